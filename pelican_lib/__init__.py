@@ -1,0 +1,1 @@
+"""The library behind *Pelican Soup: the executable book*."""

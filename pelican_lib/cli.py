@@ -1,0 +1,125 @@
+"""The ``pelican`` command. Each subcommand imports what it calls, so that the rest start fast."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.settings import parse_assignments
+from pelican_lib.storage import plain
+
+app = typer.Typer(
+    help="Run the experiments and tools of Pelican Soup: the executable book.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+calcutec_app = typer.Typer(help="Work with the Calcutec language.", no_args_is_help=True)
+app.add_typer(calcutec_app, name="calcutec")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
+]
+ProfileName = Annotated[str, typer.Option(help="smoke, quick, full or paper.")]
+
+
+def _print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2, default=plain, allow_nan=False))
+
+
+@app.command()
+def run(
+    experiment: Annotated[str | None, typer.Argument()] = None,
+    profile: ProfileName = "quick",
+    assignments: Assignments = None,
+    out: Annotated[Path | None, typer.Option(help="The record's folder.")] = None,
+    list_names: Annotated[bool, typer.Option("--list", help="Name the experiments.")] = False,
+) -> None:
+    """Run an experiment, or resume it, and record the result."""
+    from pelican_lib.experiments import catalogue
+
+    if list_names:
+        for name, summary in catalogue.summaries().items():
+            typer.echo(f"{name:20} {summary}")
+        return
+    if experiment is None:
+        raise PelicanError("Name an experiment. `pelican run --list` shows them.")
+    values = {"profile": profile} | parse_assignments(assignments or ())
+    record = catalogue.run(catalogue.settings_for(experiment, values), out)
+    typer.echo(catalogue.part(experiment, "figures").summary(record).to_string())
+    typer.echo(f"Recorded in {record.folder}")
+
+
+@app.command()
+def bound(file: Path, as_json: AsJson = False) -> None:
+    """Split a prompt's log-likelihood into the terms of the bound."""
+    from pelican_lib.theory import report
+
+    result = report.bound_file(file)
+    _print_json(result) if as_json else typer.echo(report.describe(result))
+
+
+@app.command()
+def score(task: str, file: Path, as_json: AsJson = False) -> None:
+    """Score completions of `scan` or `addition`, and find each one's first wrong step."""
+    from pelican_lib.markup import report
+
+    result = report.score_file(task, file)
+    _print_json(result) if as_json else typer.echo(report.describe(result))
+
+
+@app.command()
+def classify(
+    train: Annotated[Path, typer.Option(help="Labelled rows to draw demonstrations from.")],
+    test: Annotated[Path, typer.Option(help="Labelled rows to classify.")],
+    model: Annotated[str | None, typer.Option(help="A causal language model.")] = None,
+    shots: Annotated[int | None, typer.Option(help="Demonstrations in a prompt.")] = None,
+    limit: Annotated[int | None, typer.Option(help="Test rows, drawn at random.")] = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    verbalizers: Annotated[str | None, typer.Option(help="A word per class, with commas.")] = None,
+    assignments: Assignments = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare verbalizer schemes on your own labelled files."""
+    from pelican_lib.experiments.verbalizers import report, stages
+    from pelican_lib.experiments.verbalizers.settings import Settings
+
+    options = {
+        "train": str(train),
+        "test": str(test),
+        "model": model,
+        "shots": shots,
+        "limit": limit,
+        "text_column": text_column,
+        "label_column": label_column,
+        "verbalizers": verbalizers,
+    }
+    settings = Settings(**options | parse_assignments(assignments or ()))
+    result = report.summarise(stages.run(settings))
+    _print_json(result) if as_json else typer.echo(report.describe(result))
+
+
+@calcutec_app.command()
+def generate(
+    out: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
+    assignments: Assignments = None,
+) -> None:
+    """Write a corpus: by default the paper's 60,000 documents."""
+    from pelican_lib.calcutec import export
+
+    typer.echo(export.generate_file(out, parse_assignments(assignments or ())))
+
+
+def main() -> None:
+    """Run the command line. Bad input ends with one message and status 1."""
+    try:
+        app(prog_name="pelican")
+    except PelicanError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

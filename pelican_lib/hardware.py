@@ -1,0 +1,38 @@
+"""Choose the device and the precision from what the hardware can really do."""
+
+import torch
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.hardware_settings import Device, Precision
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def choose_device(device: Device = "auto") -> torch.device:
+    """The GPU if there is one and it wasn't ruled out, or else the CPU."""
+    if device == "cuda" and not torch.cuda.is_available():
+        raise PelicanError("The setting 'device' is 'cuda', but torch finds no GPU.")
+    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def choose_precision(device: torch.device, precision: Precision = "auto") -> Precision:
+    """bf16 where it is native; otherwise fp16 on a GPU and fp32 on a CPU."""
+    if precision == "fp16" and device.type == "cpu":
+        raise PelicanError("The setting 'precision' can be 'fp16' only on a GPU.")
+    if precision != "auto":
+        return precision
+    if device.type == "cuda":  # a T4 claims bf16, but emulates it
+        return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"
+    return "bf16" if _cpu_has_bf16() else "fp32"
+
+
+def describe(device: Device = "auto", precision: Precision = "auto") -> str:
+    """The device and precision in words."""
+    chosen = choose_device(device)
+    gpu = chosen.type == "cuda"
+    name = torch.cuda.get_device_name(chosen) if gpu else f"CPU × {torch.get_num_threads()}"
+    return f"{name}, {choose_precision(chosen, precision)}"
+
+
+def _cpu_has_bf16() -> bool:
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

@@ -1,0 +1,1 @@
+"""Intervals, verdict rules, and the style of tables and figures."""

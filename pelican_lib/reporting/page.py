@@ -1,0 +1,94 @@
+"""What a notebook cell shows. Each output looks the same in the book, in Jupyter and on Colab."""
+
+import base64
+import html
+import inspect
+import io
+import os
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import pandas as pd
+from IPython.display import HTML, Code, Markdown, display
+from matplotlib.figure import Figure
+
+from pelican_lib.errors import UnavailableError
+from pelican_lib.records import Record
+
+T = TypeVar("T")
+NOTICE_CLASS = "pelican-notice"
+
+
+def say(markdown: str) -> None:
+    """Show a computed sentence. It is Markdown, so keep a user's or a model's text out of it."""
+    display(Markdown(markdown))
+
+
+def show_text(text: str) -> None:
+    """Show any text exactly as it is, with long lines wrapped."""
+    show_html(f'<pre style="white-space: pre-wrap">{html.escape(text)}</pre>')
+
+
+def show_html(markup: str) -> None:
+    """Show HTML whose text the caller has escaped. MathJax leaves it alone."""
+    display(HTML(f'<div class="mathjax_ignore tex2jax_ignore">{markup}</div>'))
+
+
+def show_table(table: pd.DataFrame, *, digits: int = 1) -> None:
+    """Show a table, without its index if that only counts the rows."""
+    markup = table.to_html(
+        index=not isinstance(table.index, pd.RangeIndex),
+        float_format=f"{{:.{digits}f}}".format,
+        na_rep="–",
+        border=0,
+        justify="left",
+    )
+    show_html(f'<div style="overflow-x: auto">{markup}</div>')
+
+
+def show_figure(figure: Figure, alt: str) -> None:
+    """Show a figure. ``alt`` says what a reader who can't see it should learn."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=150, facecolor="white")
+    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+    show_html(f'<img src="{source}" alt="{html.escape(alt)}" style="max-width: 100%">')
+
+
+def show_source(*definitions: Any) -> None:
+    """Show the library's own source of functions or classes."""
+    source = "\n\n".join(textwrap.dedent(inspect.getsource(item)) for item in definitions)
+    display(Code(source, language="python"))
+
+
+def show_origin(*records: Record) -> None:
+    """Say which command made each record, and on what hardware."""
+    for record in records:
+        hardware = record.provenance["hardware"]
+        machine = html.escape(hardware["gpu"] or f"a CPU ({hardware['cpu']})")
+        show_html(
+            f"<small>Recorded on {machine} by <code>{html.escape(record.command)}</code></small>"
+        )
+
+
+def show_agreement(agrees: bool, finding: str) -> None:
+    """The computed line that closes a live run."""
+    say(f"**This run {'agrees' if agrees else 'does not agree'}** with the finding that {finding}.")
+
+
+def if_available(load: Callable[[], T]) -> T | None:
+    """Call ``load``. If its data or model can't be had, show a notice and return ``None``.
+
+    With ``PELICAN_STRICT=1`` that is an error instead.
+    """
+    try:
+        return load()
+    except UnavailableError as error:
+        if os.environ.get("PELICAN_STRICT", "").lower() not in ("", "0", "false", "no"):
+            raise
+        show_html(
+            f'<div class="admonition warning {NOTICE_CLASS}"><p class="admonition-title">'
+            f"This step did not run live</p><p>{html.escape(str(error))} "
+            "The recorded results on this page don't depend on it.</p></div>"
+        )
+        return None

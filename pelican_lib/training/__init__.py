@@ -1,0 +1,1 @@
+"""Tokens, a loss mask and an evaluation callback in; a checkpoint out."""

@@ -1,0 +1,45 @@
+"""What a training run can be told. An experiment's settings inherit these."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pelican_lib.hardware_settings import HardwareSettings
+
+
+class TrainingSettings(HardwareSettings):
+    """The model's size, the optimizer and the schedule."""
+
+    recipe: Literal["fast", "paper"] = Field(
+        "fast", description="`fast`: NanoChat and Muon. `paper`: GPT-2 and AdamW."
+    )
+    width: int = Field(64, ge=8, le=8192, description="The size of the hidden state.")
+    layers: int = Field(4, ge=1, le=128, description="The count of transformer blocks.")
+    heads: int = Field(2, ge=1, description="Attention heads in a block.")
+    steps: int = Field(1000, ge=1, description="Optimizer steps.")
+    batch_size: int = Field(8, ge=1, description="Sequences in a step, over all devices.")
+    micro_batch_tokens: int = Field(
+        8192, ge=1, description="A device splits a batch of more tokens, and adds up the gradients."
+    )
+    learning_rate: float | None = Field(
+        None, gt=0, description="The peak rate: by default 0.01 for `fast`, 5e-5 for `paper`."
+    )
+    weight_decay: float = Field(0.0, ge=0, description="Decoupled decay of the blocks' matrices.")
+    warmup_steps: int = Field(50, ge=0, description="Steps over which the rate rises.")
+    decay_share: float = Field(
+        0.3, ge=0, le=1, description="The last share of the steps, over which the rate falls to 0."
+    )
+    eval_every: int = Field(250, ge=1, description="Steps between evaluations.")
+    patience: int = Field(
+        0, ge=0, description="Stop after this many evaluations with no lower loss; 0 never stops."
+    )
+    keep_checkpoints: bool = Field(False, description="Keep the model of every evaluation.")
+    compile: bool = Field(True, description="Use `torch.compile` where it works.")
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError(
+                f"'width' ({self.width}) must be a multiple of twice 'heads' ({self.heads})"
+            )
+        return self
