@@ -1,0 +1,124 @@
+"""Find the wanted columns of a table by their usual names."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.tables.grids import Grid, Row, read_grids
+
+HEADER_ROWS = 30  # a title and notes may stand above the header
+
+Names = Mapping[str, Sequence[str]]
+
+
+def read_columns(
+    path: Path | str, names: Names, *, optional: Collection[str] = (), headerless: bool = False
+) -> pd.DataFrame:
+    """The wanted columns of a CSV, TSV, JSON Lines or Excel file, as text.
+
+    ``names`` maps each wanted column to the headers that it may have, in any case and spacing.
+    Those in ``optional`` are left out if the file lacks them. With ``headerless``, a file with
+    none of these headers gives its first columns, in the order of the required ``names``.
+    The index holds each row's line in the file.
+    """
+    path = Path(path).expanduser()
+    required = {name: usual for name, usual in names.items() if name not in optional}
+    tried: list[Grid] = []
+    found: list[tuple[Grid, int]] = []
+    for grid in read_grids(path):
+        tried.append(grid)
+        counts = [_count(cells, required) for _, cells in grid.rows[:HEADER_ROWS]]
+        if len(required) in counts:
+            found.append((grid, counts.index(len(required))))
+            if not grid.sheet:
+                break
+    if len(found) > 1:
+        sheets = _listed([grid.sheet for grid, _ in found])
+        raise PelicanError(f"{path} has these columns on several sheets: {sheets}. Keep one.")
+    if found:
+        return _below_header(path, *found[0], names)
+
+    tried = [grid for grid in tried if grid.rows or grid.fault]
+    if not tried:
+        raise PelicanError(f"{path} is empty.")
+    _check(path, tried[0])
+    header = _likeliest_header(tried[0], required)
+    if headerless and not _count(header, required) and len(header) >= len(required):
+        rows = tried[0].rows
+        start = next(i for i, (_, cells) in enumerate(rows) if cells is header)
+        return _frame(rows[start:], {name: i for i, name in enumerate(required)})
+    missing = next(name for name, usual in required.items() if not _places(header, usual))
+    raise PelicanError(
+        f"{path} has no {missing} column: we looked for {_listed(names[missing])}. "
+        f"Its columns are {_listed([cell.strip() for cell in header if cell.strip()])}."
+    )
+
+
+def _below_header(path: Path, grid: Grid, start: int, names: Names) -> pd.DataFrame:
+    _check(path, grid)
+    header = grid.rows[start][1]
+    places = {}
+    for name, usual in names.items():
+        candidates = _places(header, usual)
+        if len(candidates) > 1:
+            raise PelicanError(
+                f"{path} has more than one column that could be the {name} column: "
+                f"{_listed([header[i].strip() for i in candidates])}."
+            )
+        if candidates:
+            places[name] = candidates[0]
+    # Files that were joined end to end repeat their header.
+    rows = [row for row in grid.rows[start + 1 :] if row[1] != header]
+    if not rows:
+        raise PelicanError(f"{path} is empty: it has a header and no rows.")
+    for line, cells in rows:
+        if not grid.sheet and any(cell.strip() for cell in cells[len(header) :]):
+            raise PelicanError(
+                f"Line {line} of {path} has {len(cells)} cells, and the header has {len(header)}. "
+                "Put quotation marks around text that contains the separator."
+            )
+    return _frame(rows, places)
+
+
+def _frame(rows: list[Row], places: Mapping[str, int]) -> pd.DataFrame:
+    columns = {
+        name: [cells[place] if place < len(cells) else "" for _, cells in rows]
+        for name, place in places.items()
+    }
+    return pd.DataFrame(columns, index=pd.Index([line for line, _ in rows], name="line"), dtype=str)
+
+
+def _check(path: Path, grid: Grid) -> None:
+    if grid.fault:
+        raise PelicanError(f"Can't read {path}: {grid.fault}.")
+
+
+def _likeliest_header(grid: Grid, required: Names) -> list[str]:
+    """The row with most of the wanted names, or else the first that is as full as needed."""
+
+    def merit(cells: list[str]) -> tuple[int, int]:
+        filled = sum(bool(cell.strip()) for cell in cells)
+        return _count(cells, required), min(filled, 2) + (len(cells) >= len(required))
+
+    return max((cells for _, cells in grid.rows[:HEADER_ROWS]), key=merit)
+
+
+def _count(cells: list[str], names: Names) -> int:
+    return sum(bool(_places(cells, usual)) for usual in names.values())
+
+
+def _places(cells: list[str], usual: Sequence[str]) -> list[int]:
+    keys = {_key(name) for name in usual}
+    return [i for i, cell in enumerate(cells) if len(cell) < 1000 and _key(cell) in keys]
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header).casefold() or header
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name if len(name) <= 40 else f"{name[:39]}…") for name in names[:20])
+    return f"{shown} and {len(names) - 20} more" if len(names) > 20 else shown

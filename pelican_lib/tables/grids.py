@@ -1,0 +1,173 @@
+"""Turn a file into rows of text cells, without knowing what the cells mean."""
+
+import csv
+import io
+import itertools
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from pelican_lib.errors import PelicanError
+
+MAX_BYTES = 50_000_000
+MAX_ROWS = 200_000
+MAX_COLUMNS = 256
+DELIMITERS = "\t,;|"
+
+Row = tuple[int, list[str]]  # its line in the file, and its cells
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way to read a file: a sheet, or the text split at one delimiter.
+
+    ``fault`` says why the reading stopped early. It matters only if this grid is the one chosen.
+    """
+
+    rows: list[Row]
+    sheet: str = ""
+    fault: str = ""
+
+
+def read_grids(path: Path) -> Iterator[Grid]:
+    """Every reading of the file, the likeliest first. Blank rows are left out."""
+    content = _read_bytes(path)
+    if content.startswith(b"PK\x03\x04"):
+        yield from _sheets(path, content)
+        return
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise PelicanError(f"{path} is an old or protected Excel file. Save it as .xlsx or CSV.")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise PelicanError(f"{path} is not a text file. Save it as CSV in UTF-8, or as .xlsx.")
+    text = _plain_newlines(text.lstrip("\ufeff"))
+    if not text.strip():
+        raise PelicanError(f"{path} is empty.")
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'[\s\[]*\{\s*"', text):
+        yield _objects(path, text)
+        return
+    for delimiter in sorted(DELIMITERS, key=lambda mark: -_regularity(text, mark)):
+        grid = _delimited(text, delimiter, csv.QUOTE_MINIMAL)
+        # Many programs write TSV with no quoting at all, so there a stray quote is just text.
+        yield _delimited(text, "\t", csv.QUOTE_NONE) if grid.fault and delimiter == "\t" else grid
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise PelicanError(f"Can't read {path}: {error.strerror}.") from error
+    if len(content) > MAX_BYTES:
+        raise PelicanError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
+    return content
+
+
+def _plain_newlines(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", text)
+
+
+def _collect(rows: Iterable[Row], sheet: str = "") -> Grid:
+    kept: list[Row] = []
+    try:
+        for row in rows:
+            if any(cell.strip() for cell in row[1]):
+                kept.append(row)
+            if len(kept) > MAX_ROWS + 1:  # the header is not counted
+                return Grid(kept, sheet, f"it has more than the limit of {MAX_ROWS:,} rows")
+    except csv.Error as error:
+        return Grid(kept, sheet, str(error))
+    return Grid(kept, sheet)
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows this delimiter splits into the same number of cells."""
+    reader = csv.reader(io.StringIO(text[:100_000]), delimiter=delimiter)
+    widths = [len(row) for row in itertools.islice(reader, 200) if len(row) > 1]
+    return max(map(widths.count, set(widths)), default=0)
+
+
+def _delimited(text: str, delimiter: str, quoting: int) -> Grid:
+    def rows() -> Iterator[Row]:
+        csv.field_size_limit(MAX_BYTES)
+
+        reader = csv.reader(
+            io.StringIO(text),
+            delimiter=delimiter,
+            quoting=quoting,  # type: ignore[arg-type]
+            skipinitialspace=delimiter != "\t",
+            strict=True,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise csv.Error(
+                f"the row on line {line} has a stray or unclosed quotation mark. "
+                "Put the cell in quotation marks, and double those inside it"
+            ) from error
+
+    return _collect(rows())
+
+
+def _objects(path: Path, text: str) -> Grid:
+    """JSON Lines, or one JSON list. The keys become a header."""
+    decoder, objects = json.JSONDecoder(strict=False), []
+    position, counted, line = 0, 0, 1
+    content = re.compile(r"[^\s,\[\]\ufeff]")
+    while (found := content.search(text, position)) and len(objects) <= MAX_ROWS:
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        try:
+            item, position = decoder.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            raise PelicanError(f"Line {line} of {path} is not valid JSON.") from error
+        if not isinstance(item, dict):
+            raise PelicanError(f"Line {line} of {path} is not a JSON object with named fields.")
+        objects.append((line, item))
+    keys = list(dict.fromkeys(key for _, item in objects for key in item))
+    if len(keys) > MAX_COLUMNS:
+        raise PelicanError(f"{path} has more than the limit of {MAX_COLUMNS} fields.")
+    rows = ((line, [_cell(item.get(key)) for key in keys]) for line, item in objects)
+    return _collect(itertools.chain([(0, keys)], rows))
+
+
+def _sheets(path: Path, content: bytes) -> list[Grid]:
+    import openpyxl  # slow to import, and most files are text
+    from openpyxl.utils.escape import unescape
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 4 * MAX_BYTES:
+                raise PelicanError(f"{path} unpacks to over {4 * MAX_BYTES // 10**6} MB.")
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that we don't use
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            grids = []
+            for sheet in book.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()  # some programs store a wrong size
+                    values = enumerate(sheet.iter_rows(values_only=True), start=1)
+                    rows = (
+                        (line, [_plain_newlines(unescape(_cell(v))) for v in row[:MAX_COLUMNS]])
+                        for line, row in values
+                    )
+                    grids.append(_collect(rows, sheet.title))
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
+        raise PelicanError(f"{path} is not a readable Excel workbook (.xlsx).") from error
+    return grids
+
+
+def _cell(value: object) -> str:
+    if value is None or value != value:  # pandas and Python write a gap as NaN
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+    return text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
