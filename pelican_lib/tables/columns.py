@@ -15,13 +15,19 @@ Names = Mapping[str, Sequence[str]]
 
 
 def read_columns(
-    path: Path | str, names: Names, *, optional: Collection[str] = (), headerless: bool = False
+    path: Path | str,
+    names: Names,
+    *,
+    optional: Collection[str] = (),
+    headerless: bool = False,
+    advice: str = "",
 ) -> pd.DataFrame:
     """The wanted columns of a CSV, TSV, JSON Lines or Excel file, as text.
 
     ``names`` maps each wanted column to the headers that it may have, in any case and spacing.
     Those in ``optional`` are left out if the file lacks them. With ``headerless``, a file with
     none of these headers gives its first columns, in the order of the required ``names``.
+    ``advice`` ends the message about a missing or ambiguous column.
     The index holds each row's line in the file.
     """
     path = Path(path).expanduser()
@@ -39,7 +45,7 @@ def read_columns(
         sheets = _listed([grid.sheet for grid, _ in found])
         raise PelicanError(f"{path} has these columns on several sheets: {sheets}. Keep one.")
     if found:
-        return _below_header(path, *found[0], names)
+        return _below_header(path, *found[0], names, advice)
 
     tried = [grid for grid in tried if grid.rows or grid.fault]
     if not tried:
@@ -53,11 +59,11 @@ def read_columns(
     missing = next(name for name, usual in required.items() if not _places(header, usual))
     raise PelicanError(
         f"{path} has no {missing} column: we looked for {_listed(names[missing])}. "
-        f"Its columns are {_listed([cell.strip() for cell in header if cell.strip()])}."
+        f"Its columns are {_listed([cell.strip() for cell in header if cell.strip()])}. {advice}".strip()
     )
 
 
-def _below_header(path: Path, grid: Grid, start: int, names: Names) -> pd.DataFrame:
+def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str) -> pd.DataFrame:
     _check(path, grid)
     header = grid.rows[start][1]
     places = {}
@@ -66,7 +72,7 @@ def _below_header(path: Path, grid: Grid, start: int, names: Names) -> pd.DataFr
         if len(candidates) > 1:
             raise PelicanError(
                 f"{path} has more than one column that could be the {name} column: "
-                f"{_listed([header[i].strip() for i in candidates])}."
+                f"{_listed([header[i].strip() for i in candidates])}. {advice}".strip()
             )
         if candidates:
             places[name] = candidates[0]

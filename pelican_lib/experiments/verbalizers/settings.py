@@ -1,0 +1,100 @@
+"""Settings of the verbalizer comparison."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pelican_lib.hardware_settings import HardwareSettings
+from pelican_lib.settings import ExperimentSettings
+
+PAPER_MODEL = "openai-community/gpt2-large"
+PAPER_SHOTS = 16
+EVERY_ROW = 200_000  # the most that a file may have
+
+DatasetName = Literal["sst2", "cr", "mr", "subj"]
+Control = Literal["crossed", "words", "shuffled", "shots", "newlines"]
+
+
+class Settings(ExperimentSettings, HardwareSettings):
+    """Which model classifies which sentences, and with which prompts."""
+
+    EXPERIMENT: ClassVar[str] = "verbalizers"
+    PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
+        "smoke": {"datasets": ("sst2",), "limit": 4, "draws": (13, 21), "templates": 1, "shots": 2},
+        "quick": {"datasets": ("sst2",), "limit": 60, "templates": 1},
+        "full": {"limit": 300},
+        "paper": {"model": PAPER_MODEL},
+    }
+
+    model: str = Field(
+        "openai-community/gpt2",
+        min_length=1,
+        description=f"A causal language model's name or folder. On the public data, `{PAPER_MODEL}`"
+        " turns the `quick` profile into `paper`.",
+    )
+    datasets: tuple[DatasetName, ...] = Field(
+        ("sst2", "cr", "mr", "subj"), min_length=1, description="The public data sets to run."
+    )
+    shots: int = Field(PAPER_SHOTS, ge=0, le=256, description="Demonstrations in a prompt.")
+    limit: int = Field(
+        EVERY_ROW,
+        ge=1,
+        description="The most test rows of a data set to classify, drawn at random. Your own file "
+        "is classified whole unless you set this.",
+    )
+    draws: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field(
+        (13, 21, 42, 87, 100),
+        min_length=1,
+        max_length=100,
+        description="The demonstration seeds: one set of demonstrations is drawn for each.",
+    )
+    templates: int = Field(
+        4,
+        ge=1,
+        le=4,
+        description="How many of the four direct templates go with each draw. They take turns.",
+    )
+    controls: tuple[Control, ...] = Field(
+        (),
+        description="`crossed` swaps words and templates, `words` adds names and rare words, "
+        "`shuffled` mixes up the demonstrations' labels, `shots` adds `shot_counts`, and "
+        "`newlines` puts each example on its own line.",
+    )
+    shot_counts: tuple[Annotated[int, Field(ge=0, le=256)], ...] = Field(
+        (0, 4, 8), max_length=20, description="The other points of the curve over shots."
+    )
+    train: str | None = Field(None, description="Your own file to draw demonstrations from.")
+    test: str | None = Field(None, description="Your own file to classify.")
+    text_column: str | None = Field(None, description="The header of your files' sentences.")
+    label_column: str | None = Field(None, description="The header of your files' labels.")
+    verbalizers: tuple[str, ...] = Field(
+        (),
+        description="Task words for your classes, in the labels' sorted order or as `LABEL=WORD`. "
+        "Without them the labels themselves are used.",
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        if values.get("train"):
+            if values.get("limit") is None:
+                values["limit"] = EVERY_ROW
+        elif values.get("model") == PAPER_MODEL and values.get("profile") in (None, "quick"):
+            values["profile"] = "paper"
+        super().__init__(**values)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if bool(self.train) != bool(self.test):
+            raise ValueError("Your own data needs both 'train' and 'test'")
+        for name in ("text_column", "label_column", "verbalizers"):
+            if getattr(self, name) and not self.train:
+                raise ValueError(f"The setting {name!r} is for your own 'train' and 'test' files")
+        for name in ("datasets", "draws"):
+            if len(set(getattr(self, name))) < len(getattr(self, name)):
+                raise ValueError(f"The setting {name!r} has the same value twice")
+        return self
+
+    def command(self) -> str:
+        """The ``pelican run`` command that has these settings."""
+        # With one's own files the profile's limit is not the default, so it must be spelt out.
+        unsaid = self.train and self.limit == self.PROFILES[self.profile].get("limit")
+        return super().command() + (f" --set limit={self.limit}" if unsaid else "")

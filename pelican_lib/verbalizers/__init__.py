@@ -1,0 +1,1 @@
+"""Few-shot classification with different verbalizers: data, schemes, prompts and decisions."""

@@ -1,0 +1,129 @@
+"""A reader's own labelled files as a data set."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+
+import pandas as pd
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.storage import digest
+from pelican_lib.tables import read_columns
+from pelican_lib.verbalizers.datasets import Dataset
+from pelican_lib.verbalizers.prompts import examples, left_out
+
+NAME = "own"
+MAX_CLASSES = 20
+MAX_VERBALIZER = 60  # characters
+TEXT_NAMES = ("text", "sentence", "review", "input", "content", "comment", "tweet", "message")
+LABEL_NAMES = ("label", "class", "category", "sentiment", "target", "polarity", "topic")
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,15})?")
+
+
+def load_own(
+    train: str,
+    test: str,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    verbalizers: Sequence[str] = (),
+) -> Dataset:
+    """Read a training file and a test file, and check that they make a classification task."""
+    names = {
+        "text": [text_column] if text_column else _with_plurals(TEXT_NAMES),
+        "label": [label_column] if label_column else _with_plurals(LABEL_NAMES),
+    }
+    train_rows, train_notes = _read(train, names, "training")
+    test_rows, test_notes = _read(test, names, "test")
+    labels = _classes(train, train_rows)
+    unknown = test_rows["label"][~test_rows["label"].isin(labels)]
+    if len(unknown):
+        raise PelicanError(
+            f"Line {unknown.index[0]} of {test} has the label {unknown.iloc[0][:60]!r}, which "
+            f"{train} lacks. Its labels are {_listed(labels)}."
+        )
+    notes = [*train_notes, *test_notes]
+    if shared := int(test_rows["text"].isin(train_rows["text"]).sum()):
+        notes.append(f"The training file also has {shared} of the test sentences.")
+    if test_rows["label"].nunique() == 1:
+        notes.append("The test rows are all of a single class.")
+    if not verbalizers and all(map(_NUMBER.fullmatch, labels)):
+        notes.append(
+            "The labels are numbers, so the direct scheme has no meaningful words. "
+            "Give it some with 'verbalizers'."
+        )
+    for rows in (train_rows, test_rows):
+        rows["label"] = rows["label"].map(labels.index)
+    checksums = {"train": digest(examples(train_rows)), "test": digest(examples(test_rows))}
+    words = _words(labels, verbalizers)
+    return Dataset(NAME, labels, words, train_rows, test_rows, checksums, tuple(notes))
+
+
+def _with_plurals(names: Sequence[str]) -> list[str]:
+    return [*names, *(f"{name}s" for name in names if name in ("text", "sentence", "label"))]
+
+
+def _read(path: str, names: dict[str, list[str]], part: str) -> tuple[pd.DataFrame, list[str]]:
+    advice = "Name the columns with --text-column and --label-column (text_column, label_column)."
+    cells = read_columns(path, names, advice=advice)
+    rows = pd.DataFrame({"text": cells["text"].map(_text), "label": cells["label"].map(_label)})
+    complete = (rows != "").all(axis="columns")
+    if not complete.any():
+        raise PelicanError(f"{path} has no row with both a text and a label.")
+    gaps = rows.index[~complete].tolist()
+    return rows[complete], [left_out(gaps, part, "no text or no label")] if gaps else []
+
+
+def _text(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def _label(cell: str) -> str:
+    """One spelling for a label, whatever a spreadsheet or a typist did to it."""
+    label = _text(cell).lower()
+    number = label.replace("−", "-")
+    if _NUMBER.fullmatch(number):
+        return format(Decimal(number.replace(",", ".")).normalize() + 0, "f")
+    return label
+
+
+def _classes(path: str, rows: pd.DataFrame) -> tuple[str, ...]:
+    labels = sorted(set(rows["label"]))
+    if len(labels) == 1:
+        raise PelicanError(f"{path} has a single class, {_listed(labels)}. It needs two or more.")
+    if len(labels) > MAX_CLASSES:
+        raise PelicanError(
+            f"{path} has {len(labels)} different labels, and the limit is {MAX_CLASSES} classes. "
+            "Is the label column the right one?"
+        )
+    return tuple(sorted(labels, key=Decimal) if all(map(_NUMBER.fullmatch, labels)) else labels)
+
+
+def _words(labels: tuple[str, ...], verbalizers: Sequence[str]) -> tuple[str, ...]:
+    """The direct verbalizers: the labels, words in the labels' order, or LABEL=WORD pairs."""
+    words = [_text(word) for word in verbalizers] or list(labels)
+    if any("=" in word for word in verbalizers):
+        chosen = {_label(key): word.strip() for key, _, word in (w.partition("=") for w in words)}
+        if set(chosen) != set(labels) or len(words) != len(labels):
+            raise PelicanError(f"Give one verbalizer LABEL=WORD for each of {_listed(labels)}.")
+        words = [chosen[label] for label in labels]
+    if len(words) < len(labels):
+        raise PelicanError(
+            f"There are {len(labels)} classes ({_listed(labels)}), so 'verbalizers' needs "
+            f"{len(labels)} words, not {len(words)}."
+        )
+    words = words[: len(labels)]
+    if len(set(words)) < len(words):
+        raise PelicanError(f"Each class needs a verbalizer of its own, not {_listed(words)}.")
+    if not all(0 < len(word) <= MAX_VERBALIZER for word in words):
+        raise PelicanError(
+            f"A verbalizer has 1 to {MAX_VERBALIZER} characters, unlike one of {_listed(words)}. "
+            "Give others with 'verbalizers'."
+        )
+    return tuple(words)
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return ", ".join(repr(label[:MAX_VERBALIZER]) for label in labels)
