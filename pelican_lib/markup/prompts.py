@@ -1,0 +1,69 @@
+"""Lay out demonstrations and a query in the paper's format."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.markup.task import Task
+from pelican_lib.markup.variants import Variant
+
+MAX_PROMPT_BYTES = 1_000_000
+
+
+def solution(task: Task[Any], problem: Any, variant: Variant) -> str:
+    """The right completion: all that follows the query."""
+    output = task.output(problem, variant.markup)
+    explanation = "\n".join(task.explanation(problem, variant.markup))
+    if variant.explains_first:
+        return f"\n{explanation}\nOutput: {output}"
+    if variant is Variant.INVERTED:
+        return f" {output}\nExplanation:\n{explanation}"
+    return f" {output}"
+
+
+def query(task: Task[Any], problem: Any, variant: Variant, number: int) -> str:
+    """An example as far as the model's first word. It never ends in a space."""
+    opening = "Explanation:" if variant.explains_first else "Output:"
+    return f"Example {number}:\nInstruction: {task.instruction(problem, variant.markup)}\n{opening}"
+
+
+def worked_examples(task: Task[Any], variant: Variant) -> str:
+    """The task's demonstrations in our wording."""
+    return "\n\n".join(
+        query(task, problem, variant, number) + solution(task, problem, variant)
+        for number, problem in enumerate(task.demonstrations(), 1)
+    )
+
+
+def prompt(task: Task[Any], problem: Any, variant: Variant, examples: str | None = None) -> str:
+    """The worked ``examples``, by default ours, and then the query."""
+    examples = worked_examples(task, variant) if examples is None else examples.rstrip()
+    number = len(re.findall(r"^Instruction:", examples, re.MULTILINE)) + 1
+    return f"{examples}\n\n{query(task, problem, variant, number)}"
+
+
+def stop_strings(variant: Variant, chat: bool = False) -> tuple[str, ...]:
+    """What ends the output. A chat model may leave blank lines within its answer."""
+    next_example = ("\nExample ", "\nInstruction:")
+    if chat:
+        return next_example
+    return ("\n\n", *next_example) if variant.explains_first else ("\n",)
+
+
+def read_examples(path: Path) -> str:
+    """Worked examples from a user's text file."""
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(MAX_PROMPT_BYTES + 1)
+        if len(content) > MAX_PROMPT_BYTES:
+            raise PelicanError(f"The prompt file {path} has over {MAX_PROMPT_BYTES:,} bytes.")
+        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        text = content.decode(encoding).replace("\r\n", "\n")
+    except OSError as error:
+        raise PelicanError(f"Can't read the prompt file {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise PelicanError(f"The prompt file {path} is not UTF-8 text.") from error
+    if not text.strip():
+        raise PelicanError(f"The prompt file {path} is empty.")
+    return text

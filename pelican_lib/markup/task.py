@@ -1,0 +1,84 @@
+"""The interface of a task. Prompts, scores, figures and the verifier need nothing else."""
+
+import re
+from abc import ABC, abstractmethod
+from random import Random
+from typing import Generic, TypeVar
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.markup.steps import Fault, Kind, Step
+from pelican_lib.markup.variants import Variant
+
+Problem = TypeVar("Problem")
+
+
+class Task(ABC, Generic[Problem]):
+    """A family of problems that can be written out with or without a rationale and markup.
+
+    A new task sets ``name`` and writes the six abstract methods. A problem is any value.
+    """
+
+    name: str
+    length_name = "symbols in the answer"
+    markup_pattern = r"(?!)"
+    """A regular expression for the markup tokens, which are highlighted on the page."""
+
+    @abstractmethod
+    def demonstrations(self) -> list[Problem]:
+        """The short problems that the prompt works through."""
+
+    @abstractmethod
+    def problems(self, count: int, rng: Random) -> list[Problem]:
+        """Draw long problems to test on."""
+
+    @abstractmethod
+    def instruction(self, problem: Problem, markup: bool) -> str:
+        """The problem as the model sees it, on one line."""
+
+    @abstractmethod
+    def explanation(self, problem: Problem, markup: bool) -> list[str]:
+        """The right rationale, a line for each step."""
+
+    @abstractmethod
+    def output(self, problem: Problem, markup: bool) -> str:
+        """The right output, on one line."""
+
+    @abstractmethod
+    def strip(self, output: str) -> list[str]:
+        """The symbols of any output, without its markup. An exact match compares these."""
+
+    def answer(self, problem: Problem) -> list[str]:
+        """The symbols of the right answer. Their count is the problem's length."""
+        return self.strip(self.output(problem, markup=False))
+
+    def parse(self, instruction: str) -> Problem:
+        """The problem that an instruction states. Only the scoring of files needs this."""
+        raise PelicanError(f"The task {self.name!r} can't read instructions.")
+
+    def position(self, problem: Problem, index: int) -> str | None:
+        """The name of the answer's symbol at ``index``, if symbols have names."""
+        return None
+
+    def check(self, problem: Problem, explanation: str, finished: bool) -> list[Step]:
+        """Find and judge the steps of an explanation; if it is ``finished``, the missing one too.
+
+        This default holds each line to the words of the task's own rationale.
+        """
+        marked, bare = self.explanation(problem, True), self.explanation(problem, False)
+        steps = []
+        for index, line in enumerate(re.finditer(r"\S[^\n]*", explanation)):
+            right = marked[index : index + 1] + bare[index : index + 1]
+            same = any(line[0].split() == wording.split() for wording in right)
+            fault = Fault(Kind.WRONG_STEP, right[0] if right else "the output", line[0].strip())
+            steps.append(Step(line.start(), line.end(), None if same else fault))
+        if finished and 0 < len(steps) < len(marked):
+            fault = Fault(Kind.WRONG_STEP, marked[len(steps)], "the output")
+            steps.append(Step(steps[-1].end, steps[-1].end, fault))
+        return steps
+
+    def form(self, variant: Variant) -> tuple[str, str]:
+        """Regular expressions for any well-formed explanation and output, whatever the problem.
+
+        Each line of the first ends in a newline. The second starts with a space.
+        """
+        return r"(?:(?!Output:)[^\n]+\n)+", r" [^\n]+"
