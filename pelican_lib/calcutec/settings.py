@@ -1,0 +1,76 @@
+"""What defines a world and a corpus. The defaults are the paper's."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pelican_lib.settings import Checked
+
+MAX_PREMISE_SETS = 60_000_000
+
+
+class CorpusSettings(Checked):
+    """The rules of a world, and the process that writes documents about it."""
+
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds everything that is drawn at random.")
+    world_seed: int | None = Field(
+        None, ge=0, lt=2**32, description="Seeds the rules and the tasks. By default `seed`."
+    )
+    corpus_seed: int | None = Field(
+        None, ge=0, lt=2**32, description="Seeds the documents. By default `seed`."
+    )
+    atoms: int = Field(100, ge=12, le=1000, description="The count of atom concepts.")
+    rules_per_atom: int = Field(5, ge=1, le=50, description="Rules `a b -> c` for each atom `c`.")
+    min_depth: int = Field(
+        5, ge=2, le=100, description="The least depth of a proof. The paper's `depth > 4` is 5."
+    )
+    max_entailed_share: float = Field(
+        0.5, gt=0, le=1, description="Premises that entail a larger share of atoms are rejected."
+    )
+    held_out_share: float = Field(
+        0.1, ge=0, le=0.5, description="The share of pairs of atoms that no pronoun ever means."
+    )
+    documents: int = Field(
+        60_000, ge=1, le=100_000_000, description="Documents, those for validation included."
+    )
+    validation_share: float = Field(
+        1 / 6, ge=0, lt=1, description="The last share of the documents, kept for validation."
+    )
+    paragraphs: int = Field(16, ge=1, le=1024, description="Paragraphs in a document.")
+    pronoun_weights: tuple[float, ...] = Field(
+        (45.0, 45.0, 5.0, 5.0), description="The relative mass of each pronoun r1, r2, ..."
+    )
+    p_skip: float = Field(
+        0.25, ge=0, le=1, description="The chance to merge two steps, and to drop an antecedent."
+    )
+    rewrite_first_step: bool = Field(True, description="List all premises in the first step.")
+    pronouns: Literal["stable", "unstable", "none"] = Field(
+        "stable", description="Controls: `unstable` swaps them between paragraphs; `none` has none."
+    )
+    p_broken: float = Field(
+        0.0, ge=0, le=1, description="A control: the share of paragraphs whose steps break rules."
+    )
+    workers: int = Field(1, ge=1, le=64, description="Threads. They don't change the corpus.")
+
+    def seed_of(self, part: str) -> int:
+        """The seed of one part, such as ``world``: its own if it has one, or else ``seed``."""
+        own = getattr(self, f"{part}_seed")
+        return self.seed if own is None else own
+
+    @property
+    def training_documents(self) -> int:
+        """The count of documents that come before those for validation."""
+        return max(1, self.documents - math.ceil(round(self.documents * self.validation_share, 6)))
+
+    @model_validator(mode="after")
+    def _world_is_within_limits(self) -> Self:
+        if not 2 <= len(self.pronoun_weights) <= 100 or min(self.pronoun_weights) <= 0:
+            raise ValueError("'pronoun_weights' must be 2 to 100 numbers above 0")
+        premise_sets = 2 * (self.atoms * self.rules_per_atom) ** 2
+        if premise_sets > MAX_PREMISE_SETS:
+            raise ValueError(
+                f"This world has {premise_sets:,} premise sets to search, and the limit is "
+                f"{MAX_PREMISE_SETS:,}. Lower 'atoms' or 'rules_per_atom'"
+            )
+        return self

@@ -1,0 +1,93 @@
+"""A world: random rules over the atoms, the pairs that are held out, and the proofs it allows."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from pelican_lib.calcutec.logic import Proof, Step
+from pelican_lib.calcutec.search import ProofIndex, index_proofs
+from pelican_lib.calcutec.settings import CorpusSettings
+from pelican_lib.calcutec.vocabulary import Vocabulary
+from pelican_lib.errors import PelicanError
+
+RELAX = "Lower 'min_depth', raise 'max_entailed_share', or change 'atoms' or 'rules_per_atom'."
+
+
+class World:
+    """The paper's knowledge base. ``held_out[a, b]`` is true if no pronoun may mean that pair."""
+
+    def __init__(self, settings: CorpusSettings) -> None:
+        self.atoms = settings.atoms
+        self.seed = settings.seed_of("world")
+        self.min_depth = settings.min_depth
+        self.max_entailed = int(settings.max_entailed_share * settings.atoms)
+        self.vocabulary = Vocabulary(settings.atoms, len(settings.pronoun_weights))
+        rng = np.random.default_rng([self.seed, 0])
+        self.rules = sample_rules(settings.atoms, settings.rules_per_atom, rng)
+        self.held_out = _hold_out(settings.atoms, settings.held_out_share, rng)
+
+    @cached_property
+    def rule_table(self) -> np.ndarray:
+        """The rules as rows ``left, right, consequent``."""
+        return np.array([(*rule.antecedents, rule.consequent) for rule in self.rules], np.int64)
+
+    def rules_for(self, atom: int) -> tuple[Step, ...]:
+        """The rules that conclude an atom."""
+        count = len(self.rules) // self.atoms
+        return self.rules[atom * count : (atom + 1) * count]
+
+    @cached_property
+    def index(self) -> ProofIndex:
+        """Every proof that a paragraph can tell."""
+        return index_proofs(self.rule_table, self.atoms, self.min_depth, self.max_entailed)
+
+    def proof(self, entry: int) -> Proof:
+        """One entry of ``index``."""
+        start, end = self.index.starts[entry : entry + 2]
+        return Proof(tuple(self.rules[rule] for rule in self.index.rules[start:end]))
+
+    @cached_property
+    def topics(self) -> np.ndarray:
+        """The atoms that some accepted proof passes through."""
+        return np.flatnonzero(np.diff(self.index.first))
+
+    @cached_property
+    def topic_pairs(self) -> np.ndarray:
+        """The pairs of atoms that a document can be about."""
+        pairs = self.topics[np.argwhere(np.triu(~self.held_out[self.topics][:, self.topics], 1))]
+        if not len(pairs):
+            raise PelicanError(
+                f"A document needs two atoms with proofs of depth {self.min_depth} or more that "
+                f"entail at most {self.max_entailed} atoms, and this world has none. {RELAX}"
+            )
+        return pairs
+
+
+def sample_rules(atoms: int, rules_per_atom: int, rng: np.random.Generator) -> tuple[Step, ...]:
+    """Give each atom distinct rules, whose two antecedents are other atoms."""
+    rules: list[Step] = []
+    for consequent in range(atoms):
+        others = np.delete(np.arange(atoms), consequent)
+        pairs: set[tuple[int, ...]] = set()
+        while len(pairs) < rules_per_atom:
+            pairs.add(tuple(sorted(rng.choice(others, 2, replace=False).tolist())))
+        rules += [Step(pair, consequent) for pair in sorted(pairs)]
+    return tuple(rules)
+
+
+def make_world(settings: CorpusSettings) -> World:
+    """The world of these settings. Recent ones are kept, so that each is searched once."""
+    names = ("atoms", "rules_per_atom", "min_depth", "max_entailed_share", "held_out_share")
+    values = {name: getattr(settings, name) for name in (*names, "pronoun_weights")}
+    return _recent_world(CorpusSettings(seed=settings.seed_of("world"), **values))
+
+
+_recent_world = lru_cache(maxsize=4)(World)
+
+
+def _hold_out(atoms: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    pairs = np.column_stack(np.triu_indices(atoms, 1))
+    left, right = rng.permutation(pairs)[: round(share * len(pairs))].T
+    held_out = np.zeros((atoms, atoms), dtype=bool)
+    held_out[left, right] = held_out[right, left] = True
+    return held_out
