@@ -1,0 +1,46 @@
+"""What every backend offers. This module can be read without torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pelican_lib.errors import PelicanError
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What a model wrote after a prompt, up to but without the stop string.
+
+    ``finish`` is ``length`` if it ran out of tokens. ``tokens`` counts all that it wrote, and
+    ``reasoning_tokens`` those among them that a server kept out of ``text``.
+    """
+
+    text: str
+    finish: Literal["stop", "length"]
+    tokens: int
+    reasoning_tokens: int = 0
+
+
+class Generator(Protocol):
+    """A model that completes prompts."""
+
+    def generate(
+        self, prompts: Sequence[str], *, max_new_tokens: int, stop: Sequence[str] = ()
+    ) -> list[Completion]:
+        """One completion for each prompt, in order. Each ends at its first stop string."""
+        ...
+
+
+def check_request(prompts: Sequence[str], max_new_tokens: int, stop: Sequence[str]) -> None:
+    """Refuse what no backend could answer."""
+    if isinstance(prompts, str) or isinstance(stop, str):
+        raise PelicanError("Prompts and stop strings each come in a list, even if there is one.")
+    if max_new_tokens < 1:
+        raise PelicanError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
+    if "" in stop:
+        raise PelicanError("A stop string can't be empty.")
+
+
+def before_stop(text: str, stop: Sequence[str]) -> str:
+    """``text`` up to the earliest stop string in it."""
+    return text[: min((text.index(s) for s in stop if s in text), default=len(text))]

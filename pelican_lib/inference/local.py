@@ -1,0 +1,184 @@
+"""A Hugging Face causal model on this machine: it generates, and scores continuations."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from pelican_lib import hardware
+from pelican_lib.errors import PelicanError
+from pelican_lib.hardware_settings import Device, HardwareSettings, Precision
+from pelican_lib.inference import loading
+from pelican_lib.inference.encoding import encode_all
+from pelican_lib.inference.engine import Engine, engine_for, window_of
+from pelican_lib.inference.interface import Completion, check_request
+from pelican_lib.inference.store import Store
+from pelican_lib.inference.tokens import checked_ids
+from pelican_lib.inference.tree import common_length
+from pelican_lib.inference.writer import Choose, TextWriter, sampler
+from pelican_lib.progress import progress
+from pelican_lib.storage import digest
+
+PAIRS_AT_ONCE = 2048  # bounds the memory taken, and what an interruption can lose
+
+
+class LocalModel:
+    """A model and its tokenizer. Results are kept on disk under its name, revision and precision.
+
+    Without a ``revision`` nothing says that the weights are the same, so nothing is kept.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        name: str = "",
+        revision: str = "",
+        *,
+        cache: bool = True,
+        batch_size: int | None = None,
+    ) -> None:
+        self.model, self.tokenizer, self.name, self.revision = model, tokenizer, name, revision
+        self.window, self.batch_size = window_of(model), batch_size
+        self.precision = {dtype: name for name, dtype in hardware.DTYPES.items()}[model.dtype]
+        identity = {"model": name, "revision": revision, "precision": self.precision}
+        self._store = Store(
+            identity | {"device": model.device.type} if cache and revision else None
+        )
+        start = tokenizer.bos_token_id
+        self._start = np.array([start] * (tokenizer("a")["input_ids"][:1] == [start]), np.int64)
+
+    @classmethod
+    def load(
+        cls,
+        name: str,
+        device: Device = "auto",
+        precision: Precision = "auto",
+        *,
+        cache: bool = True,
+        batch_size: int | None = None,
+    ) -> Self:
+        """Load a model of the hub or a folder. Raises ``UnavailableError`` if it can't be had."""
+        HardwareSettings(device=device, precision=precision)
+        chosen = hardware.choose_device(device)
+        dtype = hardware.DTYPES[hardware.choose_precision(chosen, precision)]
+        model, tokenizer, revision = loading.load(name, dtype)
+        return cls(model.to(chosen), tokenizer, name, revision, cache=cache, batch_size=batch_size)
+
+    @cached_property
+    def engine(self) -> Engine:
+        """What runs the model. It is made at first use, which a resumed run may never reach."""
+        return engine_for(self.model, self.batch_size)
+
+    def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """Token ids, after the start token if the model has one. Special tokens stay text."""
+        return [np.concatenate([self._start, ids]) for ids in encode_all(self._tokenise, texts)]
+
+    def count_tokens(self, text: str) -> int:
+        """How much of ``window`` the text takes."""
+        return len(self.encode([text])[0])
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """The log-probability of each continuation after its context, summed over its tokens.
+
+        The two are tokenised together. A token that spans the join belongs to the continuation.
+        """
+        keys = [digest("score", *pair) for pair in pairs]
+        scores = self._store.find(keys)
+        first = {key: index for index, key in reversed(list(enumerate(keys)))}
+        missing = sorted(
+            (i for key, i in first.items() if key not in scores), key=lambda i: pairs[i]
+        )
+        with progress(None, "Scoring", total=len(missing)) as bar:
+            for start in range(0, len(missing), PAIRS_AT_ONCE):
+                part = {index: pairs[index] for index in missing[start : start + PAIRS_AT_ONCE]}
+                new = dict(zip((keys[index] for index in part), self._score(part), strict=True))
+                self._store.keep(new)
+                scores |= new
+                bar.update(len(part))
+        return np.array([scores[key] for key in keys], float)
+
+    def generate(
+        self,
+        prompts: Sequence[str],
+        *,
+        max_new_tokens: int,
+        stop: Sequence[str] = (),
+        temperature: float = 0.0,
+        seed: int = 0,
+        choose: Choose | None = None,
+    ) -> list[Completion]:
+        """Complete each prompt: greedily, by sampling at a ``temperature``, or as ``choose`` says.
+
+        What ``choose`` does can't be known from outside, so its completions are not kept on disk.
+        """
+        check_request(prompts, max_new_tokens, stop)
+        if not 0 <= temperature < math.inf:
+            raise PelicanError(f"The temperature must be 0 or more, not {temperature}.")
+        if temperature and choose:
+            raise PelicanError("Give a temperature or `choose`, not both.")
+        encoded = [ids if len(ids) else self._lone_start() for ids in self.encode(prompts)]
+        arrays = checked_ids(self.model, encoded, max_new_tokens)
+        sampling = [temperature, seed] if temperature else None
+        keys = [digest("generate", p, max_new_tokens, sorted(stop), sampling) for p in prompts]
+        store = Store(None) if choose else self._store
+        kept = store.find(keys)
+        results = {row: Completion(**kept[key]) for row, key in enumerate(keys) if key in kept}
+        if rows := [row for row in range(len(keys)) if row not in results]:
+            arrays = [arrays[row] for row in rows]
+            choose = sampler(arrays, temperature, seed) if temperature else choose
+            writer = TextWriter(arrays, self._decode, max_new_tokens, stop, self._end_ids(), choose)
+            finished = self.engine.write(arrays, max_new_tokens, writer)
+            for place in progress(finished, "Generating", total=len(rows)):
+                results[rows[place]] = writer.completions[place]
+                store.keep({keys[rows[place]]: asdict(writer.completions[place])})
+        return [results[row] for row in range(len(keys))]
+
+    def _score(self, pairs: dict[int, tuple[str, str]]) -> list[float]:
+        contexts = self.encode([context for context, _ in pairs.values()])
+        wholes = self.encode([context + continuation for context, continuation in pairs.values()])
+        inputs, positions, targets = [], [], []
+        for index, context, whole in zip(pairs, contexts, wholes, strict=True):
+            split = common_length(context, whole)
+            if split == len(whole):
+                raise PelicanError(f"The continuation of pair {index} has no tokens.")
+            if split == 0:
+                whole, split = np.concatenate([self._lone_start(), whole]), 1
+            if len(whole) - 1 > self.window:
+                raise PelicanError(
+                    f"Pair {index} has {len(whole)} tokens, but the model's window is "
+                    f"{self.window}. Use fewer or shorter demonstrations."
+                )
+            inputs.append(whole[:-1])
+            positions.append(np.arange(split - 1, len(whole) - 1))
+            targets.append(whole[split:])
+        owners = np.repeat(np.arange(len(pairs)), [len(at) for at in positions])
+        sums, wanted = np.zeros(len(pairs)), np.concatenate(targets)
+        for requests, rows, logits in self.engine.read(checked_ids(self.model, inputs), positions):
+            tokens = torch.from_numpy(wanted[requests]).to(logits.device)
+            np.add.at(sums, owners[requests], logits.log_softmax(-1)[rows, tokens].cpu().numpy())
+        return sums.tolist()
+
+    def _tokenise(self, texts: list[str]) -> list[list[int]]:
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return self.tokenizer(texts, return_attention_mask=False, **options)["input_ids"]
+
+    def _decode(self, ids: list[int]) -> str:
+        return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
+    def _end_ids(self) -> set[int]:
+        named = self.model.generation_config.eos_token_id
+        ids = [self.tokenizer.eos_token_id, *(named if isinstance(named, list) else [named])]
+        return {token for token in ids if token is not None}
+
+    def _lone_start(self) -> np.ndarray:
+        """What stands for an empty context."""
+        for token in (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id):
+            if token is not None:
+                return np.array([token])
+        raise PelicanError("This model has no start token, so a prompt can't be empty.")

@@ -1,0 +1,71 @@
+"""Choose a local model's tokens, and end each row at its own stop string."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pelican_lib.inference.interface import Completion, before_stop
+from pelican_lib.storage import digest
+
+Choose = Callable[[int, list[int], Tensor], int]
+"""``choose(row, generated, logits)`` gives the next token of the prompt at index ``row``.
+
+To take tokens back, it deletes them from the end of ``generated``. What it returns follows those
+that are left.
+"""
+
+
+def sampler(prompts: Sequence[np.ndarray], temperature: float, seed: int) -> Choose:
+    """Sample with random numbers that depend on the seed and the prompt, never on the batch."""
+    randoms = [np.random.default_rng(int(digest(seed, prompt), 16)) for prompt in prompts]
+
+    def choose(row: int, generated: list[int], logits: Tensor) -> int:
+        noise = torch.from_numpy(randoms[row].gumbel(size=len(logits)))
+        return int((logits + temperature * noise).argmax())
+
+    return choose
+
+
+class TextWriter:
+    """Writes for ``Engine.write``, and leaves each finished row in ``completions``."""
+
+    def __init__(
+        self,
+        prompts: Sequence[np.ndarray],
+        decode: Callable[[list[int]], str],
+        limit: int,
+        stop: Sequence[str],
+        end_ids: Collection[int],
+        choose: Choose | None,
+    ) -> None:
+        self.decode, self.limit, self.stop = decode, limit, stop
+        self.end_ids, self.choose = end_ids, choose
+        self.written: list[list[int]] = [[] for _ in prompts]
+        self.completions: dict[int, Completion] = {}
+        # Some tokenizers drop the space that starts a text, so we decode from inside the prompt.
+        self._anchors = [prompt[-4:].tolist() for prompt in prompts]
+        self._skips = [len(decode(anchor)) for anchor in self._anchors]
+
+    def advance(self, rows: list[int], logits: Tensor) -> list[bool]:
+        if self.choose is None:
+            tokens = logits.argmax(-1).tolist()
+        else:
+            pairs = zip(rows, logits.cpu(), strict=True)
+            tokens = [int(self.choose(row, self.written[row], scores)) for row, scores in pairs]
+        return [self._add(row, token) for row, token in zip(rows, tokens, strict=True)]
+
+    def _add(self, row: int, token: int) -> bool:
+        tokens = self.written[row]
+        tokens.append(token)
+        ended = token in self.end_ids
+        # A stop string can straddle tokens, so we look for it in the text.
+        whole = self.decode(self._anchors[row] + (tokens[:-1] if ended else tokens))
+        whole = whole[self._skips[row] :]
+        text = before_stop(whole, self.stop)
+        if ended or text != whole:
+            self.completions[row] = Completion(text, "stop", len(tokens))
+        elif len(tokens) == self.limit:
+            self.completions[row] = Completion(text, "length", len(tokens))
+        return row in self.completions
