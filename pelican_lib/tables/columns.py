@@ -57,9 +57,10 @@ def read_columns(
         start = next(i for i, (_, cells) in enumerate(rows) if cells is header)
         return _frame(rows[start:], {name: i for i, name in enumerate(required)})
     missing = next(name for name, usual in required.items() if not _places(header, usual))
+    present = _listed([cell.strip() for cell in header if cell.strip()])
     raise PelicanError(
         f"{path} has no {missing} column: we looked for {_listed(names[missing])}. "
-        f"Its columns are {_listed([cell.strip() for cell in header if cell.strip()])}. {advice}".strip()
+        f"Its columns are {present}. {advice}".strip()
     )
 
 

@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 
 
-def decide(
-    labels: np.ndarray, scores: np.ndarray, word_scores: np.ndarray, content_free: np.ndarray
-) -> pd.DataFrame:
-    """Classify each query in three ways. The scores have a row a query and a column a class.
+def decide(labels: np.ndarray, scores: np.ndarray, content_free: np.ndarray) -> pd.DataFrame:
+    """Classify each query. ``scores`` has a row for each query and a column for each class.
 
-    ``scores`` cover the verbalizer and the rest of the template, ``word_scores`` the verbalizer
-    alone, and ``content_free`` is ``scores`` for an input that says nothing. ``margin`` is the
-    true class's lead over its best rival, in nats.
+    ``content_free`` holds the scores of an input that says nothing, which calibration subtracts.
+    ``margin`` is the true class's lead over its best rival, in nats.
     """
     is_true = np.arange(scores.shape[1]) == labels[:, None]
     margin = scores[is_true] - np.where(is_true, -np.inf, scores).max(axis=1)
@@ -19,8 +16,7 @@ def decide(
         {
             "label": labels,
             "predicted": scores.argmax(axis=1),
-            "word_only": word_scores.argmax(axis=1),
             "calibrated": (scores - content_free).argmax(axis=1),
-            "margin": margin.round(2),
+            "margin": margin.round(3),
         }
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 
 import pandas as pd
 
@@ -17,12 +18,16 @@ CountTokens = Callable[[str], int]
 
 @dataclass(frozen=True)
 class Prompt:
-    """A template, a verbalizer for each class, and demonstrations as (input, class) pairs."""
+    """A template, a verbalizer for each class, and demonstrations as (input, class) pairs.
+
+    With ``score_ending``, the template's words after the verbalizer are scored along with it.
+    """
 
     template: str
     words: tuple[str, ...]
     demonstrations: tuple[tuple[str, int], ...] = ()
     separator: str = " "
+    score_ending: bool = False
 
     @cached_property
     def prefix(self) -> str:
@@ -37,15 +42,17 @@ class Prompt:
         opening, _ = self.template.split(" {verbalizer}")
         return self.prefix + opening.format(input=query)
 
-    def continuations(self, *, ending: bool = True) -> list[str]:
-        """What may follow, for each class: its verbalizer, and the rest of the template."""
-        _, rest = self.template.split(" {verbalizer}")
-        return [f" {word}{rest if ending else ''}" for word in self.words]
+    def continuations(self) -> list[str]:
+        """What may follow, for each class."""
+        _, ending = self.template.split(" {verbalizer}")
+        # Without its ending, "good" would be at least as likely as "good enough" every time.
+        nested = any(a.startswith(b) for a, b in permutations(self.words, 2))
+        return [f" {word}{ending if self.score_ending or nested else ''}" for word in self.words]
 
-    def pairs(self, query: str, *, ending: bool = True) -> list[tuple[str, str]]:
+    def pairs(self, query: str) -> list[tuple[str, str]]:
         """The (context, continuation) pairs that a model scores to classify the query."""
         context = self.context(query)
-        return [(context, continuation) for continuation in self.continuations(ending=ending)]
+        return [(context, continuation) for continuation in self.continuations()]
 
     def without_first(self, count: int) -> "Prompt":
         """The same prompt with whole demonstrations dropped from the front."""

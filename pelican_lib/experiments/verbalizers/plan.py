@@ -65,7 +65,9 @@ def make_trials(settings: Settings, datasets: Sequence[Dataset]) -> list[Trial]:
                             "lines": " ".join(map(str, rows.index)),
                             "labels": " ".join(map(str, rows["label"])),
                         }
-                        prompt = Prompt(template, words, examples(rows), separator)
+                        prompt = Prompt(
+                            template, words, examples(rows), separator, condition == "endings"
+                        )
                         trials.append(Trial(prompt, queries, about))
     return trials
 
@@ -87,7 +89,7 @@ def _arms(settings: Settings) -> Iterator[tuple[Scheme, str, int]]:
     for scheme in (*schemes.TABLE_4, *others):
         yield scheme, STANDARD, settings.shots
     for scheme in schemes.TABLE_4:
-        for condition in ("shuffled", "newlines"):
+        for condition in ("shuffled", "newlines", "endings"):
             if condition in settings.controls:
                 yield scheme, condition, settings.shots
         if "shots" in settings.controls:

@@ -12,7 +12,7 @@ PAPER_SHOTS = 16
 EVERY_ROW = 200_000  # the most that a file may have
 
 DatasetName = Literal["sst2", "cr", "mr", "subj"]
-Control = Literal["crossed", "words", "shuffled", "shots", "newlines"]
+Control = Literal["crossed", "words", "shuffled", "shots", "newlines", "endings"]
 
 
 class Settings(ExperimentSettings, HardwareSettings):
@@ -21,7 +21,7 @@ class Settings(ExperimentSettings, HardwareSettings):
     EXPERIMENT: ClassVar[str] = "verbalizers"
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"datasets": ("sst2",), "limit": 4, "draws": (13, 21), "templates": 1, "shots": 2},
-        "quick": {"datasets": ("sst2",), "limit": 60, "templates": 1},
+        "quick": {"datasets": ("sst2",), "limit": 30, "templates": 1},
         "full": {"limit": 300},
         "paper": {"model": PAPER_MODEL},
     }
@@ -57,8 +57,9 @@ class Settings(ExperimentSettings, HardwareSettings):
     controls: tuple[Control, ...] = Field(
         (),
         description="`crossed` swaps words and templates, `words` adds names and rare words, "
-        "`shuffled` mixes up the demonstrations' labels, `shots` adds `shot_counts`, and "
-        "`newlines` puts each example on its own line.",
+        "`shuffled` mixes up the demonstrations' labels, `shots` adds `shot_counts`, "
+        "`newlines` puts each example on its own line, and `endings` also scores the template's "
+        "words after the verbalizer.",
     )
     shot_counts: tuple[Annotated[int, Field(ge=0, le=256)], ...] = Field(
         (0, 4, 8), max_length=20, description="The other points of the curve over shots."

@@ -1,0 +1,171 @@
+"""Accuracies and paired differences from a record."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments.verbalizers.crossed import crossed_mean
+from pelican_lib.experiments.verbalizers.plan import STANDARD
+from pelican_lib.records import Record, recorded
+from pelican_lib.reporting import intervals
+from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.verbalizers.datasets import TITLES
+from pelican_lib.verbalizers.own_data import NAME as OWN
+
+Arm = str | dict[str, Any]  # a scheme's name, or the keywords of ``Results.grids``
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each data set's record, and a row for each answer beside the facts of its prompt.
+
+    Scores run from 0 to 1.
+    """
+
+    records: dict[str, Record]
+    answers: pd.DataFrame
+
+    @classmethod
+    def of(cls, *records: Record) -> Self:
+        """The results of runs that differ in their data sets. Of two on one, the larger counts."""
+        found: dict[str, tuple[Record, pd.DataFrame]] = {}
+        for record in records:
+            prompts = record["prompts"].drop(columns=["lines", "labels"])
+            for name, rows in record["outcomes"].join(prompts, on="prompt").groupby("dataset"):
+                if name not in found or len(rows) > len(found[str(name)][1]):
+                    found[str(name)] = record, rows
+        if len({(record.facts["model"], record.settings["shots"]) for record in records}) > 1:
+            folders = ", ".join(record.folder.name for record in records)
+            raise PelicanError(f"The records {folders} differ in their model or their shots.")
+        names = sorted(found, key=[*TITLES, OWN].index)
+        answers = pd.concat([found[name][1] for name in names], ignore_index=True)
+        return cls({name: found[name][0] for name in names}, answers)
+
+    @classmethod
+    def find(cls, series: str) -> Self | None:
+        """The results of the records ``verbalizers-SERIES*``, if any has been made."""
+        records = recorded(f"verbalizers-{series}").values()
+        return cls.of(*records) if records else None
+
+    @property
+    def record(self) -> Record:
+        """The first data set's record."""
+        return self.records[self.datasets[0]]
+
+    @property
+    def datasets(self) -> list[str]:
+        """The data sets' names."""
+        return list(self.records)
+
+    @property
+    def schemes(self) -> list[str]:
+        """The schemes' names."""
+        return list(self.answers["scheme"].unique())
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of a guess."""
+        return 1 / len(self.record.facts["datasets"][self.datasets[0]]["labels"])
+
+    def setting(self, dataset: str) -> str:
+        """The model and the size of a data set's sample, in words."""
+        record = self.records[dataset]
+        return (
+            f"{record.facts['model']} on {TITLES.get(dataset, 'your data')}: "
+            f"{self.majority(dataset).n} test sentences, {len(record.settings['draws'])} draws of "
+            f"{record.settings['shots']} demonstrations"
+        )
+
+    def select(
+        self,
+        scheme: str,
+        dataset: str | None = None,
+        condition: str = STANDARD,
+        shots: int | None = None,
+    ) -> pd.DataFrame:
+        """One scheme's answers: by default on all data sets, with the run's own count of shots."""
+        rows = self.answers
+        shots = self.record.settings["shots"] if shots is None else shots
+        rows = rows[(rows["scheme"] == scheme) & (rows["condition"] == condition)]
+        rows = rows[rows["shots"] == shots]
+        return rows if dataset is None else rows[rows["dataset"] == dataset]
+
+    def grids(
+        self, scheme: str, dataset: str | None = None, rule: str = "predicted", **which: Any
+    ) -> list[np.ndarray]:
+        """For each data set, draws by sentences: the share of a scheme's prompts that were right.
+
+        ``rule`` is ``predicted`` or ``calibrated``.
+        """
+        rows = self.select(scheme, dataset, **which)
+        return [
+            part.pivot_table(index="draw", columns="line", values="right").to_numpy()
+            for _, part in rows.assign(right=1.0 * (rows[rule] == rows["label"])).groupby("dataset")
+        ]
+
+    def accuracy(self, scheme: str, dataset: str | None = None, **which: Any) -> Estimate:
+        """The mean over templates, assignments, draws and data sets."""
+        found = crossed_mean(self.grids(scheme, dataset, **which))
+        # A few sentences can all agree by luck, so the ends get Wilson's allowance for that.
+        luck = intervals.proportion(np.ones(found.n)).low
+        low, high = min(found.low, luck), max(found.high, 1 - luck)
+        return Estimate(found.value, max(low, 0.0), min(high, 1.0), found.n)
+
+    def difference(
+        self, first: Arm, second: Arm, dataset: str | None = None, **both: Any
+    ) -> Estimate:
+        """The lead of one arm over another, on the same sentences and demonstrations."""
+        one, other = (
+            self.grids(
+                dataset=dataset, **both, **({"scheme": arm} if isinstance(arm, str) else arm)
+            )
+            for arm in (first, second)
+        )
+        found = crossed_mean([a - b for a, b in zip(one, other, strict=True)])
+        return Estimate(found.value, max(found.low, -1.0), min(found.high, 1.0), found.n)
+
+    def majority(self, dataset: str) -> Estimate:
+        """The accuracy of always naming the training file's commonest class."""
+        sentences = self.answers[self.answers["dataset"] == dataset].drop_duplicates("line")
+        commonest = self.records[dataset].facts["datasets"][dataset]["majority_label"]
+        return intervals.proportion(sentences["label"] == commonest)
+
+    def one_sidedness(self, scheme: str, dataset: str | None = None) -> float:
+        """The share of a prompt's answers that go to its favourite class, on average."""
+        by_prompt = self.select(scheme, dataset).groupby(["dataset", "prompt"])["predicted"]
+        return float(by_prompt.agg(lambda said: said.value_counts(normalize=True).max()).mean())
+
+    def ranking(self, scheme: str, dataset: str | None = None, **which: Any) -> Estimate:
+        """The area under the ROC curve, for two classes. A taste for one word can't change it.
+
+        It is the chance that a sentence of class 1 leans further to class 1 than one of class 0.
+        """
+        rows = self.select(scheme, dataset, **which).copy()
+        rows["placement"] = pd.concat(
+            _placements(part) for _, part in rows.groupby(["dataset", "prompt"])
+        )
+        return crossed_mean(
+            [
+                part.pivot_table(index="draw", columns="line", values="placement").to_numpy()
+                for _, part in rows.groupby("dataset")
+            ]
+        )
+
+
+def _placements(answers: pd.DataFrame) -> pd.Series:
+    """A value for each sentence, whose mean is the area and whose spread is DeLong's for it."""
+    positive = answers["label"].to_numpy() == 1
+    lean = np.where(positive, answers["margin"], -answers["margin"])
+    if positive.all() or not positive.any():
+        return pd.Series(0.5, index=answers.index)
+    others_below = stats.rankdata(lean)
+    for side in (positive, ~positive):
+        others_below[side] -= stats.rankdata(lean[side])
+    share = positive.mean()
+    placed = np.where(positive, others_below / (~positive).sum(), 1 - others_below / positive.sum())
+    area = placed[positive].mean()
+    return pd.Series(area + (placed - area) / np.where(positive, share, 1 - share), answers.index)
