@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pelican_lib.calcutec.prompts import Example, Prompt
-from pelican_lib.calcutec.tasks import MIN_INPUTS, Kind, Shape, classes_of, inputs_of
+from pelican_lib.calcutec.settings import Kind, Shape
+from pelican_lib.calcutec.tasks import MIN_INPUTS, classes_of, inputs_of
 from pelican_lib.calcutec.world import World
 from pelican_lib.errors import PelicanError
 

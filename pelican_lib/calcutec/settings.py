@@ -7,6 +7,9 @@ from pydantic import Field, model_validator
 
 from pelican_lib.settings import Checked
 
+Kind = Literal["single", "double", "double-unseen", "triple"]
+Shape = Literal["branching-3", "branching-4", "balanced-4"]
+
 MAX_PREMISE_SETS = 60_000_000
 
 

@@ -4,16 +4,15 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from pelican_lib.calcutec.logic import Proof, Step, forward_chain
+from pelican_lib.calcutec.settings import Kind, Shape
 from pelican_lib.calcutec.world import World
 from pelican_lib.errors import PelicanError
 
-Kind = Literal["single", "double", "double-unseen", "triple"]
-Shape = Literal["branching-3", "branching-4", "balanced-4"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
