@@ -26,7 +26,7 @@ class Addition(Task[Sum]):
     def __init__(self, shortest: int = 4, longest: int = 14) -> None:
         if not 1 <= shortest <= longest <= MAX_DIGITS:
             raise PelicanError(
-                f"Numbers have 1 to {MAX_DIGITS} digits, so they can't have {shortest} to {longest}."
+                f"Numbers have 1 to {MAX_DIGITS} digits, not {shortest} to {longest}."
             )
         self.shortest, self.longest = shortest, longest
 
@@ -69,7 +69,7 @@ class Addition(Task[Sum]):
             raise PelicanError(f"A number to add has at most {MAX_DIGITS} digits.")
         if not (match := _INSTRUCTION.fullmatch(text.removesuffix("->").strip())):
             raise PelicanError(
-                f"{instruction[:80]!r} is not an addition such as 'add the numbers B 1 A 2 and A 3'."
+                f"{instruction[:80]!r} is not a sum such as 'add the numbers B 1 A 2 and A 3'."
             )
         return Sum(*(int("".join(self.strip(number))) for number in match.groups()))
 

@@ -5,7 +5,6 @@ in a fixed order, and a new step starts where that order starts again.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -159,10 +158,11 @@ def _disagreements(
             yield Kind.MISREAD_DIGIT, " and ".join(expected), " and ".join(said["digits"])
     if "equation" in said:
         terms, total = said["equation"]
-        found = _without_zeros([int(term) for term in terms.split("+")])
-        if found != _without_zeros(addends):
+        found = [int(term) for term in terms.split("+")]
+        if _without_zeros(found) != _without_zeros(addends):
             # Where the digits are not read out first, the sum is the reading.
-            misread = "digits" not in said and not _without_zeros(digits) <= found
+            last_two_right = sorted(found[-2:]) == sorted(digits)
+            misread = "digits" not in said and not last_two_right
             kind = Kind.MISREAD_DIGIT if misread else Kind.WRONG_ADDENDS
             yield kind, " + ".join(map(str, addends)), terms
         if int(total) != column.total:
@@ -207,5 +207,5 @@ def _split(digit: str) -> tuple[str, int]:
     return label.strip(), int(digit[len(label) :])
 
 
-def _without_zeros(numbers: list[int]) -> Counter[int]:
-    return Counter(filter(None, numbers))
+def _without_zeros(numbers: list[int]) -> list[int]:
+    return sorted(filter(None, numbers))

@@ -83,9 +83,8 @@ class Scan(Task[Command]):
         )
 
     def strip(self, output: str) -> list[str]:
-        text = self.rename(re.sub(r"[0-9|]", " ", output)).upper()
-        text = re.sub(r"\bTURN\s{1,8}(?=(?:LEFT|RIGHT)\b)", "", text)
-        return self.rename(text).split()
+        text = re.sub(r"\bTURN\s{1,8}(?=(?:LEFT|RIGHT)\b)", "", self.rename(output).upper())
+        return self.rename(re.sub(r"[0-9|]", " ", text)).split()
 
     def parse(self, instruction: str) -> Command:
         return grammar.parse_command(self.rename(instruction.strip().removesuffix("->")))
