@@ -1,5 +1,6 @@
 """The ``pelican`` command. Each subcommand imports what it calls, so that the rest start fast."""
 
+import contextlib
 import json
 import sys
 from pathlib import Path
@@ -53,6 +54,20 @@ def run(
     record = catalogue.run(catalogue.settings_for(experiment, values), out)
     typer.echo(catalogue.part(experiment, "figures").summary(record).to_string())
     typer.echo(f"Recorded in {record.folder}")
+
+
+@app.command()
+def bench(
+    name: Annotated[str | None, typer.Argument(help="One benchmark; by default all.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Where to put the records' folders.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Time our engines beside the usual tools. A ratio above 1 means that we lead."""
+    from pelican_lib.bench import suite
+
+    with contextlib.redirect_stdout(sys.stderr):  # the peers print
+        rows = suite.run(name, out)
+    _print_json(rows) if as_json else typer.echo(suite.describe(rows))
 
 
 @app.command()

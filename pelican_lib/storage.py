@@ -44,7 +44,7 @@ def plain(value: object) -> object:
 
 @contextmanager
 def atomic(target: Path) -> Iterator[Path]:
-    """Yield a scratch path. The file or folder made there becomes ``target`` if the block ends well.
+    """Yield a scratch path. What is made there becomes ``target`` if the block ends well.
 
     An existing file is replaced. An existing folder must be empty.
     """

@@ -18,8 +18,11 @@ class TrainingSettings(HardwareSettings):
     heads: int = Field(2, ge=1, description="Attention heads in a block.")
     steps: int = Field(1000, ge=1, description="Optimizer steps.")
     batch_size: int = Field(8, ge=1, description="Sequences in a step, over all devices.")
-    micro_batch_tokens: int = Field(
-        8192, ge=1, description="A device splits a batch of more tokens, and adds up the gradients."
+    micro_batch_tokens: int | None = Field(
+        None,
+        ge=1,
+        description="A batch of more tokens is split, and its gradients are added up: "
+        "by default 1,536 on a CPU and 8,192 on a GPU.",
     )
     learning_rate: float | None = Field(
         None, gt=0, description="The peak rate: by default 0.01 for `fast`, 5e-5 for `paper`."
@@ -34,7 +37,7 @@ class TrainingSettings(HardwareSettings):
         0, ge=0, description="Stop after this many evaluations with no lower loss; 0 never stops."
     )
     keep_checkpoints: bool = Field(False, description="Keep the model of every evaluation.")
-    compile: bool = Field(True, description="Use `torch.compile` where it works.")
+    compile: bool = Field(True, description="Use `torch.compile` on a long run, if it works here.")
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

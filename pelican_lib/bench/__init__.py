@@ -1,0 +1,1 @@
+"""Our engines beside the usual tools: the same cores, precision and input."""

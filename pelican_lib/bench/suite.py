@@ -1,0 +1,51 @@
+"""Run benchmarks by name, and record them."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.records import check_destination, write_record
+from pelican_lib.settings import suggestion
+from pelican_lib.storage import runs_root
+
+NAMES = ("corpus", "scoring", "generation", "training")
+
+
+def run(name: str | None = None, out: Path | None = None) -> list[dict[str, Any]]:
+    """Measure one benchmark, or all. Each is recorded in ``out``, in a folder ``bench-NAME``."""
+    if name is not None and name not in NAMES:
+        raise PelicanError(f"There is no benchmark {name!r}. {suggestion(name, NAMES)}")
+    return [_run_one(each, out or runs_root() / "records") for each in ([name] if name else NAMES)]
+
+
+def describe(rows: list[dict[str, Any]]) -> str:
+    """The results, a line each."""
+    return "\n".join(
+        "{name}: {ours:.4g} {unit}; {peer_name}: {peer:.4g}; ratio {ratio:.1f}".format(**row)
+        for row in rows
+    )
+
+
+def _run_one(name: str, root: Path) -> dict[str, Any]:
+    folder = root / f"bench-{name}"
+    check_destination(folder)
+    result = importlib.import_module(f"{__package__}.{name}").measure()
+    row = {
+        "name": name,
+        "ours": result.ours,
+        "peer": result.peer,
+        "peer_name": result.peer_name,
+        "unit": result.unit,
+        "ratio": result.peer / result.ours,
+    }
+    write_record(
+        folder,
+        result.tables,
+        experiment="bench",
+        command=f"pelican bench {name}",
+        settings={},
+        fingerprint=result.fingerprint,
+        facts=row | result.facts,
+    )
+    return row
