@@ -19,10 +19,8 @@ SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHTS = ["model*.safetensors"]
 
 
-def load(
-    name: str, dtype: torch.dtype
-) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase, str]:
-    """The model, its tokenizer and its revision: a hub commit, or a hash of a folder's files."""
+def locate(name: str) -> tuple[Path, str]:
+    """A causal model's folder and its revision: a hub commit, or a hash of a folder's files."""
     folder = Path(name).expanduser()
     on_disk = bool(name) and folder.is_dir()
     with _quiet():
@@ -31,8 +29,17 @@ def load(
         _check_causal(name, folder)  # before gigabytes are downloaded
         if not on_disk:
             folder = _fetch(name, SMALL_FILES + WEIGHTS)
-        if not any(folder.glob(WEIGHTS[0])):
-            raise PelicanError(f"{name} has no safetensors weights, and other kinds can run code.")
+    if not any(folder.glob(WEIGHTS[0])):
+        raise PelicanError(f"{name} has no safetensors weights, and other kinds can run code.")
+    return folder, _hash_files(folder) if on_disk else folder.name
+
+
+def load(
+    name: str, dtype: torch.dtype
+) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase, str]:
+    """The model, its tokenizer and its revision."""
+    folder, revision = locate(name)
+    with _quiet():
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             model, report = AutoModelForCausalLM.from_pretrained(
@@ -48,7 +55,7 @@ def load(
         raise PelicanError(f"The weights of {name} lack {min(report['missing_keys'])}.")
     if not tokenizer("a", add_special_tokens=False)["input_ids"]:
         raise PelicanError(f"{name} has no tokenizer.")
-    return model.eval(), tokenizer, _hash_files(folder) if on_disk else folder.name
+    return model.eval(), tokenizer, revision
 
 
 def _fetch(name: str, patterns: list[str]) -> Path:
