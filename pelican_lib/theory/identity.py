@@ -9,6 +9,7 @@ from pelican_lib.theory.world import World, log_sum
 
 MOST_WORK = 500_000_000
 _BLOCK = 2**17  # numbers in a block of examples: few enough to stay in the processor's cache
+_LONGEST_BLOCK = 128  # renormalising this often keeps the logarithms small, and so precise
 
 
 class Terms(NamedTuple):
@@ -80,7 +81,7 @@ def _predictions(world: World, xs: np.ndarray, rs: np.ndarray) -> np.ndarray:
     result = np.empty((4, *xs.shape))
     belief = np.broadcast_to(world.log_prior[:, None, None], (len(world.latents), len(xs), 1))
     delimiter = world.log_delimiter[:, None, None]
-    length = max(1, _BLOCK // belief.size)
+    length = int(np.clip(_BLOCK // belief.size, 1, _LONGEST_BLOCK))
     for start in range(0, xs.shape[1], length):
         block = np.s_[..., start : start + length]
         inputs, labels = world.log_input[:, xs[block]], world.log_label[:, xs[block], rs[block]]

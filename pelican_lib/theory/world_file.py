@@ -57,8 +57,10 @@ def read_world(path: Path | str) -> tuple[World, list[Example]]:
     except UnicodeDecodeError as error:
         raise PelicanError(f"{path}: byte {error.start} is not text. Save it as UTF-8.") from error
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise PelicanError(f"{path}, {place}: this is not JSON ({error.msg}).") from error
+        raise PelicanError(
+            f"{path}, line {error.lineno}, column {error.colno}: {error.msg}. The file must be "
+            "JSON alone, with double quotes, no comments and no comma after a last item."
+        ) from error
     except RecursionError as error:
         raise PelicanError(f"{path}: the brackets are nested too deeply.") from error
     except PelicanError as error:
