@@ -70,7 +70,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _plain_newlines(text: str) -> str:
-    return re.sub(r"\r+\n?", "\n", text)
+    return re.sub(r"\r\r\n|\r\n?", "\n", text)
 
 
 def _collect(rows: Iterable[Row], sheet: str = "") -> Grid:
@@ -132,7 +132,12 @@ def _objects(path: Path, text: str) -> Grid:
         if not isinstance(item, dict):
             raise PelicanError(f"Line {line} of {path} is not a JSON object with named fields.")
         objects.append((line, item))
-    keys = list(dict.fromkeys(key for _, item in objects for key in item))
+    spelling: dict[str, str] = {}  # lines from different sources may spell a key differently
+    objects = [
+        (line, {spelling.setdefault(key.strip().casefold(), key): v for key, v in item.items()})
+        for line, item in objects
+    ]
+    keys = list(spelling.values())
     if len(keys) > MAX_COLUMNS:
         raise PelicanError(f"{path} has more than the limit of {MAX_COLUMNS} fields.")
     rows = ((line, [_cell(item.get(key)) for key in keys]) for line, item in objects)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 import pandas as pd
@@ -16,9 +16,19 @@ from pelican_lib.verbalizers.prompts import examples, left_out
 NAME = "own"
 MAX_CLASSES = 20
 MAX_VERBALIZER = 60  # characters
-TEXT_NAMES = ("text", "sentence", "review", "input", "content", "comment", "tweet", "message")
-LABEL_NAMES = ("label", "class", "category", "sentiment", "target", "polarity", "topic")
+TEXT_NAMES: tuple[str, ...] = (
+    "text",
+    "texts",
+    "sentence",
+    "sentences",
+    "review",
+    "review text",
+    "input",
+)
+TEXT_NAMES += ("content", "comment", "tweet", "message", "document")
+LABEL_NAMES = ("label", "labels", "class", "category", "sentiment", "target", "polarity", "topic")
 
+_INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,15})?")
 
 
@@ -32,8 +42,8 @@ def load_own(
 ) -> Dataset:
     """Read a training file and a test file, and check that they make a classification task."""
     names = {
-        "text": [text_column] if text_column else _with_plurals(TEXT_NAMES),
-        "label": [label_column] if label_column else _with_plurals(LABEL_NAMES),
+        "text": [text_column] if text_column else TEXT_NAMES,
+        "label": [label_column] if label_column else LABEL_NAMES,
     }
     train_rows, train_notes = _read(train, names, "training")
     test_rows, test_notes = _read(test, names, "test")
@@ -61,13 +71,13 @@ def load_own(
     return Dataset(NAME, labels, words, train_rows, test_rows, checksums, tuple(notes))
 
 
-def _with_plurals(names: Sequence[str]) -> list[str]:
-    return [*names, *(f"{name}s" for name in names if name in ("text", "sentence", "label"))]
-
-
-def _read(path: str, names: dict[str, list[str]], part: str) -> tuple[pd.DataFrame, list[str]]:
+def _read(
+    path: str, names: Mapping[str, Sequence[str]], part: str
+) -> tuple[pd.DataFrame, list[str]]:
     advice = "Name the columns with --text-column and --label-column (text_column, label_column)."
     cells = read_columns(path, names, advice=advice)
+    if cells["text"].equals(cells["label"]):
+        raise PelicanError(f"One column of {path} can't be both the text and the label. {advice}")
     rows = pd.DataFrame({"text": cells["text"].map(_text), "label": cells["label"].map(_label)})
     complete = (rows != "").all(axis="columns")
     if not complete.any():
@@ -77,12 +87,13 @@ def _read(path: str, names: dict[str, list[str]], part: str) -> tuple[pd.DataFra
 
 
 def _text(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
 def _label(cell: str) -> str:
     """One spelling for a label, whatever a spreadsheet or a typist did to it."""
-    label = _text(cell).lower()
+    label = _text(unicodedata.normalize("NFKC", cell)).lower()
+    label = label.rstrip(". ") or label
     number = label.replace("−", "-")
     if _NUMBER.fullmatch(number):
         return format(Decimal(number.replace(",", ".")).normalize() + 0, "f")

@@ -35,6 +35,8 @@ def _variance_terms(grid: np.ndarray) -> list[tuple[float, int]]:
     terms = [(m.var(ddof=1) / len(m), len(m) - 1) for m in (by_draw, by_sentence) if len(m) > 1]
     if len(terms) == 2:  # both hold the noise of single cells, which should count once
         residuals = grid - by_draw[:, None] - by_sentence + grid.mean()
-        noise = (residuals**2).sum() / ((draws - 1) * (sentences - 1) * grid.size)
+        freedom = (draws - 1) * (sentences - 1)
+        noise = (residuals**2).sum() / (freedom * grid.size)
+        terms[0] = max(terms[0], (noise, freedom))  # a few draws can agree better than noise allows
         terms[1] = (max(terms[1][0] - noise, 0.0), sentences - 1)
     return terms

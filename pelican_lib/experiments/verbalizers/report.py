@@ -14,6 +14,7 @@ def summarise(record: Record) -> dict[str, Any]:
     (dataset,) = results.datasets
     data = record.facts["datasets"][dataset]
     names = results.schemes
+    draws = [str(draw) for draw in sorted(record.settings["draws"])]
     majority = results.majority(dataset)
     return {
         "model": record.facts["model"],
@@ -30,7 +31,9 @@ def summarise(record: Record) -> dict[str, Any]:
         "schemes": {
             name: _entry("accuracy", results.accuracy(name))
             | {
-                "by_draw": results.grids(name)[0].mean(axis=1).tolist(),
+                "by_draw": dict(
+                    zip(draws, results.grids(name)[0].mean(axis=1).tolist(), strict=True)
+                ),
                 "calibrated": _entry("accuracy", results.accuracy(name, rule="calibrated")),
             }
             for name in names

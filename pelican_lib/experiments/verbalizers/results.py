@@ -1,7 +1,7 @@
 """Accuracies and paired differences from a record."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from pelican_lib.reporting import intervals
 from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.verbalizers.datasets import TITLES
 from pelican_lib.verbalizers.own_data import NAME as OWN
+from pelican_lib.verbalizers.schemes import CROSSED, FOO_BAR, PRONOUN
 
 Arm = str | dict[str, Any]  # a scheme's name, or the keywords of ``Results.grids``
 
@@ -99,12 +100,17 @@ class Results:
     ) -> list[np.ndarray]:
         """For each data set, draws by sentences: the share of a scheme's prompts that were right.
 
-        ``rule`` is ``predicted`` or ``calibrated``.
+        ``rule`` is ``predicted`` or ``calibrated``. With two classes it can be ``ranking``: then a
+        grid's mean is the area under the ROC curve, which a taste for one word can't change.
         """
         rows = self.select(scheme, dataset, **which)
+        if rule == "ranking":
+            right = pd.concat(_placements(part) for _, part in rows.groupby(["dataset", "prompt"]))
+        else:
+            right = (rows[rule] == rows["label"]).astype(float)
         return [
             part.pivot_table(index="draw", columns="line", values="right").to_numpy()
-            for _, part in rows.assign(right=1.0 * (rows[rule] == rows["label"])).groupby("dataset")
+            for _, part in rows.assign(right=right).groupby("dataset")
         ]
 
     def accuracy(self, scheme: str, dataset: str | None = None, **which: Any) -> Estimate:
@@ -128,6 +134,18 @@ class Results:
         found = crossed_mean([a - b for a, b in zip(one, other, strict=True)])
         return Estimate(found.value, max(found.low, -1.0), min(found.high, 1.0), found.n)
 
+    def effect(self, of: Literal["words", "template"], **which: Any) -> Estimate:
+        """What he/she add to foo/bar, or the pronoun template to the direct ones, in the crossing.
+
+        Each is averaged over the other, so the two sum to the pronoun scheme's lead over foo/bar.
+        """
+        names = (scheme.name for scheme in (PRONOUN, *CROSSED, FOO_BAR))
+        sign = 1 if of == "words" else -1
+        cells = zip(*(self.grids(name, **which) for name in names), strict=True)
+        return crossed_mean(
+            [(both - none + sign * (words - frame)) / 2 for both, frame, words, none in cells]
+        )
+
     def majority(self, dataset: str) -> Estimate:
         """The accuracy of always naming the training file's commonest class."""
         sentences = self.answers[self.answers["dataset"] == dataset].drop_duplicates("line")
@@ -138,22 +156,6 @@ class Results:
         """The share of a prompt's answers that go to its favourite class, on average."""
         by_prompt = self.select(scheme, dataset).groupby(["dataset", "prompt"])["predicted"]
         return float(by_prompt.agg(lambda said: said.value_counts(normalize=True).max()).mean())
-
-    def ranking(self, scheme: str, dataset: str | None = None, **which: Any) -> Estimate:
-        """The area under the ROC curve, for two classes. A taste for one word can't change it.
-
-        It is the chance that a sentence of class 1 leans further to class 1 than one of class 0.
-        """
-        rows = self.select(scheme, dataset, **which).copy()
-        rows["placement"] = pd.concat(
-            _placements(part) for _, part in rows.groupby(["dataset", "prompt"])
-        )
-        return crossed_mean(
-            [
-                part.pivot_table(index="draw", columns="line", values="placement").to_numpy()
-                for _, part in rows.groupby("dataset")
-            ]
-        )
 
 
 def _placements(answers: pd.DataFrame) -> pd.Series:

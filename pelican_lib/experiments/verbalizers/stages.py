@@ -1,5 +1,6 @@
 """Load the model, put the prompts to it, and record what it chose."""
 
+import sys
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -30,6 +31,14 @@ def load_model(settings: Settings) -> LocalModel:
 def fit_data(datasets: Sequence[Dataset], model: LocalModel) -> list[Dataset]:
     """The data sets without any sentence that is too long for the model."""
     return [without_long_rows(dataset, model.count_tokens, model.window) for dataset in datasets]
+
+
+def estimate(trials: Sequence[Trial], model: LocalModel) -> str:
+    """How long the trials will take here, from the time of the last. Its scores are kept."""
+    seconds = classify(trials[-1:], model).attrs["seconds"]
+    sizes = [len(t.prompt.prefix) + t.queries["text"].str.len().sum() for t in trials]
+    minutes = seconds * sum(sizes) / sizes[-1] / 60
+    return f"{len(trials)} prompts will take about {minutes:,.0f} minutes on this machine."
 
 
 def classify(trials: Sequence[Trial], model: LocalModel) -> pd.DataFrame:
@@ -96,6 +105,8 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     model = load_model(settings)
     datasets = fit_data(datasets, model)
     trials = make_trials(settings, datasets)
+    if settings.profile == "paper":
+        print(estimate(trials, model), file=sys.stderr)
     return record(settings, datasets, trials, model, classify(trials, model), out)
 
 
