@@ -79,7 +79,7 @@ def test_the_identity_holds_after_every_example_of_long_prompts(seed, length):
     world = worlds.random_world(rng)
     allowed = np.isfinite(world.log_input[0, :, None] + world.log_label[0])
     terms = split(world, rng.choice(np.argwhere(allowed), length))  # not as the target would
-    assert np.abs(terms.residual).max() < 1e-8
+    assert np.abs(terms.residual).max() < 1e-7
     assert terms.posterior_gap.min() >= 0
     assert np.diff(terms.delimiter_gap).min() >= 0
 

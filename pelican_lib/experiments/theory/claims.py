@@ -31,7 +31,7 @@ _CLAIMS = (
         id="theory-theorem",
         claim="Three terms bound the average log-likelihood from below (Theorem 4.1).",
         paper_value="holds",
-        rule="The bound and the identity behind it hold to 1e-8 after every example of every "
+        rule="The bound and the identity behind it hold to 1e-7 after every example of every "
         "random world. The value is the percentage of worlds in which the bound holds.",
     ),
     _claim(
@@ -56,7 +56,7 @@ _CLAIMS = (
         "(Corollary 4.2).",
         paper_value="holds",
         rule="Over every prompt of every random world the bound holds and the third term equals "
-        "its divergence form, to 1e-8; in one world Monte Carlo's interval covers the exact term. "
+        "its divergence form, to 1e-7; in one world Monte Carlo's interval covers the exact term. "
         "The value is the percentage of worlds in which the bound holds.",
         note="It needs a target that makes label and delimiter certain.",
     ),

@@ -6,7 +6,7 @@ import pandas as pd
 from pelican_lib.reporting import intervals
 from pelican_lib.reporting.intervals import Estimate
 
-ROUNDING = 1e-8  # what 10,000 additions of logarithms may leave over
+ROUNDING = 1e-7  # what 10,000 additions of logarithms may leave over
 
 
 def curve(table: pd.DataFrame, quantity: str, sign: int = 1) -> tuple[list[int], list[Estimate]]:

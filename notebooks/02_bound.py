@@ -1,0 +1,563 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The bound
+#
+# **The question.** How many examples does a prompt need, and what does that depend on?
+#
+# **The answer.** An ideal reader pays once for not knowing the task. The price is $-\log P(z^*)$, where $P(z^*)$ is how often documents give the label words the meaning that the prompt gives them. Spread over $T$ examples, that price shrinks as $1/T$. Two more terms enter: one for labels that stay uncertain even when the task is known, and one for what the inputs give away. The paper's theorem is right. Five statements around it need care, and we repair each. A trained network is not the ideal reader, and we measure how far off it is.
+#
+# We prove the bound one line at a time, and evaluate each line as we go. Logarithms are natural, so losses are in *nats*. A coin toss costs $\log 2 \approx 0.69$.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+# The world of the section "The terms as T grows": a file, or else the five values after it.
+world_file = None  # @param {type: "raw"}
+latents = None  # @param {type: "raw"}
+inputs = None  # @param {type: "raw"}
+target_prior = None  # @param {type: "raw"}
+label_noise = None  # @param {type: "raw"}
+delimiter = None  # @param {type: "raw"}
+# The priors of the section "The choice of verbalizer".
+natural_prior = None  # @param {type: "raw"}
+flipped_prior = None  # @param {type: "raw"}
+# The length of a sampled prompt, and the number of prompts.
+examples = None  # @param {type: "raw"}
+prompts = None  # @param {type: "raw"}
+
+# %%
+from pelican_lib.experiments.theory.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %%
+import numpy as np
+import pandas as pd
+
+from pelican_lib.experiments.theory import figures, results
+from pelican_lib.experiments.theory.stages import finite
+from pelican_lib.records import recorded
+from pelican_lib.reporting import page
+from pelican_lib.theory import caveats, expectation, worlds
+from pelican_lib.theory.identity import split
+from pelican_lib.theory.reader import Reader, log_joint, read
+from pelican_lib.theory.world import log_sum
+from pelican_lib.theory.world_file import parse_world
+
+record = recorded("theory")["theory"]
+larger = finite.make_world(settings)  # made first, so that a bad file stops the run at once
+
+
+def compare(left, right):
+    page.say(figures.sides(left, right))
+
+
+# %% [markdown]
+# ## The setting
+#
+# [The last chapter](01_framework.ipynb) ended with a model of documents. A document draws a latent $z$, which fixes what its words mean, and then writes examples.
+#
+# | Symbol | Meaning |
+# |---|---|
+# | $x_t,\ r_t,\ d$ | the input of example $t$, its right label, and the delimiter that ends it |
+# | $S_t$ | the first $t$ examples: $x_1, r_1, d, \dots, x_t, r_t, d$. $S_0$ is empty |
+# | $z^*$ | the *target*: the latent that the prompt's author has in mind |
+# | $P(\cdot \mid z)$ | the text that latent $z$ writes |
+# | $P(S) = \sum_z P(z)\,P(S \mid z)$ | the text of the whole corpus |
+#
+# The *reader* predicts with the conditional probabilities of this $P$. It is the model that training would reach with endless text and no limit on size. That is more than Definition 3.5 asks: the reader has the right odds, as well as the right zeros. Its *loss* on example $t$ is $-\log P(r_t \mid x_t, S_{t-1})$.
+#
+# Here is a world small enough for a pencil. "Foo" and "bar" label either the mood of a review or its topic. Edit any number, and the checks below will follow.
+
+# %%
+toy, prompt = parse_world(
+    {
+        "target": "mood",
+        "latents": {
+            "mood": {
+                "prior": "1/5",
+                "inputs": {"tasty": "3/5", "bland": "2/5"},
+                "labels": {"tasty": {"foo": 0.9, "bar": 0.1}, "bland": {"foo": 0.1, "bar": 0.9}},
+                "delimiter": 0.9,
+            },
+            "topic": {
+                "prior": "4/5",
+                "inputs": {"tasty": "3/10", "bland": "7/10"},
+                "labels": {"tasty": {"foo": 0.6, "bar": 0.4}, "bland": {"foo": 0.6, "bar": 0.4}},
+                "delimiter": 0.6,
+            },
+        },
+        "examples": [["tasty", "foo"], ["bland", "bar"], ["tasty", "foo"]],
+    }
+)
+
+# %% [markdown]
+# Take the first example by hand. The reader starts with weights $1/5$ and $4/5$. Reading "tasty" multiplies them by $3/5$ and $3/10$, which gives $0.12$ and $0.24$. So "mood" now has a third of the belief, and
+#
+# $$P(\text{foo} \mid \text{tasty}) = \tfrac13 \cdot 0.9 + \tfrac23 \cdot 0.6 = 0.7.$$
+#
+# The label and the delimiter then multiply the weights again. The library's reader does just this, with logarithms. `log_sum` adds probabilities that are held as logarithms.
+
+# %%
+page.show_source(Reader)
+
+# %% [markdown]
+# We follow two readers through the prompt. One must infer $z$. The other has been told $z^*$, so its predictions are $P(\cdot \mid z^*, S_{t-1})$. The table has the probability that each gives to each thing it reads.
+
+
+# %%
+def predictions(world):
+    rows = [
+        {"x": reader.log_input(x), "r": reader.log_label(x, r), "d": reader.log_delimiter(x, r)}
+        for reader, (x, r) in zip(read(world, prompt[:-1]), prompt, strict=True)
+    ]
+    return pd.DataFrame(rows, index=[f"{x} {r}" for x, r in prompt])
+
+
+plain, told = predictions(toy), predictions(toy.given_target())
+page.show_table(np.exp(pd.concat({"the reader": plain, "told z*": told}, axis=1)), digits=3)
+
+# %% [markdown]
+# ## The theorem, line by line
+#
+# :::{prf:theorem} 4.1, average in-context likelihood
+# :nonumber:
+#
+# Let $P(z^*) > 0$, and let $S_T$ be any prompt that $z^*$ could write. Then
+#
+# $$\frac1T \sum_{t=1}^T \log P(r_t \mid x_t, S_{t-1}) \;\ge\; \frac{A + B + C}{T},$$
+#
+# where the three terms are
+#
+# $$\begin{aligned} A &= \log P(z^*) && \text{the prior term,} \\ B &= \sum_{t=1}^T \log P(r_t, d \mid x_t, z^*, S_{t-1}) && \text{the label term,} \\ C &= \sum_{t=1}^T \log \frac{P(x_t \mid z^*, S_{t-1})}{P(x_t \mid S_{t-1})} && \text{the input term.} \end{aligned}$$
+# :::
+#
+# The paper calls these the first, second and third terms. Its sum on the left starts at $t = 0$, which we take for a slip of the pen.
+#
+# The plan is to write $\log P(S_T)$ in two ways, once as the reader meets it and once through $z^*$, and to set the two equal.
+#
+# **Step 1. The reader's predictions multiply up to the probability of the prompt.** Each example has probability $P(S_t) / P(S_{t-1})$, so the logarithms cancel in pairs, and $P(S_0) = 1$:
+#
+# $$\log P(S_T) = \sum_{t=1}^T \log \frac{P(S_t)}{P(S_{t-1})} = \sum_{t=1}^T \log P(x_t, r_t, d \mid S_{t-1}).$$
+
+# %%
+# log P(S_t) for t = 0, ..., T, each summed over z straight from the world's tables
+evidence = np.array([log_sum(log_joint(toy, prompt[:t])) for t in range(len(prompt) + 1)])
+each_example = np.diff(evidence)
+compare(evidence[-1], each_example.sum())
+
+# %% [markdown]
+# **Step 2. An example is an input, then a label, then a delimiter.** By the chain rule, that sum falls into three. The middle one is what we want to bound. Call it $L$.
+#
+# $$\begin{aligned} \sum_t \log P(x_t, r_t, d \mid S_{t-1}) = {} & \sum_t \log P(x_t \mid S_{t-1}) \\ & + \underbrace{\sum_t \log P(r_t \mid x_t, S_{t-1})}_{L} \\ & + \sum_t \log P(d \mid r_t, x_t, S_{t-1}). \end{aligned}$$
+
+# %%
+L = plain["r"].sum()
+compare(each_example.sum(), plain["x"].sum() + L + plain["d"].sum())
+
+# %% [markdown]
+# **Step 3. Now go through $z^*$.** Bayes' rule says that $P(z^* \mid S_T)\,P(S_T) = P(z^*)\,P(S_T \mid z^*)$. Take logarithms:
+#
+# $$\log P(S_T) = \underbrace{\log P(z^*)}_{A} + \log P(S_T \mid z^*) - \log P(z^* \mid S_T).$$
+
+# %%
+A = toy.log_prior[toy.target]
+given_target = log_joint(toy.given_target(), prompt)[toy.target]
+posterior = read(toy, prompt)[-1].log_belief[toy.target]
+compare(evidence[-1], A + given_target - posterior)
+
+# %% [markdown]
+# **Step 4. Use the chain rule again, this time given $z^*$.**
+#
+# $$\log P(S_T \mid z^*) = \sum_t \log P(x_t \mid z^*, S_{t-1}) + \underbrace{\sum_t \log P(r_t, d \mid x_t, z^*, S_{t-1})}_{B}.$$
+
+# %%
+B = (told["r"] + told["d"]).sum()
+compare(given_target, told["x"].sum() + B)
+
+# %% [markdown]
+# **Step 5. Set the two ways equal, and solve for $L$.** The two sums over inputs combine into $C$. Two pieces are left over, which we call the *posterior gap* and the *delimiter gap*:
+#
+# $$L = A + B + C \;\underbrace{-\, \log P(z^* \mid S_T)}_{\text{posterior gap}} \;\underbrace{-\, \sum_t \log P(d \mid r_t, x_t, S_{t-1})}_{\text{delimiter gap}}.$$
+
+# %%
+C = (told["x"] - plain["x"]).sum()
+posterior_gap, delimiter_gap = -posterior, -plain["d"].sum()
+compare(L, A + B + C + posterior_gap + delimiter_gap)
+
+# %% [markdown]
+# **Step 6. Drop the gaps.** Each is minus the logarithm of a probability, so neither is negative. Then divide by $T$:
+#
+# $$\frac{L}{T} \ge \frac{A + B + C}{T}.$$
+
+# %%
+compare(L / len(prompt), (A + B + C) / len(prompt))
+
+# %% [markdown]
+# :::{prf:proof}
+# Steps 1 and 2 write $\log P(S_T)$ with $L$ in it. Steps 3 and 4 write it with $z^*$ in it. Step 5 equates them, and step 6 drops two terms that are at least 0. We used only the chain rule and Bayes' rule, so the examples need not be independent, nor typical.
+# :::
+#
+# The paper's appendix B takes the inequality earlier, by keeping one term of the sum over $z$. That throws away our posterior gap. We keep step 5, *the identity*, because it says exactly where the bound is loose.
+#
+# ### What the terms mean for a real prompt
+#
+# | Term | It asks | It hurts when | What you can do |
+# |---|---|---|---|
+# | prior, $A$ | How often does text use these words for these classes? | "Terrible" labels the good reviews. | Choose natural verbalizers. This cost is paid once. |
+# | label, $B$ | Would a writer who knew the task put the label, then the delimiter, right here? | The format is odd, the labels are noisy, or the answer takes many steps. | Use a familiar format, or allow a chain of thought. This cost comes with every example. |
+# | input, $C$ | Do the inputs alone point to the task? | The inputs are more typical of another task. | Draw them from the task's own text. Then this term is a gain. |
+#
+# The gaps are costs that the bound counts and the reader never pays on a label. The posterior gap is the part of the prior's price that is still unpaid, because the prompt has not yet told $z^*$ from its rivals. The delimiter gap was paid on delimiters.
+#
+# ### Does it always hold?
+#
+# `split` computes the six quantities, each from its own definition. It is also what the command `pelican bound FILE` runs, on a JSON file in the form of our toy world.
+
+# %%
+page.show_table(pd.DataFrame([split(toy, toy.encode(prompt)).totals()]), digits=4)
+
+# %% [markdown]
+# One world proves little about the code, so we try random ones, with many zeros, tiny priors and long prompts. The table also checks the corollary that comes next. The control shows that the bound is not met for free: a reader that never learns often breaks it.
+
+# %%
+proofs = finite.check_proofs(settings)
+tables = {"live": proofs, "recorded": record["proofs"]}
+page.show_table(pd.DataFrame({name: figures.proofs_column(t) for name, t in tables.items()}))
+page.show_origin(record)
+
+# %% [markdown]
+# ## The corollary
+#
+# On one prompt, $C$ can have either sign. On average it helps, so long as the inputs are the kind that $z^*$ writes.
+#
+# :::{prf:corollary} 4.2, expected in-context loss
+# :nonumber:
+#
+# Suppose that, given $z^*$,
+#
+# 1. the examples are independent;
+# 2. each input has one certain label, and the delimiter is certain to follow.
+#
+# If the prompt's inputs are drawn from $P(x \mid z^*)$, then
+#
+# $$\mathbb{E}\left[-\frac1T \sum_{t=1}^T \log P(r_t \mid x_t, S_{t-1})\right] \le \frac{-\log P(z^*)}{T}.$$
+# :::
+#
+# The paper draws condition 2 from Assumption 3.2 and a constraint on decoding. We state it as a condition, for a reason that the first caveat below will show.
+#
+# :::{prf:proof}
+# Condition 2 makes $B = 0$. So by the theorem it is enough to show that $\mathbb{E}[C] \ge 0$. Fix a history $S_{t-1}$. By condition 1, the next input has the law $P(x \mid z^*)$, whatever the history. Averaging over that input gives a Kullback-Leibler divergence:
+#
+# $$\sum_x P(x \mid z^*) \log \frac{P(x \mid z^*)}{P(x \mid S_{t-1})} = \mathrm{KL}\big(P(x \mid z^*) \,\|\, P(x \mid S_{t-1})\big) \ge 0.$$
+#
+# A divergence is never negative, since $\log u \ge 1 - 1/u$. Now average over the histories, and add over $t$:
+#
+# $$\mathbb{E}[C] = \sum_{t=1}^T \mathbb{E}\Big[\mathrm{KL}\big(P(x \mid z^*) \,\|\, P(x \mid S_{t-1})\big)\Big] \ge 0.$$
+# :::
+#
+# Our toy world breaks condition 2, so we take another. Its target is sure of its labels, and favours the input `a`.
+
+# %%
+matched = worlds.telling_inputs()
+page.show_table(figures.world_table(matched), digits=2)
+
+# %% [markdown]
+# First the divergence, for the empty history. The reader expects `a` and `b` equally, so by hand it is $0.9 \log \frac{0.9}{0.5} + 0.1 \log \frac{0.1}{0.5}$.
+
+# %%
+by_hand = 0.9 * np.log(0.9 / 0.5) + 0.1 * np.log(0.1 / 0.5)
+compare(by_hand, expectation.input_divergence(read(matched, [])[0]))
+
+# %% [markdown]
+# Then $\mathbb{E}[C]$ for $T = 3$, in three ways. We average $C$ over all eight prompts. We add up the divergences over all the shorter histories. And we sample prompts, which gives a 95% interval.
+
+# %%
+page.show_table(finite.input_term_three_ways(settings), digits=6)
+
+# %% [markdown]
+# Last, the corollary itself: the expected average loss, against $-\log P(z^*) / T$.
+
+# %%
+means = expectation.expected_terms(matched, 3)
+compare(-means["log_likelihood"] / 3, -means["prior_term"] / 3)
+
+# %% [markdown]
+# ## The terms as T grows
+#
+# Now a larger world. By default it has 50 latents, each with its own taste in inputs and its own way to label them. The target has prior $0.002$. One label in a hundred is wrong, and one delimiter in fifty is missing. You can change all of this in the parameters at the top, or name your own `world_file`.
+#
+# We turn the identity's signs round, so that the five terms add up to the loss. A curve above zero is a cost, and a curve below zero is a refund.
+
+# %%
+terms = finite.term_curves(settings, larger)
+page.show_figure(
+    figures.terms_figure(terms),
+    alt="Left: the total loss and its five terms against the number of examples. The prior's cost "
+    "is constant, the label term grows in a straight line, the input term levels off and the "
+    "posterior gap closes. Right: the average loss falls, and stays under the theorem's bound.",
+)
+
+# %% tags=["remove-cell"]
+shipped = record["terms"].pivot(index="examples", columns="quantity", values="value")
+assert shipped["posterior_gap"].iloc[0] > 0.75 * -shipped["prior_term"].iloc[0]
+assert shipped["posterior_gap"].loc[20] < 0.1
+assert 0 < shipped["input_term"].loc[32] - shipped["input_term"].loc[20] < 0.05
+assert shipped["log_likelihood"].iloc[-1] < shipped["prior_term"].iloc[-1]
+assert (shipped["log_likelihood"] > shipped["bound"]).all()
+
+# %% [markdown]
+# The curves are means over sampled prompts, with 95% bands that are mostly too thin to see. In the default world they tell the story in two parts.
+#
+# At first the posterior gap cancels most of the prior's cost. The bound has charged the whole price, but the reader has hardly begun to pay. By about 20 examples the gap has closed: the reader knows the task. The input term stops growing then too, because the inputs have nothing more to tell.
+#
+# After that, only the label term and the delimiter gap grow. The average loss levels off at the noise in the labels, and so it crosses the dotted line $-\log P(z^*)/T$. The theorem still holds. The corollary doesn't apply, because condition 2 fails.
+
+# %% [markdown]
+# ## The choice of verbalizer
+#
+# We return to the restaurant reviews, and to one task: liked or disliked. A pair of words may now split the reviews in 30 ways. We label the same reviews with three verbalizers.
+#
+# | Verbalizer | A liked meal is called | $P(z^*)$, by default |
+# |---|---|---|
+# | natural | "good" | $0.9$ |
+# | arbitrary | "foo" | $1/30$, like every other meaning |
+# | flipped | "bad" | $0.0001$ |
+#
+# We chose these priors to make the point; they are not measured in text. Labels are certain and inputs say nothing of $z$, so $B = C = 0$ and only the prior is left.
+
+# %%
+priors = finite.prior_curves(settings)
+page.show_figure(
+    figures.priors_figure(priors),
+    alt="Left: each verbalizer's total loss climbs to minus the logarithm of its prior and stays "
+    "there. Right: the natural verbalizer is right from the start, the arbitrary one starts at "
+    "chance, and the flipped one starts below chance. All three reach certainty.",
+)
+page.show_agreement(
+    results.theorem_holds(proofs) and results.priors_are_ordered(priors),
+    "the theorem holds in every random world, and rarer verbalizers cost more",
+)
+
+# %% tags=["remove-cell"]
+assert results.theorem_holds(record["proofs"])
+assert results.corollary_holds(record["proofs"], record["input_term"])
+shipped = results.final_losses(record["priors"])
+assert [round(loss.value, 1) for loss in shipped.values()] == [0.1, 3.4, 9.2]
+
+# %% [markdown]
+# Here the bound is tight. Each total loss climbs to $-\log P(z^*)$ and stops: $0.1$, $3.4$ and $9.2$ nats with the default priors. The flipped verbalizer starts *below* chance, since the reader trusts the usual sense of "bad". But the price is only logarithmic. A meaning 9,000 times rarer costs 9 nats more, and is then learnt just as well. [Pronouns](08_pronouns.ipynb) tests the choice of verbalizer on a real model.
+
+# %% [markdown]
+# ## Five places that need care
+#
+# None of these touches Theorem 4.1, or the paper's main idea. They concern what is said around the theorem, and each marks a way in which a real prompt can go wrong. For each we give a small world, and a table of statements of the form *left* $\le$ *right*. Losses and bounds are per example.
+#
+# ### 1. The second term is not always 0
+#
+# The paper argues that $B = 0$, because consistency forbids a wrong label. But forbidding the wrong label doesn't force the right one to come *next*. A writer who knows the task may put a reasoning step first, as Assumption 6.1 says that writers do.
+#
+# In this world the target is never wrong, but it answers at once only one time in a hundred. The rival answers more readily, by guessing.
+
+# %%
+hesitant = worlds.reasoning_first()
+page.show_table(figures.world_table(hesitant), digits=2)
+rows = caveats.second_term(hesitant, [("x", "right")] * 20, verbalizers=["right", "wrong"])
+page.show_table(figures.inequality_table(rows), digits=3)
+
+# %% [markdown]
+# Twenty prompt answers in a row look far more like the rival than like the target. So the reader learns the *wrong* latent from right labels. The usual trick of choosing among the verbalizers doesn't rescue it: the loss is then $0.692$, a coin toss, against a bound of $0.035$.
+#
+# Appendix D appeals to a decoding constraint $K$, the event that the text keeps to the prompt's format. That works only if *everything* is conditioned on $K$, the prior included.
+#
+# :::{prf:proposition} the second term, repaired
+# :nonumber:
+#
+# $B = 0$ exactly when $z^*$ makes each label and delimiter certain. Otherwise, let $K$ be the event that each of the $T$ inputs is followed by a verbalizer and $d$. If $z^*$ allows one verbalizer for each input, the theorem holds for $P(\cdot \mid K)$ with no second term, and with $\log P(z^* \mid K)$ as its first.
+# :::
+#
+# :::{prf:proof}
+# $B$ is a sum of logarithms of probabilities, so it is 0 only if each probability is 1. The theorem holds for any distribution, so it holds for $P(\cdot \mid K)$. Given $K$ and $z^*$, label and delimiter are certain.
+# :::
+#
+# The last row of the table shows that the cost has only moved. The format is strong evidence against this target, so $P(z^* \mid K)$ shrinks with every example.
+#
+# ### 2. The third term can be negative
+#
+# The paper says that $C$ is likely to be non-negative, and its corollary rightly assumes matched inputs. It is worth seeing how much rests on that. We take the corollary's world again, but draw the inputs from another distribution $D$, which always gives `b`.
+
+# %%
+rows = caveats.third_term(matched, inputs={"b": 1}, examples=20)
+page.show_table(figures.inequality_table(rows), digits=3)
+
+# %% [markdown]
+# Every label is right, yet each `b` favours the rival nine to one, and its label favours the target only two to one. The reader never learns. Matched inputs can give this same prompt, though very rarely, so even then $C \ge 0$ holds only on average.
+#
+# :::{prf:proposition} the corollary, for any inputs
+# :nonumber:
+#
+# Keep conditions 1 and 2, and draw the inputs independently from $D$. Then $\mathbb{E}[C] / T \ge -\mathrm{KL}(D \,\|\, P(x \mid z^*))$, and so the expected average loss is at most
+#
+# $$\frac{-\log P(z^*)}{T} + \mathrm{KL}\big(D \,\|\, P(x \mid z^*)\big).$$
+# :::
+#
+# :::{prf:proof}
+# Fix a history. Multiply and divide the ratio in $C$ by $D(x)$. Its mean over $x$ is then $\mathrm{KL}(D \,\|\, P(x \mid S_{t-1})) - \mathrm{KL}(D \,\|\, P(x \mid z^*))$, and the first of these is at least 0.
+# :::
+#
+# The new cost doesn't shrink with $T$. More examples can't be relied on to cure a shift in the inputs.
+#
+# ### 3. The bound is not a curve of accuracy
+#
+# Section 7.1.4 says that accuracy follows $\exp(c/T)$, in line with the theorem. The bound does give that curve, with $c = \log P(z^*)$. But it is a floor, and it lies under another quantity: the geometric mean of the probabilities of the right labels, over the first $T$ examples. Accuracy asks only whether the right label is ahead at example $T$, and it may have any shape.
+#
+# In this world the target has prior $0.001$, and the rival gives the right label probability $0.4$.
+
+# %%
+stubborn = worlds.stubborn_rival()
+page.show_figure(
+    figures.accuracy_figure(stubborn, 20),
+    alt="Accuracy is 0 for six examples and then jumps to 1. The smooth curve exp(c/T) lies under "
+    "the geometric mean probability of the right label, and meets it as T grows.",
+)
+page.show_table(figures.inequality_table(caveats.accuracy_trend(stubborn, 20)), digits=3)
+
+# %% [markdown]
+# Accuracy is a step, which no choice of $c$ fits. The theorem does say something about it, though.
+#
+# :::{prf:proposition} a bound on mistakes
+# :nonumber:
+#
+# Under the corollary's conditions, a reader that answers with its likeliest label makes at most $\log_2 (1 / P(z^*))$ mistakes in expectation, however long the prompt.
+# :::
+#
+# :::{prf:proof}
+# At a mistake, another label is at least as likely as the right one. So the right one has probability at most $1/2$, and costs at least $\log 2$. All the losses together come to at most $-\log P(z^*)$ in expectation. Divide.
+# :::
+#
+# ### 4. Generation, and what the history is
+#
+# A translation has many right outputs. The paper extends the theorem to such tasks by letting a separator $\xi$, such as "in French is", carry the meaning that the verbalizers carried.
+#
+# :::{prf:theorem} C.1, average in-context loss for generation
+# :nonumber:
+#
+# Let $R_t$ be the set of right outputs for $x_t$, and let $z^*$ allow no others. Let $S_t$ be the *event* that the inputs were $x_1, \dots, x_t$ and every output was right. Then Theorem 4.1 holds with $R_t$ in place of $r_t$, and $x_t, \xi$ in place of $x_t$. This is the paper's Eq. 4.
+# :::
+#
+# :::{prf:proof}
+# Count $\xi$ as part of the input, and merge all the right outputs into one label. That gives a world to which Theorem 4.1 applies.
+# :::
+#
+# This is correct as printed. The caveat is that a real model never sees that event. It sees particular outputs, and they can mislead it. Here `u` and `v` are both right, and the prompt shows `v` twenty times.
+
+# %%
+translation = worlds.two_right_outputs()
+page.show_table(figures.world_table(translation), digits=2)
+rows = caveats.generation(translation, [("x", "v")] * 20)
+page.show_table(figures.inequality_table(rows), digits=3)
+
+# %% [markdown]
+# Right answers in an odd style point to a rival who is wrong half of the time.
+#
+# :::{prf:proposition} generation, for a concrete prompt
+# :nonumber:
+#
+# If $S_t$ holds the outputs $r_1, \dots, r_t$ that were shown, then $\sum_t \log P(R_t \mid x_t, \xi, S_{t-1}) \ge A + B + C$, where $B$ scores those outputs $r_t$, and not the sets $R_t$.
+# :::
+#
+# :::{prf:proof}
+# $R_t$ contains $r_t$, so it is at least as likely. Apply Theorem 4.1 to the $r_t$.
+# :::
+#
+# ### 5. Description length
+#
+# When $B$ is not 0, how large is it? Section 6 ties it to the length of the reasoning that the prompt leaves out. The idea is right, but logarithms have gone astray in print. Eq. 3 puts a ceiling $c\,\ell$ on a probability, where it should be on minus its logarithm. Appendix E ends with $\log P \ge p_{\min} \log \ell + p_{\text{drop}} \log \ell$, which would make $P$ exceed 1 for any $\ell \ge 2$.
+#
+# :::{prf:proposition} Eq. 3, repaired
+# :nonumber:
+#
+# Suppose that the writer takes each step of a proof with probability at least $p_{\min}$, and drops each step independently with probability $p_{\text{drop}}$. If the shortest proof of $r$ from $x$ has $\ell(x)$ steps, then
+#
+# $$-\log P(r \mid x, z^*) \le c\,\ell(x), \qquad c = -\log (p_{\min}\, p_{\text{drop}}).$$
+# :::
+#
+# :::{prf:proof}
+# The label follows the input at once if the writer takes some proof and drops all its steps. Keep only the shortest proof. It is taken with probability at least $p_{\min}^{\ell}$, and wholly dropped with probability $p_{\text{drop}}^{\ell}$. Multiply, and take logarithms.
+# :::
+#
+# We check it on the last chapter's writer, now dropping a quarter of its steps. The exact probability is a sum over every order in which the rules could be applied.
+
+# %%
+writer = worlds.storm_writer(p_drop=0.25)
+goals = ["power cut", "cold stove", "cold soup", "complaint", "refund"]
+page.show_table(figures.description_table(writer, goals), digits=2)
+page.show_table(figures.inequality_table(caveats.description_length(writer, "refund")), digits=3)
+
+# %% tags=["remove-cell"]
+shipped = record["caveats"]
+assert (shipped["holds"] == shipped["proved"]).all()
+assert list(shipped.loc[1, ["left", "right"]].astype(float).round(3)) == [0.692, 0.035]
+
+# %% [markdown]
+# So if the delimiter is certain, $-B \le c \sum_t \ell(x_t)$. Every skipped step has a price, and it is paid at every example. The paper links $\ell$ to the description length in Hahn and Goyal's bound, and notes this same difference: their cost is paid once.
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** The bound is tight when both gaps are 0. Build a world with two latents and $P(z^*) = 1/8$ in which a single example makes it tight. What is the loss?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+common = {"inputs": {"x": 1}, "delimiter": 1}
+pair = {
+    "task": {"prior": "1/8", "labels": {"x": {"foo": 1}}, **common},
+    "rival": {"prior": "7/8", "labels": {"x": {"bar": 1}}, **common},
+}
+tight, one = parse_world({"target": "task", "latents": pair, "examples": [["x", "foo"]]})
+page.show_table(pd.DataFrame([split(tight, tight.encode(one)).totals()]), digits=4)
+page.say(r"The label rules the rival out, and the delimiter is certain. The loss is $\log 8$.")
+
+# %% [markdown]
+# **2.** In the corollary's world, let a share $q$ of the inputs be `b`. Above which $q$ does the reader drift to the rival, and so never learn the task? Work out the mean change in its log-odds for one example, then check.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+gain, setback = np.log(0.9 / 0.1 * 2), np.log(0.1 / 0.9 * 2)
+page.say(
+    r"An `a` with its label adds $\log 18$ to the log-odds, and a `b` adds $\log (2/9)$. "
+    f"The mean is 0 at $q = {gain / (gain - setback):.3f}$."
+)
+for q in (0.60, 0.64, 0.68, 0.72):
+    shifted = [("b", "bar")] * round(1000 * q) + [("a", "foo")] * round(1000 * (1 - q))
+    gap = split(matched, matched.encode(shifted)).totals()["posterior_gap"]
+    print(f"q = {q:.2f}: after 1,000 examples, P(z* | S) = {np.exp(-gap):.3f}")
+
+# %% [markdown]
+# **3.** The fourth caveat used outputs that $z^*$ would seldom write. Suppose instead that $z^*$ writes the demonstrations itself, and delimiters are certain. Show that the expected total loss on the sets $R_t$ is then at most $-\log P(z^*)$, and check it for $T = 6$.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 3
+page.say(
+    r"Given the history and the input, the mean of $\log P(r \mid x, z^*) - \log P(r \mid x, S)$ is "
+    r"a divergence. Merging outputs into right and wrong can only lower a divergence, and since "
+    r"$z^*$ is always right, the merged one is $-\log P(R \mid x, S)$. Add over $t$: the expected "
+    r"loss on the sets is at most $\mathbb{E}[B - L]$. By the theorem that is at most "
+    r"$-A - \mathbb{E}[C]$, and $\mathbb{E}[C] \ge 0$."
+)
+every, chances = expectation.every_prompt(translation, 6)
+losses = [caveats.loss_among(translation, translation.decode(p), [["u", "v"]] * 6) for p in every]
+compare(chances @ np.sum(losses, axis=1), -translation.log_prior[translation.target])
