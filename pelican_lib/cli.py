@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pelican_lib.errors import PelicanError
+from pelican_lib.errors import PelicanError, exit_on_error
 from pelican_lib.settings import parse_assignments
 from pelican_lib.storage import plain
 
@@ -39,6 +39,9 @@ def run(
     profile: ProfileName = "quick",
     assignments: Assignments = None,
     out: Annotated[Path | None, typer.Option(help="The record's folder.")] = None,
+    prompt_file: Annotated[
+        str | None, typer.Option(help="Short for --set prompt_file=FILE.")
+    ] = None,
     list_names: Annotated[bool, typer.Option("--list", help="Name the experiments.")] = False,
 ) -> None:
     """Run an experiment, or resume it, and record the result."""
@@ -51,9 +54,19 @@ def run(
     if experiment is None:
         raise PelicanError("Name an experiment. `pelican run --list` shows them.")
     values = {"profile": profile} | parse_assignments(assignments or ())
+    values |= {"prompt_file": prompt_file} if prompt_file else {}
     record = catalogue.run(catalogue.settings_for(experiment, values), out)
     typer.echo(catalogue.part(experiment, "figures").summary(record).to_string())
     typer.echo(f"Recorded in {record.folder}")
+
+
+@app.command()
+def claims(as_json: AsJson = False) -> None:
+    """Show every result of both papers beside ours, with its verdict."""
+    from pelican_lib.experiments import ledger
+
+    rows = ledger.claims()
+    _print_json([*map(ledger.as_row, rows)]) if as_json else typer.echo(ledger.describe(rows))
 
 
 @app.command()
@@ -132,9 +145,6 @@ def generate(
 
 
 def main() -> None:
-    """Run the command line. Bad input ends with one message and status 1."""
-    try:
+    """Run the command line."""
+    with exit_on_error():
         app(prog_name="pelican")
-    except PelicanError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(1)

@@ -1,0 +1,43 @@
+title: "Pelican Soup: the executable book"
+author: The Pelican Soup book contributors
+copyright: "2026"
+only_build_toc_files: true
+
+# The repository's address, such as https://github.com/OWNER/NAME. Set it and run `make notebooks`:
+# each chapter then gets a Colab button, and installs the library from there.
+repository:
+  url: ""
+  branch: main
+
+execute:
+  execute_notebooks: "off"  # papermill has executed them
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  config:
+    # Jupyter Book's own list, less sphinx_thebe, which throws an error in the browser's console.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_proof
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+    autodoc_member_order: bysource
+    autodoc_typehints_format: short
+    html_css_files: [book.css]
+    html_static_path: [book/_static]
+    mathjax_path: mathjax/tex-svg-full.js  # a local copy, so that formulas are typeset offline
+    myst_dmath_allow_digits: false
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    python_use_unqualified_type_names: true
+    toc_object_entries: false

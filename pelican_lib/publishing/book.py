@@ -1,0 +1,76 @@
+"""Stage the executed chapters beside the prose, and render them with Jupyter Book."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, get_args
+
+import nbformat
+import yaml
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.publishing import chapters, generated
+from pelican_lib.publishing.execution import execute_all
+from pelican_lib.settings import Profile, suggestion
+
+
+def build(root: Path, out: Path, profile: str = "quick", only: str | None = None) -> Path:
+    """Build the book of the checkout ``root`` in ``out``, and return its front page.
+
+    ``only`` names one chapter to preview alone. Its links to other pages are then left dead.
+    """
+    if profile not in get_args(Profile):
+        raise PelicanError(
+            f"There is no profile {profile!r}. {suggestion(profile, get_args(Profile))}"
+        )
+    config = _with_buttons(chapters.read_config(root))
+    sources = {source.stem: source for source in chapters.sources(root)}
+    if only is not None and only not in sources:
+        raise PelicanError(f"There is no chapter {only!r}. {suggestion(only, sources)}")
+    notebooks = {
+        name: chapters.read_chapter(sources[name], config["repository"]["url"])
+        for name in ([only] if only else sources)
+    }
+    execute_all(notebooks, profile, out / "executed")
+
+    prose = [path for path in (root / "book").rglob("*") if path.is_file()]
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in prose}
+    files |= {f"notebooks/{n}.ipynb": nbformat.writes(nb).encode() for n, nb in notebooks.items()}
+    files["_config.yml"] = yaml.safe_dump(config).encode()
+    if only:
+        files["_toc.yml"] = f"format: jb-book\nroot: notebooks/{only}\n".encode()
+    else:
+        files |= generated.pages() | {"_toc.yml": (root / "_toc.yml").read_bytes()}
+    _stage(files, out / "source")
+    _render(out, strict=not only)
+    return out / "html" / "index.html"
+
+
+def _with_buttons(config: dict[str, Any]) -> dict[str, Any]:
+    """Add the Colab and GitHub buttons if the repository has an address that they can open."""
+    if config["repository"]["url"].startswith("https://github.com/"):
+        config["launch_buttons"] = {"colab_url": "https://colab.research.google.com"}
+        config["html"] = config.get("html", {}) | {"use_repository_button": True}
+    return config
+
+
+def _stage(files: dict[str, bytes], source: Path) -> None:
+    for path in source.rglob("*"):
+        if path.is_file() and path.relative_to(source).as_posix() not in files:
+            path.unlink()
+    for name, content in files.items():
+        chapters.write_if_changed(source / name, content)
+
+
+def _render(out: Path, *, strict: bool) -> None:
+    """Jupyter Book writes to ``_build/html`` wherever it is told to build, so we copy from there."""
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command += [str(out / "source"), "--path-output", str(out / "sphinx"), "--quiet"]
+    command += ["-W", "--keep-going"] if strict else []
+    if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode:
+        # Sphinx wouldn't read the faulty pages again, and the next build would pass.
+        shutil.rmtree(out / "sphinx", ignore_errors=True)
+        raise PelicanError("Jupyter Book failed, or gave the warnings above.")
+    shutil.rmtree(out / "html", ignore_errors=True)
+    shutil.copytree(out / "sphinx" / "_build" / "html", out / "html")

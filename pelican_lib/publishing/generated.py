@@ -1,0 +1,88 @@
+"""The parts of the book that are written from the records and the code, in ``book/generated``."""
+
+import html
+import pkgutil
+from collections import Counter
+
+import pelican_lib
+from pelican_lib.experiments import catalogue, ledger
+from pelican_lib.reporting.verdicts import Claim, Verdict
+
+NOT_IN_API = ("bench", "cli", "publishing")
+
+
+def pages() -> dict[str, bytes]:
+    """Each generated file, by its path in the staged book."""
+    parts = ledger.by_part()
+    claims = [claim for rows in parts.values() for claim in rows]
+    texts = {"tally.md": tally(claims), "ledger.md": ledger_page(parts)}
+    texts |= {"settings.md": settings_page(), "api.md": api_page()}
+    return {f"book/generated/{name}": text.encode() for name, text in texts.items()}
+
+
+def tally(claims: list[Claim]) -> str:
+    """A sentence that counts the verdicts."""
+    counts = Counter(claim.verdict for claim in claims)
+    parts = [f"{counts[verdict]} {_badge(verdict)}" for verdict in Verdict if counts[verdict]]
+    return f"Of {len(claims)} results: {', '.join(parts)}.\n"
+
+
+def ledger_page(parts: dict[str, list[Claim]]) -> str:
+    """The ledger, with a section for each part and a row that opens for each claim."""
+    return "\n\n".join(
+        f"## {title}\n\n```{{raw}} html\n{''.join(map(_claim_row, rows))}\n```"
+        for title, rows in parts.items()
+    )
+
+
+def settings_page() -> str:
+    """Every experiment's settings, with each profile's value where they differ."""
+    sections = []
+    for name, summary in catalogue.summaries().items():
+        profiles = {
+            profile: catalogue.settings_for(name, {"profile": profile})
+            for profile in ("quick", "full", "paper")
+        }
+        rows = []
+        for setting, field in type(profiles["quick"]).model_fields.items():
+            values = {p: f"`{getattr(each, setting)!r}`" for p, each in profiles.items()}
+            shown = "<br>".join(f"{profile}: {value}" for profile, value in values.items())
+            default = values["quick"] if len(set(values.values())) == 1 else shown
+            if setting != "profile":
+                meaning = str(field.description).replace("|", r"\|")
+                rows.append(f"| `{setting}` | {meaning} | {default} |")
+        table = "\n".join(["| setting | meaning | default |", "|---|---|---|", *rows])
+        sections.append(f"## {name}\n\n{summary}\n\n{table}")
+    return "\n\n".join(sections)
+
+
+def api_page() -> str:
+    """An autodoc directive for every module of the library."""
+    sections = []
+    for module in pkgutil.walk_packages(pelican_lib.__path__, "pelican_lib."):
+        path = module.name.split(".")[1:]
+        if path[0] not in NOT_IN_API and not path[-1].startswith("_"):
+            heading = "#" * min(len(path) + 1, 4)
+            directive = (
+                f".. automodule:: {module.name}\n   :members:\n   :exclude-members: model_config"
+            )
+            sections.append(f"{heading} {'.'.join(path)}\n\n```{{eval-rst}}\n{directive}\n```")
+    return "\n\n".join(sections)
+
+
+def _badge(verdict: Verdict) -> str:
+    return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
+
+
+def _claim_row(claim: Claim) -> str:
+    values = {"Paper": claim.paper_value, "Ours": ledger.our_value(claim)}
+    summary = " · ".join(f"{who}: {value}" for who, value in values.items() if value is not None)
+    details = {"Control": claim.control, "Setting": claim.setting, "Rule": claim.rule}
+    items = {name: html.escape(text) for name, text in (details | {"Note": claim.note}).items()}
+    items["Command"] = f"<code>{html.escape(claim.command)}</code>"
+    definitions = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in items.items() if text)
+    return (
+        f'<details class="claim" id="{html.escape(claim.id)}"><summary>{html.escape(claim.claim)} '
+        f'{_badge(claim.verdict)}<span class="values">{html.escape(summary)}</span></summary>'
+        f"<dl>{definitions}</dl></details>"
+    )
