@@ -120,7 +120,8 @@ def _delimited(text: str, delimiter: str, quoting: int) -> Grid:
 
 def _objects(path: Path, text: str) -> Grid:
     """JSON Lines, or one JSON list. The keys become a header."""
-    decoder, objects = json.JSONDecoder(strict=False), []
+    decoder = json.JSONDecoder(strict=False)
+    objects: list[tuple[int, dict[str, object]]] = []
     position, counted, line = 0, 0, 1
     content = re.compile(r"[^\s,\[\]\ufeff]")
     while (found := content.search(text, position)) and len(objects) <= MAX_ROWS:

@@ -36,7 +36,7 @@ def accuracies(results: Results) -> pd.DataFrame:
         arms[name] = {"scheme": scheme, "condition": condition, "shots": shots}
     table = _by_dataset(results, arms, lambda arm, name: results.accuracy(dataset=name, **arm))
     majority = {_title(name): str(results.majority(name).percent()) for name in results.datasets}
-    table.loc["majority class"] = [majority.get(column, "") for column in table]
+    table.loc["majority class"] = [majority.get(column, "") for column in table.columns]
     return table
 
 
@@ -48,7 +48,7 @@ def paper_table() -> pd.DataFrame:
 def differences(results: Results, **both: Any) -> pd.DataFrame:
     """Paired differences between the paper's three schemes, in points."""
     rows = {f"{a} − {b}": (a, b) for a, b in PAIRS if {a, b} <= set(results.schemes)}
-    return _by_dataset(results, rows, lambda pair, name: results.difference(*pair, name, **both))
+    return _by_dataset(results, rows, lambda p, name: results.difference(p[0], p[1], name, **both))
 
 
 def measures(results: Results, schemes: Sequence[str] | None = None) -> pd.DataFrame:
@@ -90,12 +90,15 @@ def spread(results: Results) -> Figure:
             axes.plot(prompts, heights, "|", color=colour, markersize=8, label="one prompt")
             axes.plot(draws, [place] * len(draws), "o", color=colour, alpha=0.7, label="one draw")
             bars = style.whiskers([mean])
-            axes.errorbar(mean.value, place + 0.24, xerr=bars, fmt="s", color=colour, label="mean")
+            axes.errorbar(
+                mean.value, place + 0.24, xerr=bars, fmt="s", color=colour, label="our mean"
+            )
             if dataset in TABLE_4:
                 theirs = TABLE_4.loc[scheme, dataset]
                 axes.plot(theirs, place + 0.24, "kD", fillstyle="none", label="paper: GPT-2 Large")
         style.chance_line(axes, 100 * results.chance, vertical=True)
         axes.set_yticks(range(len(schemes)), schemes)
+        axes.tick_params(labelbottom=True)
         axes.set(title=_title(dataset), xlabel="accuracy (%)", ylim=(len(schemes) - 0.5, -0.5))
     for axes in panels.flat[len(results.datasets) :]:
         axes.remove()

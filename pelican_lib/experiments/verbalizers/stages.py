@@ -89,7 +89,8 @@ def record(
         "revision": model.revision,
         "window": model.window,
         "device": hardware.describe(settings.device, settings.precision),
-        **outcomes.attrs,
+        "seconds": outcomes.attrs["seconds"],
+        "cpu_seconds": outcomes.attrs["cpu_seconds"],
         "datasets": about,
     }
     tables = {
