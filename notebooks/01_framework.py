@@ -15,7 +15,7 @@
 #
 # **The answer.** Chiang and Yogatama point to two habits of ordinary writing. Text seldom contradicts itself. And some words, such as "she", take a new meaning in each document and keep it to the end. A model that has learnt the first habit follows instructions, because a wrong answer would be a contradiction. A model that has learnt both works out what "foo" means, just as it works out who "she" is.
 #
-# This chapter states each assumption of that argument and builds a small language in which it is true. The statements are in our words and keep the paper's numbers. You need only "and", "or", "not" and Bayes' rule.
+# This chapter states each assumption of that argument and builds a small language in which it is true. The statements are in our words and keep the paper's numbering. You need only "and", "or", "not" and Bayes' rule.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up
@@ -96,7 +96,7 @@ print(*known.stories())
 # For any two sentences, people can tell whether the first *entails* the second, *contradicts* it, or is *neutral* about it.
 # :::
 #
-# The paper later says how a finite head could make all those judgements. We need that now, to build an example.
+# The paper later says how a finite store of knowledge could settle all those judgements. We bring that forward, since it tells us how to build an example.
 #
 # :::{prf:assumption} 5.1, meaning representation
 # :nonumber:
@@ -174,7 +174,7 @@ print("together:", extended.consistent([a, b, c]))
 # %% [markdown]
 # ## Following instructions
 #
-# :::{prf:definition} a task (section 3.2)
+# :::{prf:definition} a task, from section 3.2
 # :nonumber:
 #
 # A task gives each input $x$ a set $Y$ of acceptable outputs. An *instruction* for it is a text $u$ such that $u \wedge x \wedge y$ is consistent exactly when $y \in Y$. For classification, $u$ describes each class.
@@ -182,7 +182,7 @@ print("together:", extended.consistent([a, b, c]))
 #
 # This covers tasks that have right answers. It leaves out matters of taste.
 #
-# :::{prf:proposition} a perfect model follows instructions (section 3.2)
+# :::{prf:proposition} a perfect model follows instructions
 # :nonumber:
 #
 # Prompted with $u$ and $x$, a perfect model writes an output in $Y$.
@@ -205,8 +205,8 @@ told = english.extended({task: english.meaning("Yes.").same_as(wanted)})
 
 allowed = {
     review: {
-        "without the instruction": " ".join(told.continuations([review], restaurant.ANSWERS)),
-        "with it": " ".join(told.continuations([task, review], restaurant.ANSWERS)),
+        "without the instruction": " or ".join(told.continuations([review], restaurant.ANSWERS)),
+        "with it": " or ".join(told.continuations([task, review], restaurant.ANSWERS)),
     }
     for review in restaurant.REVIEWS
 }
@@ -270,7 +270,7 @@ for paragraph in [
 # A document is a run of paragraphs that use words of $\Gamma$, with a delimiter $d$ between them.
 # :::
 #
-# Now we can write documents. Each one draws an association for "foo" and "bar" from six. Then each paragraph draws a review, and ends with a word that is consistent with it. The delimiter is a blank line.
+# Now we can write documents. In each, "foo" takes one of six meanings (liked, disliked, evening, daytime, busy or quiet) and "bar" takes the opposite. Then each paragraph draws a review, and ends with a word that is consistent with it. The delimiter is a blank line.
 
 # %%
 associations = {
@@ -289,13 +289,13 @@ page.show_text("\n\n".join(f"{review} {word}" for review, word in document))
 # %% [markdown]
 # ## Learning in context
 #
-# The association is never written down. It is a *latent variable* $z$, like the story in the game. A model that predicts these documents as well as possible must keep a belief about $z$, and update it by Bayes' rule.
+# The association is never written down. It is a *latent variable* $z$, like the story in the game. A model that predicts these documents as well as possible must keep a belief about $z$, and update it by Bayes' rule. We call such a model *the reader*.
 #
 # Try it by hand first. "Foo" has six possible meanings, each with probability $1/6$. Then we read:
 #
-# 1. *Fresh soup, candlelight, a queue. foo.* So "foo" is not disliked, daytime or quiet. Three meanings are left.
-# 2. *Burnt soup, sunshine, a queue. bar.* This place was busy too, so "foo" is not busy. Two are left, and only one of the three would have said "foo" here. The right label had probability $2/3$.
-# 3. *Fresh soup, sunshine, empty tables. foo.* So "foo" is not evening. The right label had probability $1/2$, and one meaning is left.
+# 1. *Fresh soup, candlelight, a queue. foo.* That rules out disliked, daytime and quiet. Three of the six meanings are left, so this label had probability $1/2$.
+# 2. *Burnt soup, sunshine, a queue. bar.* This place was busy too, which rules out busy. Two of the three are left, so this label had probability $2/3$.
+# 3. *Fresh soup, sunshine, empty tables. foo.* That rules out evening. One of the two is left: "foo" means liked.
 #
 # The library does the same sums. Each column is the belief about "foo" *before* that example's label is read.
 
@@ -319,7 +319,7 @@ page.show_table(beliefs, digits=2)
 # %% [markdown]
 # ## Reasoning, with steps left out
 #
-# In real text the step from a review to a verdict is often a chain of steps, and writers skip the ones that they find obvious.
+# In real text the way from the facts to a verdict is often a chain of steps, and writers skip the ones that they find obvious.
 #
 # :::{prf:assumption} 6.1, dropped steps
 # :nonumber:
@@ -327,14 +327,17 @@ page.show_table(beliefs, digits=2)
 # In some documents, a paragraph is the steps of a proof, with some of them dropped at random.
 # :::
 #
-# This writer starts from a storm and an order for soup, applies rules at random until it reaches a complaint, and drops each step half of the time.
+# This writer starts from a storm and an order for soup, applies rules at random until it concludes that the soup is cold, and drops each step half of the time. It may stray into side issues on the way.
 
 # %%
 writer = worlds.storm_writer(p_drop=0.5)
-for _ in range(5):
-    steps = writer.written_steps("complaint", rng)
-    print("storm and order:", *(f"{step.consequent}," for step in steps), "so: complaint")
-print(f"The chance that no step is shown: {writer.direct_probability('complaint'):.3f}")
+paragraphs = [
+    ". ".join(["A storm and an order", *map(str, writer.written_steps("cold soup", rng))])
+    + ". Verdict: cold soup."
+    for _ in range(5)
+]
+page.show_text("\n\n".join(paragraphs))
+page.say(f"The chance that no step is shown is {writer.direct_probability('cold soup'):.3f}.")
 
 # %% [markdown]
 # Now and then every step is dropped, and the paragraph is a bare input with its label, as in a prompt. The longer the proof, the rarer that is. This is how the paper links the difficulty of an example to the length of its proof. It also suggests why a chain of thought helps: a prompt with the steps left in looks more like the training text.
@@ -342,9 +345,9 @@ print(f"The chance that no step is shown: {writer.direct_probability('complaint'
 # %% [markdown]
 # ## What we found, and what we didn't
 #
-# The six assumptions can all hold at once: we built a language for the first five, and a writer for the last. In that language, a model that only avoids contradictions does all 256 tasks. A model that also has the right odds learns "foo" and "bar" from three examples. Two readings were needed. Consistency must hold of the whole paragraph, and "perfect" alone says nothing about odds.
+# We built a language that meets five of the assumptions, and a writer that meets the sixth. In that language, a model that only avoids contradictions does all 256 tasks. A model that also has the right odds learnt "foo" and "bar" from three examples. Two readings were needed. Consistency must hold of the whole paragraph, and "perfect" alone says nothing about odds.
 #
-# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. [Calcutec](03_language.ipynb) is a larger language built on the same assumptions, and [the controls](06_controls.ipynb) break them one at a time to see what a network then fails to learn.
+# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. [Calcutec](03_language.ipynb) is a larger language built on the same assumptions, and [the controls](06_controls.ipynb) break consistency and association in turn, to see what a network then fails to learn.
 
 # %% [markdown]
 # ## Exercises

@@ -61,8 +61,9 @@ record = recorded("theory")["theory"]
 larger = finite.make_world(settings)  # made first, so that a bad file stops the run at once
 
 
-def compare(left, right):
-    page.say(figures.sides(left, right))
+def compare(left, *parts):
+    """Show how a number stands to the sum of some others."""
+    page.say(figures.sides(left, *parts))
 
 
 # %% [markdown]
@@ -80,7 +81,7 @@ def compare(left, right):
 #
 # The *reader* predicts with the conditional probabilities of this $P$. It is the model that training would reach with endless text and no limit on size. That is more than Definition 3.5 asks: the reader has the right odds, as well as the right zeros. Its *loss* on example $t$ is $-\log P(r_t \mid x_t, S_{t-1})$.
 #
-# Here is a world small enough for a pencil. "Foo" and "bar" label either the mood of a review or its topic. Edit any number, and the checks below will follow.
+# Here is a world small enough for a pencil. Under the latent "mood", "foo" nearly always follows a tasty dish and "bar" a bland one. Under "whim", the words have nothing to do with the dish. Edit any number, and the checks below will follow.
 
 # %%
 toy, prompt = parse_world(
@@ -93,7 +94,7 @@ toy, prompt = parse_world(
                 "labels": {"tasty": {"foo": 0.9, "bar": 0.1}, "bland": {"foo": 0.1, "bar": 0.9}},
                 "delimiter": 0.9,
             },
-            "topic": {
+            "whim": {
                 "prior": "4/5",
                 "inputs": {"tasty": "3/10", "bland": "7/10"},
                 "labels": {"tasty": {"foo": 0.6, "bar": 0.4}, "bland": {"foo": 0.6, "bar": 0.4}},
@@ -145,7 +146,7 @@ page.show_table(np.exp(pd.concat({"the reader": plain, "told z*": told}, axis=1)
 # $$\begin{aligned} A &= \log P(z^*) && \text{the prior term,} \\ B &= \sum_{t=1}^T \log P(r_t, d \mid x_t, z^*, S_{t-1}) && \text{the label term,} \\ C &= \sum_{t=1}^T \log \frac{P(x_t \mid z^*, S_{t-1})}{P(x_t \mid S_{t-1})} && \text{the input term.} \end{aligned}$$
 # :::
 #
-# The paper calls these the first, second and third terms. Its sum on the left starts at $t = 0$, which we take for a slip of the pen.
+# This is the paper's Eq. 1, where they are the first, second and third terms. $A$ and $B$ are never positive, so both are costs. The paper's sum on the left starts at $t = 0$, which we take for a slip of the pen.
 #
 # The plan is to write $\log P(S_T)$ in two ways, once as the reader meets it and once through $z^*$, and to set the two equal.
 #
@@ -157,7 +158,7 @@ page.show_table(np.exp(pd.concat({"the reader": plain, "told z*": told}, axis=1)
 # log P(S_t) for t = 0, ..., T, each summed over z straight from the world's tables
 evidence = np.array([log_sum(log_joint(toy, prompt[:t])) for t in range(len(prompt) + 1)])
 each_example = np.diff(evidence)
-compare(evidence[-1], each_example.sum())
+compare(evidence[-1], *each_example)
 
 # %% [markdown]
 # **Step 2. An example is an input, then a label, then a delimiter.** By the chain rule, that sum falls into three. The middle one is what we want to bound. Call it $L$.
@@ -166,7 +167,7 @@ compare(evidence[-1], each_example.sum())
 
 # %%
 L = plain["r"].sum()
-compare(each_example.sum(), plain["x"].sum() + L + plain["d"].sum())
+compare(each_example.sum(), plain["x"].sum(), L, plain["d"].sum())
 
 # %% [markdown]
 # **Step 3. Now go through $z^*$.** Bayes' rule says that $P(z^* \mid S_T)\,P(S_T) = P(z^*)\,P(S_T \mid z^*)$. Take logarithms:
@@ -177,7 +178,7 @@ compare(each_example.sum(), plain["x"].sum() + L + plain["d"].sum())
 A = toy.log_prior[toy.target]
 given_target = log_joint(toy.given_target(), prompt)[toy.target]
 posterior = read(toy, prompt)[-1].log_belief[toy.target]
-compare(evidence[-1], A + given_target - posterior)
+compare(evidence[-1], A, given_target, -posterior)
 
 # %% [markdown]
 # **Step 4. Use the chain rule again, this time given $z^*$.**
@@ -186,7 +187,7 @@ compare(evidence[-1], A + given_target - posterior)
 
 # %%
 B = (told["r"] + told["d"]).sum()
-compare(given_target, told["x"].sum() + B)
+compare(given_target, told["x"].sum(), B)
 
 # %% [markdown]
 # **Step 5. Set the two ways equal, and solve for $L$.** The two sums over inputs combine into $C$. Two pieces are left over, which we call the *posterior gap* and the *delimiter gap*:
@@ -196,7 +197,7 @@ compare(given_target, told["x"].sum() + B)
 # %%
 C = (told["x"] - plain["x"]).sum()
 posterior_gap, delimiter_gap = -posterior, -plain["d"].sum()
-compare(L, A + B + C + posterior_gap + delimiter_gap)
+compare(L, A, B, C, posterior_gap, delimiter_gap)
 
 # %% [markdown]
 # **Step 6. Drop the gaps.** Each is minus the logarithm of a probability, so neither is negative. Then divide by $T$:
@@ -231,7 +232,7 @@ compare(L / len(prompt), (A + B + C) / len(prompt))
 page.show_table(pd.DataFrame([split(toy, toy.encode(prompt)).totals()]), digits=4)
 
 # %% [markdown]
-# One world proves little about the code, so we try random ones, with many zeros, tiny priors and long prompts. The table also checks the corollary that comes next. The control shows that the bound is not met for free: a reader that never learns often breaks it.
+# One world proves little about the code, so we try random ones, with many zeros, tiny priors and long prompts. The table also checks the corollary that comes next, after making each world meet its conditions. The control shows that the bound is not met for free: a reader that never learns often breaks it.
 
 # %%
 proofs = finite.check_proofs(settings)
@@ -257,7 +258,7 @@ page.show_origin(record)
 # $$\mathbb{E}\left[-\frac1T \sum_{t=1}^T \log P(r_t \mid x_t, S_{t-1})\right] \le \frac{-\log P(z^*)}{T}.$$
 # :::
 #
-# The paper draws condition 2 from Assumption 3.2 and a constraint on decoding. We state it as a condition, for a reason that the first caveat below will show.
+# This is the paper's Eq. 2. The paper draws condition 2 from Assumption 3.2 and a constraint on decoding. We state it as a condition, for a reason that the first caveat below will show.
 #
 # :::{prf:proof}
 # Condition 2 makes $B = 0$. So by the theorem it is enough to show that $\mathbb{E}[C] \ge 0$. Fix a history $S_{t-1}$. By condition 1, the next input has the law $P(x \mid z^*)$, whatever the history. Averaging over that input gives a Kullback-Leibler divergence:
@@ -298,7 +299,7 @@ compare(-means["log_likelihood"] / 3, -means["prior_term"] / 3)
 # %% [markdown]
 # ## The terms as T grows
 #
-# Now a larger world. By default it has 50 latents, each with its own taste in inputs and its own way to label them. The target has prior $0.002$. One label in a hundred is wrong, and one delimiter in fifty is missing. You can change all of this in the parameters at the top, or name your own `world_file`.
+# Now a larger world. By default it has 50 latents, each with its own taste in inputs and its own way to label them. The target has prior $0.002$. Each latent strays from its usual label one time in fifty, and omits the delimiter one time in twenty. You can change all of this in the parameters at the top, or name your own `world_file`.
 #
 # We turn the identity's signs round, so that the five terms add up to the loss. A curve above zero is a cost, and a curve below zero is a refund.
 
@@ -315,7 +316,7 @@ page.show_figure(
 shipped = record["terms"].pivot(index="examples", columns="quantity", values="value")
 assert shipped["posterior_gap"].iloc[0] > 0.75 * -shipped["prior_term"].iloc[0]
 assert shipped["posterior_gap"].loc[20] < 0.1
-assert 0 < shipped["input_term"].loc[32] - shipped["input_term"].loc[20] < 0.05
+assert 0 < shipped["input_term"].iloc[-1] - shipped["input_term"].loc[20] < 0.05
 assert shipped["log_likelihood"].iloc[-1] < shipped["prior_term"].iloc[-1]
 assert (shipped["log_likelihood"] > shipped["bound"]).all()
 
@@ -324,7 +325,7 @@ assert (shipped["log_likelihood"] > shipped["bound"]).all()
 #
 # At first the posterior gap cancels most of the prior's cost. The bound has charged the whole price, but the reader has hardly begun to pay. By about 20 examples the gap has closed: the reader knows the task. The input term stops growing then too, because the inputs have nothing more to tell.
 #
-# After that, only the label term and the delimiter gap grow. The average loss levels off at the noise in the labels, and so it crosses the dotted line $-\log P(z^*)/T$. The theorem still holds. The corollary doesn't apply, because condition 2 fails.
+# After that, only the label term and the delimiter gap grow. The average loss can't fall below the noise in the labels, so it crosses the dotted line $-\log P(z^*)/T$, which heads for 0. The theorem still holds. The corollary doesn't apply, because condition 2 fails.
 
 # %% [markdown]
 # ## The choice of verbalizer
@@ -364,7 +365,7 @@ assert [round(loss.value, 1) for loss in shipped.values()] == [0.1, 3.4, 9.2]
 # %% [markdown]
 # ## Five places that need care
 #
-# None of these touches Theorem 4.1, or the paper's main idea. They concern what is said around the theorem, and each marks a way in which a real prompt can go wrong. For each we give a small world, and a table of statements of the form *left* $\le$ *right*. Losses and bounds are per example.
+# None of these touches Theorem 4.1, or the paper's main idea. They concern what is said around the theorem, and each marks a way in which a real prompt can go wrong. For each we give a small world, and a table of inequalities with their two sides worked out. Losses and bounds are per example.
 #
 # ### 1. The second term is not always 0
 #
@@ -379,9 +380,9 @@ rows = caveats.second_term(hesitant, [("x", "right")] * 20, verbalizers=["right"
 page.show_table(figures.inequality_table(rows), digits=3)
 
 # %% [markdown]
-# Twenty prompt answers in a row look far more like the rival than like the target. So the reader learns the *wrong* latent from right labels. The usual trick of choosing among the verbalizers doesn't rescue it: the loss is then $0.692$, a coin toss, against a bound of $0.035$.
+# Twenty immediate answers in a row look far more like the rival than like the target. So the reader learns the *wrong* latent from right labels. The usual trick of choosing among the verbalizers doesn't rescue it: the loss is then $0.692$, a coin toss, against a bound of $0.035$.
 #
-# Appendix D appeals to a decoding constraint $K$, the event that the text keeps to the prompt's format. That works only if *everything* is conditioned on $K$, the prior included.
+# Appendix D appeals to a constraint $K$ on decoding. The second row shows that it isn't enough to impose it on the answer alone. *Everything* must be conditioned on $K$, the history and the prior included.
 #
 # :::{prf:proposition} the second term, repaired
 # :nonumber:
@@ -422,7 +423,7 @@ page.show_table(figures.inequality_table(rows), digits=3)
 #
 # ### 3. The bound is not a curve of accuracy
 #
-# Section 7.1.4 says that accuracy follows $\exp(c/T)$, in line with the theorem. The bound does give that curve, with $c = \log P(z^*)$. But it is a floor, and it lies under another quantity: the geometric mean of the probabilities of the right labels, over the first $T$ examples. Accuracy asks only whether the right label is ahead at example $T$, and it may have any shape.
+# Section 7.1.4 says that accuracy follows $\exp(c/T)$, in line with the theorem. Under the corollary's conditions the bound does give that curve, with $c = \log P(z^*)$. But it is a floor, and it lies under another quantity: the geometric mean of the probabilities of the right labels, over the first $T$ examples. Accuracy asks only whether the right label is ahead at example $T$, and it may have any shape.
 #
 # In this world the target has prior $0.001$, and the rival gives the right label probability $0.4$.
 
@@ -485,7 +486,7 @@ page.show_table(figures.inequality_table(rows), digits=3)
 #
 # ### 5. Description length
 #
-# When $B$ is not 0, how large is it? Section 6 ties it to the length of the reasoning that the prompt leaves out. The idea is right, but logarithms have gone astray in print. Eq. 3 puts a ceiling $c\,\ell$ on a probability, where it should be on minus its logarithm. Appendix E ends with $\log P \ge p_{\min} \log \ell + p_{\text{drop}} \log \ell$, which would make $P$ exceed 1 for any $\ell \ge 2$.
+# When $B$ is not 0, how large is it? Section 6 ties it to the number $\ell$ of reasoning steps that the prompt leaves out. The idea is right, but logarithms have gone astray in print. Eq. 3 puts a ceiling $c\,\ell$ on a probability, where it should be on minus its logarithm. Its derivation in appendix E ends with $\log P \ge p_{\min} \log \ell + p_{\text{drop}} \log \ell$, which would make $P$ exceed 1 for any $\ell \ge 2$.
 #
 # :::{prf:proposition} Eq. 3, repaired
 # :nonumber:

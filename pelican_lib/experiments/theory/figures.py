@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from pelican_lib.experiments.theory import results
 from pelican_lib.records import Record
@@ -46,10 +46,13 @@ def summary(record: Record) -> pd.DataFrame:
     return pd.concat(parts).to_frame("result")
 
 
-def sides(left: float, right: float) -> str:
-    """The two sides of a line of algebra, in Markdown, with the relation that they turn out in."""
+def sides(left: float, *parts: float) -> str:
+    """A line of algebra in Markdown: ``left`` against a sum, in the relation that they have."""
+    right = sum(parts)
     relation = "=" if abs(left - right) < results.ROUNDING else "<" if left < right else ">"
-    return f"Here: ${left:z.6f} {relation} {right:z.6f}$"
+    written = " ".join(f"{part:+z.5f}" for part in parts).removeprefix("+")
+    total = f" = {right:z.5f}" if len(parts) > 1 else ""
+    return f"Here: ${left:z.5f} {relation} {written}{total}$"
 
 
 def world_table(world: World) -> pd.DataFrame:
@@ -66,7 +69,7 @@ def inequality_table(rows: Sequence[Inequality]) -> pd.DataFrame:
     """Statements with their two sides."""
     return pd.DataFrame(
         [(r.statement, r.left, r.right, "holds" if r.holds else "fails") for r in rows],
-        columns=["statement", "left", "right", "here it"],
+        columns=["statement", "left side", "right side", "result"],
     )
 
 
@@ -120,7 +123,11 @@ def terms_figure(terms: pd.DataFrame) -> Figure:
         style.band(average, lengths, means, label=label, color=colour, linestyle=line, marker="")
     if loss[1][-1].value > 0:  # a world with one latent may have no loss to take the logarithm of
         average.set(xscale="log", yscale="log")
-    average.set(title="The average loss", xlabel=_T, ylabel="per example (nats)")
+        for axis in (average.xaxis, average.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+            axis.set_major_formatter("{x:g}")
+        average.minorticks_off()
+    average.set(title="The average loss, on log scales", xlabel=_T, ylabel="per example (nats)")
     _legend_below(total, columns=2)
     _legend_below(average, columns=1)
     return figure

@@ -29,10 +29,10 @@ class Settings(ExperimentSettings):
         0.002, ge=1e-300, lt=1, description="P(z*) there. The other latents share the rest."
     )
     label_noise: float = Field(
-        0.01, ge=0, le=0.5, description="The chance there that a latent gives its other label."
+        0.02, ge=0, le=0.5, description="The chance there that a latent gives its other label."
     )
     delimiter: float = Field(
-        0.98, gt=0, le=1, description="The chance there that the delimiter follows a label."
+        0.95, gt=0, le=1, description="The chance there that the delimiter follows a label."
     )
     natural_prior: float = Field(
         0.9, gt=0, lt=1, description="The prior that `good` and `bad` have their usual sense."
@@ -40,7 +40,7 @@ class Settings(ExperimentSettings):
     flipped_prior: float = Field(
         1e-4, ge=1e-300, lt=1, description="The prior that they have the opposite sense."
     )
-    examples: int = Field(32, ge=2, le=10_000, description="T, the examples in a sampled prompt.")
+    examples: int = Field(40, ge=2, le=10_000, description="T, the examples in a sampled prompt.")
     prompts: int = Field(2000, ge=2, le=1_000_000, description="Prompts behind each mean.")
     random_worlds: int = Field(
         100, ge=1, le=100_000, description="Random worlds in which the proofs are checked."
