@@ -60,7 +60,7 @@ def guess_proof(world: World, topic: int, rng: Generator) -> Proof:
         if len(depth) > world.max_entailed or depth[topic] != 2:
             continue
 
-        via |= {topic: top, middle: low}
+        via = via | {topic: top, middle: low}
         proofs = [trace(goal, via) for goal in depth if depth[goal] >= world.min_depth]
         if through_topic := [proof for proof in proofs if top in proof.steps]:
             return pick(through_topic, rng)

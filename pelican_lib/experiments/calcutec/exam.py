@@ -1,0 +1,119 @@
+"""The prompts that every model is tested on, and what the baselines make of them."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from pelican_lib.calcutec import baselines
+from pelican_lib.calcutec.bayes import BayesianReader
+from pelican_lib.calcutec.prompts import Prompt, draw_prompts
+from pelican_lib.calcutec.settings import Kind, Shape
+from pelican_lib.calcutec.tasks import KINDS, MIN_INPUTS, SHAPES, draw_tasks
+from pelican_lib.calcutec.world import World, make_world
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.storage import digest
+
+HEADLINE: tuple[Kind, Shape] = ("single", "branching-3")
+MAX_PROMPTS = 1_000_000
+VALIDATION_STREAM = 2**32  # above every seed, so that no test shares its draws
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The prompts of one kind, shape and count of shots. ``tasks`` numbers each one's task."""
+
+    kind: Kind
+    shape: Shape
+    shots: int
+    chain: bool
+    tasks: list[int]
+    prompts: list[Prompt]
+
+    @cached_property
+    def baselines(self) -> pd.DataFrame:
+        """A row for each prompt, with the credit that each model-free rule earns on it."""
+        reader = BayesianReader(self.prompts[0].task.inputs.world, self.kind, self.shape)
+        posteriors = [round(reader.posterior(prompt), 9) for prompt in self.prompts]
+        rule = baselines.last_step_overlap if self.chain else baselines.overlap
+        return pd.DataFrame(
+            {
+                "format": "chain" if self.chain else "plain",
+                "kind": self.kind,
+                "shape": self.shape,
+                "shots": self.shots,
+                "task": self.tasks,
+                "shares_atoms": [any(baselines.shared_atoms(prompt)) for prompt in self.prompts],
+                "overlap": [rule(prompt) for prompt in self.prompts],
+                "bayes": [baselines.credit(posterior, 0.5) for posterior in posteriors],
+            }
+        )
+
+
+def draw_exam(settings: Settings) -> list[Sheet]:
+    """The test prompts. They depend on the world's seed alone, so all its models share them."""
+    world = make_world(settings)
+    formats = [(shots, False) for shots in sorted(set(settings.shots))]
+    formats += [(shots, True) for shots in sorted(set(settings.chain_shots))]
+    cells = {
+        (kind, shape): settings.headline_queries if (kind, shape) == HEADLINE else settings.queries
+        for kind in settings.kinds
+        for shape in settings.shapes
+    }
+    if sum(cells.values()) * settings.tasks * len(formats) > MAX_PROMPTS:
+        raise PelicanError(
+            f"A test has at most {MAX_PROMPTS:,} prompts. Lower 'tasks' or 'queries'."
+        )
+    return [
+        draw_sheet(world, kind, shape, shots, chain, settings.tasks, queries, world.seed)
+        for (kind, shape), queries in cells.items()
+        for shots, chain in formats
+    ]
+
+
+def draw_probe(settings: Settings) -> list[Sheet]:
+    """Validation prompts to watch during training: 16 plain shots, and 4 chains of thought."""
+    world, tasks = make_world(settings), 2 * settings.tasks
+    shots = (min(16, max(settings.shots)), False), (min(4, max(settings.chain_shots)), True)
+    seed = world.seed + VALIDATION_STREAM
+    return [draw_sheet(world, *HEADLINE, *each, tasks, settings.queries, seed) for each in shots]
+
+
+@lru_cache(maxsize=256)
+def draw_sheet(
+    world: World,
+    kind: Kind,
+    shape: Shape,
+    shots: int,
+    chain: bool,
+    tasks: int,
+    queries: int,
+    seed: int,
+) -> Sheet:
+    """A sheet with fewer tasks or queries is a part of the one with more."""
+    numbers, prompts = [], []
+    for number, task in enumerate(_recent_tasks(world, kind, shape, tasks, seed)):
+        stream = [seed, 3, KINDS.index(kind), SHAPES.index(shape), shots, number]
+        prompts += draw_prompts(task, shots, queries, np.random.default_rng(stream))
+        numbers += [number] * queries
+    if not prompts:
+        raise PelicanError(
+            f"This world has no {kind} task with {MIN_INPUTS} {shape} inputs in each class. "
+            "Raise 'atoms' or 'held_out_share', or shorten 'kinds' or 'shapes'."
+        )
+    return Sheet(kind, shape, shots, chain, numbers, prompts)
+
+
+def exam_digest(sheets: list[Sheet]) -> str:
+    """A hash of every prompt and its answer."""
+    return digest([_sheet_digest(sheet) for sheet in sheets])
+
+
+_recent_tasks = lru_cache(maxsize=32)(draw_tasks)
+
+
+@lru_cache(maxsize=256)
+def _sheet_digest(sheet: Sheet) -> str:
+    return digest([(p.tokens(chain=sheet.chain), p.query.label) for p in sheet.prompts])

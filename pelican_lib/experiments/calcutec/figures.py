@@ -1,0 +1,149 @@
+"""The figures of the Calcutec chapters."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pelican_lib.experiments.calcutec import tables
+from pelican_lib.experiments.calcutec.estimates import accuracy, select
+from pelican_lib.experiments.calcutec.study import VARIANTS
+from pelican_lib.records import Record
+from pelican_lib.reporting import style
+
+KIND_LINES = {
+    "single": (style.BLUE, "-"),
+    "double": (style.ORANGE, "-"),
+    "double-unseen": (style.RED, ":"),
+    "triple": (style.GREEN, "-"),
+}
+VERBALIZERS = {"r1r2": "r1, r2", "r3r4": "r3, r4"}
+
+
+def summary(record: Record) -> pd.DataFrame:
+    """The headline table, or the mean of every test if the run has none of the headline's."""
+    outcomes = record["outcomes"]
+    if not (table := tables.headline(outcomes)).empty:
+        return table
+    means = outcomes.groupby(["format", "kind", "shape", "shots"])[["r1r2", "overlap", "bayes"]]
+    return (100 * means.mean()).round(1)
+
+
+def training(histories: Mapping[str, pd.DataFrame]) -> Figure:
+    """Validation loss and accuracy against tokens: a colour for each name, a line for each seed."""
+    figure, panels = style.new_figure(1, 3, height=2.9, sharex=True)
+    for colour, (name, history) in zip(style.COLOURS, histories.items(), strict=False):
+        seeds = history.groupby("replicate") if "replicate" in history else [(0, history)]
+        for i, (_, run) in enumerate(seeds):
+            series = (run["validation_loss"], 100 * run["plain"], 100 * run["chain"])
+            for axes, values in zip(panels, series, strict=True):
+                axes.plot(run["tokens"] / 1e6, values, ".-", color=colour, label="" if i else name)
+    panels[0].set(title="Validation loss", ylabel="nats a token")
+    for axes, title in zip(panels[1:], ("Plain, 16 shots", "Chains, 4 shots"), strict=True):
+        axes.set(
+            title=title, ylabel="validation accuracy, %", ylim=(min(35, axes.get_ylim()[0]), 100)
+        )
+        style.chance_line(axes, 50)
+    figure.supxlabel("training tokens, millions", size=10)
+    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def against_baselines(outcomes: pd.DataFrame) -> Figure:
+    """Single tasks by shots: the model between the overlap rule and the Bayesian reader."""
+    figure, panels = style.new_figure(1, 2, sharey=True)
+    colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
+    colours |= {"shuffled": style.PURPLE, "untrained": style.GREY}
+    for axes, (format, title) in zip(panels, tables.FORMATS.items(), strict=True):
+        for column, colour in colours.items():
+            if column in outcomes:
+                _curve(axes, outcomes, column, format, color=colour, label=tables.COLUMNS[column])
+        axes.set_title(title.capitalize())
+    return _finish(figure, [panels], ncols=3)
+
+
+def by_kind(outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",)) -> Figure:
+    """The paper's Figure 2, and with more shapes its Figures 5 to 7, beside the overlap rule."""
+    titles = {c: f"Verbalizers {name}" for c, name in VERBALIZERS.items() if c in outcomes}
+    titles["overlap"] = "Overlap rule"
+    height = 3.2 if len(shapes) == 1 else 2.3
+    figure, grid = style.new_figure(
+        len(shapes), len(titles), height=height, sharex=True, sharey=True, squeeze=False
+    )
+    for row, shape in zip(grid, shapes, strict=True):
+        for axes, (column, title) in zip(row, titles.items(), strict=True):
+            for kind, (colour, dashes) in KIND_LINES.items():
+                options = {"color": colour, "linestyle": dashes, "label": kind}
+                _curve(axes, outcomes, column, "plain", kind, shape, **options)
+            axes.set_title(title if len(shapes) == 1 else f"{title}\n{shape}", size=10)
+    return _finish(figure, grid, ncols=5)
+
+
+def by_variant(outcomes: Mapping[str, pd.DataFrame], shapes: Sequence[str]) -> Figure:
+    """The paper's Figures 8 and 9: plain accuracy on single tasks, a line for each variant."""
+    figure, grid = style.new_figure(2, len(shapes), height=2.4, sharey=True, squeeze=False)
+    for row, (column, verbalizers) in zip(grid, VERBALIZERS.items(), strict=True):
+        for axes, shape in zip(row, shapes, strict=True):
+            for colour, (variant, each) in zip(style.COLOURS, outcomes.items(), strict=False):
+                options = {"color": colour, "label": VARIANTS[variant].label}
+                _curve(axes, each, column, "plain", shape=shape, **options)
+            first = next(iter(outcomes.values()))
+            _curve(
+                axes, first, "overlap", "plain", shape=shape, color="black", label="overlap rule"
+            )
+            axes.set_title(f"{shape}, verbalizers {verbalizers}", size=10)
+    return _finish(figure, grid, ncols=3)
+
+
+def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
+    """Each corpus's model on single tasks, with pronouns and with atoms as verbalizers."""
+    figure, panels = style.new_figure(1, 2, height=1.5 + 0.5 * len(outcomes), sharey=True)
+    readings = {"r1r2": ("pronouns r1, r2", -0.12, "o"), "atoms": ("ordinary atoms", 0.12, "s")}
+    for axes, test in zip(panels, tables.HEADLINES[1:], strict=True):
+        cells = [select(each, *test) for each in outcomes.values()]
+        for column, (name, shift, marker) in readings.items():
+            estimates = [accuracy(rows, column) for rows in cells]
+            values, places = [e.value for e in estimates], [i + shift for i in range(len(cells))]
+            label = f"verbalizers: {name}"
+            axes.errorbar(values, places, xerr=style.whiskers(estimates), fmt=marker, label=label)
+        rule = accuracy(cells[0], "overlap").value
+        axes.axvline(rule, color="black", linestyle="--", linewidth=1, label="overlap rule")
+        style.chance_line(axes, 50, vertical=True)
+        axes.set(title=tables.heading(*test).capitalize(), xlabel="accuracy, %")
+        axes.set_xlim(min(40, axes.get_xlim()[0]), 100)
+    panels[0].set_yticks(range(len(outcomes)), [VARIANTS[variant].label for variant in outcomes])
+    panels[0].set_ylim(len(outcomes) - 0.5, -0.5)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
+
+
+def _curve(
+    axes: Axes,
+    outcomes: pd.DataFrame,
+    column: str,
+    format: str,
+    kind: str = "single",
+    shape: str = "branching-3",
+    **options: object,
+) -> None:
+    shots = sorted(outcomes.loc[outcomes["format"] == format, "shots"].unique())
+    cells = [select(outcomes, format, count, kind=kind, shape=shape) for count in shots]
+    if len(cells[0]):
+        estimates = [accuracy(rows, column) for rows in cells]
+        if len(shots) == 1:  # a band has no width at one point
+            axes.errorbar(shots, estimates[0].value, style.whiskers(estimates), fmt="o", **options)
+        else:
+            style.band(axes, shots, estimates, **options)
+    axes.set_xticks(shots)
+
+
+def _finish(figure: Figure, grid: Sequence[Sequence[Axes]], ncols: int) -> Figure:
+    for row in grid:
+        row[0].set(ylabel="accuracy, %", ylim=(min(40, row[0].get_ylim()[0]), 102))
+        for axes in row:
+            style.chance_line(axes, 50)
+    for axes in grid[-1]:
+        axes.set_xlabel("demonstrations")
+    figure.legend(*grid[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=ncols)
+    return figure

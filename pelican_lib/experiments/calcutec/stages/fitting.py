@@ -1,0 +1,64 @@
+"""Train a model on a corpus, through a curriculum if there is one."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+from transformers import PreTrainedModel
+
+from pelican_lib.calcutec.corpus import Corpus
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec.data import make_corpus, training_count, truncate
+from pelican_lib.experiments.calcutec.exam import draw_probe, exam_digest
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec.stages.reading import answer
+from pelican_lib.training import loop
+from pelican_lib.training.data import Sequences
+
+RUNNING_TOTALS = ["step", "examples", "tokens", "seconds", "cpu_seconds"]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model, a row of ``history`` for each evaluation, and the run of its last lesson."""
+
+    model: PreTrainedModel
+    history: pd.DataFrame
+    run: loop.TrainedModel
+
+
+def train(settings: Settings, corpus: Corpus) -> Trained:
+    """Train, or resume, or fetch the finished run from the cache."""
+    run, histories = None, []
+    for number, lesson in enumerate(settings.lessons()):
+        documents = corpus if lesson is settings else make_corpus(lesson)
+        parts = truncate(documents, lesson.context).split(training_count(lesson, documents))
+        data, validation = (Sequences(part.tokens, part.offsets) for part in parts)
+        run = loop.train(
+            lesson,
+            data,
+            validation,
+            vocabulary_size=len(make_world(settings).vocabulary),
+            seed=settings.seed_of("model"),
+            context=settings.context,
+            evaluate=partial(probe, settings=lesson),
+            evaluate_key=[exam_digest(draw_probe(lesson)), lesson.chain_tokens],
+            start_from=run and run.folder / "model",
+        )
+        history = run.history.assign(lesson=number)
+        if histories:
+            history[RUNNING_TOTALS] += histories[-1][RUNNING_TOTALS].iloc[-1]
+        histories.append(history)
+    assert run is not None
+    return Trained(run.model, pd.concat(histories, ignore_index=True), run)
+
+
+def probe(model: PreTrainedModel, settings: Settings) -> dict[str, float]:
+    """Accuracy on validation tasks. A model that has met no pronoun is given atoms instead."""
+    plain, chain = (
+        answer(
+            model, sheet, "atoms" if settings.pronouns == "none" else "r1r2", settings.chain_tokens
+        )["correct"].mean()
+        for sheet in draw_probe(settings)
+    )
+    return {"plain": float(plain), "chain": float(chain)}

@@ -1,0 +1,60 @@
+"""Have a model answer prompts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from transformers import PreTrainedModel
+
+from pelican_lib.calcutec.baselines import credit
+from pelican_lib.calcutec.prompts import COMMON, RARE, shuffle_labels, spare_atoms
+from pelican_lib.calcutec.scoring import mark_chain, stop_tokens
+from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN, Vocabulary
+from pelican_lib.experiments.calcutec.exam import Sheet
+from pelican_lib.experiments.calcutec.settings import Reading
+from pelican_lib.inference.tokens import greedy, log_probabilities
+
+
+def answer(
+    model: PreTrainedModel, sheet: Sheet, reading: Reading = "r1r2", chain_tokens: int = 40
+) -> pd.DataFrame:
+    """A row for each prompt: ``correct``, and for chains of thought the rest of their marks."""
+    rng, prompts = np.random.default_rng(0), sheet.prompts
+    if reading == "shuffled":
+        prompts = [shuffle_labels(prompt, rng) for prompt in prompts]
+    pronouns = RARE if reading == "r3r4" else COMMON
+    pairs = [spare_atoms(p, rng) if reading == "atoms" else pronouns for p in prompts]
+    tokens = [p.tokens(pair, chain=sheet.chain) for p, pair in zip(prompts, pairs, strict=True)]
+
+    if sheet.chain:
+        # Atoms differ from prompt to prompt, so `mark_chain` cuts those chains at their answers.
+        stops = stop_tokens(() if reading == "atoms" else pronouns)
+        chains = greedy(model, tokens, max_new_tokens=chain_tokens, stop_ids=stops)
+        return pd.DataFrame(map(mark_chain, prompts, pairs, chains)).astype(float)
+
+    rows, correct = log_probabilities(model, tokens, [[-1]] * len(tokens)), []
+    for prompt, pair, (scores,) in zip(prompts, pairs, rows, strict=True):
+        label = prompt.query.label
+        right, wrong = prompt.verbalizer(label, pair), prompt.verbalizer(1 - label, pair)
+        correct.append(credit(scores[right], scores[wrong]))
+    return pd.DataFrame({"correct": correct})
+
+
+def pronoun_odds(model: PreTrainedModel, vocabulary: Vocabulary, prompt: str) -> pd.Series:
+    """The share of each pronoun, among the pronouns, as the next word of any Calcutec text."""
+    pronouns = range(FIRST_PRONOUN, vocabulary.first_atom)
+    scores = log_probabilities(model, [vocabulary.encode(prompt)], [[-1]], pronouns)[0][0]
+    shares = np.exp(scores - np.logaddexp.reduce(scores))
+    return pd.Series(shares, [vocabulary.words[token] for token in pronouns])
+
+
+def complete(
+    model: PreTrainedModel,
+    vocabulary: Vocabulary,
+    prompt: str,
+    verbalizers: Sequence[int] = COMMON,
+    limit: int = 40,
+) -> str:
+    """What the model writes after any Calcutec text, up to a verbalizer or the paragraph's end."""
+    stops, tokens = stop_tokens(verbalizers), vocabulary.encode(prompt)
+    return vocabulary.decode(greedy(model, [tokens], max_new_tokens=limit, stop_ids=stops)[0])

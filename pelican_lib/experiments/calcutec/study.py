@@ -1,0 +1,124 @@
+"""The models that the book compares, and the records that exist of them.
+
+A variant is the main run with some settings changed. Its record is called ``calcutec-VARIANT``,
+or ``calcutec-VARIANT-seedN`` for a further corpus and initialisation in the same world.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pelican_lib.errors import UnavailableError
+from pelican_lib.experiments.calcutec.settings import SMALL_WORLD, Settings
+from pelican_lib.records import Record, find_record, recorded
+
+
+class Variant(NamedTuple):
+    """``seeds`` is how many the study plans."""
+
+    label: str
+    changes: dict[str, Any]
+    seeds: int = 2
+
+
+def _control(label: str, **changes: Any) -> Variant:
+    return Variant(label, changes | {"readings": ("r1r2", "atoms")}, seeds=3)
+
+
+def _ablation(label: str, **changes: Any) -> Variant:
+    return Variant(label, changes | {"readings": ("r1r2", "r3r4")})
+
+
+VARIANTS = {
+    "main": Variant("the ordinary corpus", {}, seeds=3),
+    "no-pronouns": _control("no pronouns", pronouns="none"),
+    "unstable": _control("unstable pronouns", pronouns="unstable"),
+    "broken": _control("half the steps broken", p_broken=0.5),
+    "no-skip": _ablation("nothing skipped", p_skip=0),
+    "no-rewrite": _ablation("first step not rewritten", rewrite_first_step=False),
+    # The paper's 25,000, 10,000 and 5,000 training documents are these shares of its 50,000.
+    "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
+    "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
+    "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
+    "layers-3": _ablation("3 layers", layers=3),
+    "layers-5": _ablation("5 layers", layers=5),
+    "curriculum": Variant(
+        "the paper's world, by a curriculum",
+        {
+            "atoms": 100,
+            "rules_per_atom": 5,
+            "min_depth": 5,
+            "documents": 60_000,
+            "width": 96,
+            "heads": 3,
+            "batch_size": 8,
+            "steps": 24_000,
+            "eval_every": 1000,
+            "curriculum": ("32/3/3/3000", "100/5/3/16000"),
+        },
+        seeds=1,
+    ),
+    "paper": Variant("the paper's world and model", {"profile": "paper"}, seeds=1),
+}
+CONTROLS = ("no-pronouns", "unstable", "broken")
+SIZES = ("main", "half", "fifth", "tenth")
+DEPTHS = ("layers-3", "main", "layers-5")
+PAPER_WORLD = ("paper", "curriculum")
+
+
+def record_name(variant: str, replicate: int = 0) -> str:
+    """The folder of a run's record."""
+    name = "calcutec" if variant == "main" else f"calcutec-{variant}"
+    return f"{name}-seed{replicate}" if replicate else name
+
+
+def settings_for(variant: str, replicate: int = 0) -> Settings:
+    """The settings of one run of the study. The first run of all keeps its model."""
+    values = {"profile": "full"} | VARIANTS[variant].changes
+    if replicate:
+        values |= {"corpus_seed": replicate, "model_seed": replicate}
+    return Settings(**values, save_model=record_name(variant, replicate) == "calcutec")
+
+
+def command(variant: str, replicate: int = 0) -> str:
+    """The command that adds a run to the book."""
+    folder = f"pelican_lib/recorded/{record_name(variant, replicate)}"
+    return f"{settings_for(variant, replicate).command()} --out {folder}"
+
+
+def runs(variant: str) -> list[Record]:
+    """A variant's records, one for each seed that has been run."""
+    name = record_name(variant)
+    pattern = re.compile(rf"{name}(-seed\d+)?")
+    return [record for folder, record in recorded(name).items() if pattern.fullmatch(folder)]
+
+
+def main_run() -> Record:
+    """The record that holds the book's trained model."""
+    if (record := find_record(record_name("main"))) is None:
+        raise UnavailableError(f"The book's model is missing. `{command('main')}` makes it.")
+    return record
+
+
+def table(variant: str, name: str = "outcomes") -> pd.DataFrame | None:
+    """One table of all a variant's records, or ``None`` if it has not been run."""
+    parts = [record[name].assign(replicate=i) for i, record in enumerate(runs(variant))]
+    return pd.concat(parts, ignore_index=True) if parts else None
+
+
+def tables(*variants: str, name: str = "outcomes") -> dict[str, pd.DataFrame]:
+    """``table`` for those of the variants that have been run."""
+    return {v: found for v in variants if (found := table(v, name)) is not None}
+
+
+def status(*variants: str) -> pd.DataFrame:
+    """How many seeds of each variant are recorded, and the command for the next one."""
+    rows = []
+    for variant in variants:
+        label, _, planned = VARIANTS[variant]
+        done = {record.folder.name for record in runs(variant)}
+        missing = [i for i in range(planned) if record_name(variant, i) not in done]
+        following = command(variant, missing[0]) if missing else ""
+        rows.append((label, f"{len(done)} of {planned}", following))
+    return pd.DataFrame(rows, columns=["variant", "seeds recorded", "command for the next"])

@@ -1,0 +1,1 @@
+"""Measure a Calcutec corpus, and score the baselines that need no model."""
