@@ -25,6 +25,7 @@ sphinx:
       - myst_nb
       - sphinx.ext.autodoc
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc

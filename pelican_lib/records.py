@@ -51,7 +51,6 @@ class Record:
             dtype=dict.fromkeys(text, str),
             keep_default_na=False,
             na_values={column: [""] for column in table["columns"] if column not in text},
-            float_precision="round_trip",
         )
 
 
