@@ -14,16 +14,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from transformers import DynamicCache, GenerationConfig
+from transformers import AutoTokenizer, DynamicCache, GenerationConfig
 
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference import llama_cpp, tokens
-from pelican_lib.inference.engine import TreeEngine
-from pelican_lib.inference.gguf_export import Weights
+from pelican_lib.inference import llama_cpp, loading, tokens
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree import common_length
+from pelican_lib.inference.tree_engine import TreeEngine
 from pelican_lib.markup.prompts import prompt
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.variants import Variant
@@ -33,7 +32,6 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PEER = "transformers generate"
 NEW_TOKENS = 128
 PEER_BATCH, TRIAL_BATCH = 16, 4  # 32 rows of its cache alone would take over 2 GB
-LLAMA_WEIGHTS: tuple[Weights, ...] = ("f32", "q8_0")
 TIE = 1e-3  # nats; between tokens this close, the order of an fp32 sum decides
 
 Rows = list[list[int]]
@@ -47,16 +45,22 @@ def work(count: int = 32) -> list[str]:
 
 def measure() -> Measurement:
     """The benchmark at its full size."""
-    return compare(LocalModel.load(MODEL, "cpu", "fp32", cache=False), work(), NEW_TOKENS)
+    return compare(MODEL, work(), NEW_TOKENS)
 
 
 @one_thread()
-def compare(local: LocalModel, prompts: Sequence[str], count: int) -> Measurement:
+def compare(name: str, prompts: Sequence[str], count: int) -> Measurement:
     """Time each method from text to ``count`` new tokens a prompt, with no early stop.
 
     ``generate`` also runs one smaller batch. If that costs less for each prompt, the peer is
     credited with its rate.
     """
+    try:  # first, so that its cache and our model are never in memory together
+        rows, times, llama_facts = _llama_cpp(name, prompts, count)
+        served = [(rows, {"method": "llama.cpp", **times})]
+    except UnavailableError as error:
+        served, llama_facts = [], {"not_run": str(error)}
+    local = LocalModel.load(name, "cpu", "fp32", cache=False)
     local.model.generation_config = GenerationConfig(do_sample=False, pad_token_id=0)
     _generate(local, ["Warm up"], 1)  # the first pass also reads the weights from disk
     few = prompts[:TRIAL_BATCH]
@@ -69,12 +73,7 @@ def compare(local: LocalModel, prompts: Sequence[str], count: int) -> Measuremen
     (theirs, peer), _, (written, ours) = runs
     ids = local.encode(prompts)
     _check_agreement(local, ids, written, theirs)
-    methods = [(rows, watch.row()) for rows, watch in runs]
-    try:
-        methods += [_llama_cpp(local.name, weights, ids, count) for weights in LLAMA_WEIGHTS]
-        llama_note = "measured"
-    except UnavailableError as error:
-        llama_note = str(error)
+    methods = [(rows, watch.row()) for rows, watch in runs] + served
     whole_work = {
         PEER_BATCH: peer.cpu_seconds,
         TRIAL_BATCH: trial.cpu_seconds * len(prompts) / len(few),
@@ -97,13 +96,14 @@ def compare(local: LocalModel, prompts: Sequence[str], count: int) -> Measuremen
             "new_tokens": count,
             "same_completions": _count_same(written, theirs),
             "peer_batch_size": best,
-            "llama_cpp": llama_note,
+            "llama_cpp": llama_facts,
         },
         tables={
             "methods": pd.DataFrame(
                 row | {"same_completions": _count_same(rows, theirs)} for rows, row in methods
             ),
             "parts": parts_table([watch for _, watch in runs]),
+            "guessing": _guessing(local, ids[0], count),
             "batch_sizes": pd.DataFrame(
                 {
                     "batch_size": [TRIAL_BATCH, PEER_BATCH],
@@ -121,6 +121,21 @@ def _ours(local: LocalModel, prompts: Sequence[str], count: int) -> tuple[Rows, 
         watch.watch(engine.model)
         list(engine.write(local.encode(prompts), count, writer))
     return writer.written, watch
+
+
+def _guessing(local: LocalModel, prompt: np.ndarray, count: int) -> pd.DataFrame:
+    """What guessing ahead is worth to a single row, once its prompt has been read."""
+    engine = TreeEngine(local.model)
+    list(engine.write([prompt], 1, tokens.Greedy(1, 1, ())))
+    lines, written = [], []
+    for method, free_tokens in [("guessing", engine.free_tokens), ("no guessing", 0)]:
+        engine.free_tokens, writer = free_tokens, tokens.Greedy(1, count, ())
+        with Stopwatch(method) as watch:
+            watch.watch(engine.model)
+            list(engine.write([prompt], count, writer))
+        written.append(writer.written)
+        lines.append(watch.row() | {"same_completions": _count_same(written[0], writer.written)})
+    return pd.DataFrame(lines)
 
 
 @torch.inference_mode()
@@ -151,33 +166,37 @@ def _generate(
 
 
 def _llama_cpp(
-    name: str, weights: Weights, ids: list[np.ndarray], count: int
-) -> tuple[Rows, dict[str, Any]]:
-    """llama-server with a slot for each prompt. One reads the prefix, and the others copy it."""
+    name: str, prompts: Sequence[str], count: int
+) -> tuple[Rows, dict[str, float], dict[str, Any]]:
+    """llama-server in fp32, a slot for each prompt. One reads the prefix, and the rest copy it."""
+    ids = AutoTokenizer.from_pretrained(loading.locate(name)[0])(list(prompts))["input_ids"]
     window = max(map(len, ids)) + count + 1
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--slot-save-path", folder]
-        with llama_cpp.serve(name, weights, slots=len(ids), window=window, options=options) as run:
+        options = ["--slot-save-path", folder, "--cache-type-k", "f32", "--cache-type-v", "f32"]
+        with llama_cpp.serve(name, "f32", slots=len(ids), window=window, options=options) as run:
 
-            def complete(slot: int, prompt: np.ndarray, count: int = count) -> list[int]:
-                body = {"prompt": prompt.tolist(), "id_slot": slot, "n_predict": count}
+            def complete(slot: int, prompt: list[int], count: int = count) -> list[int]:
+                body = {"prompt": prompt, "id_slot": slot, "n_predict": count}
                 greedy = {"samplers": ["top_k"], "top_k": 1, "ignore_eos": True}
-                return _post(run, "/completion", body | greedy | {"return_tokens": True})["tokens"]
+                return _request(run, "/completion", body | greedy | {"return_tokens": True})[
+                    "tokens"
+                ]
 
             wall, cpu = time.perf_counter(), run.cpu_seconds()
             complete(0, ids[0][: _shared_length(ids)], 1)
             for slot in range(len(ids)):
                 action = "restore" if slot else "save"
-                _post(run, f"/slots/{slot}?action={action}", {"filename": "prefix"})
+                _request(run, f"/slots/{slot}?action={action}", {"filename": "prefix"})
             with ThreadPoolExecutor(len(ids)) as pool:
                 rows = list(pool.map(complete, range(len(ids)), ids))
             times = {"cpu_seconds": run.cpu_seconds() - cpu, "seconds": time.perf_counter() - wall}
-    return rows, {"method": f"llama.cpp, {weights}", **times}
+            build = _request(run, "/props")["build_info"]
+    return rows, times, {"build": build, "features": run.features}
 
 
-def _post(server: llama_cpp.LlamaServer, path: str, body: dict[str, Any]) -> Any:
+def _request(server: llama_cpp.LlamaServer, path: str, body: dict[str, Any] | None = None) -> Any:
     with closing(http.client.HTTPConnection(llama_cpp.HOST, server.port)) as connection:
-        connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+        connection.request("POST" if body else "GET", path, json.dumps(body) if body else None)
         reply = json.load(connection.getresponse())
     if "error" in reply:
         raise PelicanError(f"llama-server refused {path}: {reply['error']['message']}")

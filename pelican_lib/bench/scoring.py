@@ -10,8 +10,8 @@ import pandas as pd
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference.engine import TreeEngine
 from pelican_lib.inference.local import LocalModel
+from pelican_lib.inference.tree_engine import TreeEngine
 from pelican_lib.storage import digest
 from pelican_lib.verbalizers import datasets, prompts, schemes
 

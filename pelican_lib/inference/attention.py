@@ -18,7 +18,7 @@ KeyValues = dict[int, Tensor]
 
 
 class TreeAttention:
-    """One forward pass over the nodes from ``start`` up to ``stop`` of a prefix tree.
+    """One forward pass over the nodes ``span`` of a prefix tree.
 
     ``memory`` holds the keys and values of the earlier nodes ``held``. The pass replaces them,
     layer by layer, with those of the nodes ``keep``. Queries go in blocks, and a block looks only
@@ -43,7 +43,7 @@ class TreeAttention:
         self, layer: int, query: Tensor, new: Tensor, scale: float, window: int | None
     ) -> Tensor:
         known = torch.cat([self.memory[layer], new], dim=2) if layer in self.memory else new
-        self.memory[layer] = _select(known, self.keep.to(new.device))
+        self.memory[layer] = known.index_select(2, self.keep.to(new.device))
         if window not in self._plans:
             self._plans[window] = [
                 self._plan(start, window, query) for start in self.span[:: self.block]
@@ -52,7 +52,7 @@ class TreeAttention:
         for queries, (seen, mask) in zip(
             query.split(self.block, dim=1), self._plans[window], strict=True
         ):
-            keys, values = _select(known, seen)[:, None]
+            keys, values = known.index_select(2, seen)[:, None]
             output = scaled_dot_product_attention(
                 queries[None], keys, values, mask, scale=scale, enable_gqa=len(query) > new.shape[1]
             )
@@ -72,7 +72,7 @@ class TreeAttention:
 
 
 class DecodingAttention:
-    """One new token for each row, after a prefix that all rows share and a tail of their own.
+    """A few new tokens for each row, after a prefix that all rows share and a tail of their own.
 
     The prefix is stored once, and all rows attend to it in one matrix product. The tails lie in
     a cache that is allocated once, with room for ``capacity`` tokens a row.
@@ -93,13 +93,13 @@ class DecodingAttention:
             known = memory.pop(layer)
             _, heads, _, width = known.shape
             self.prefix[layer] = known[:, :, :shared].clone()
-            tails = _select(known, torch.from_numpy(nodes).flatten().to(known.device))
+            tails = known.index_select(2, torch.from_numpy(nodes).flatten().to(known.device))
             self.tails[layer] = known.new_zeros(2, len(paths), heads, capacity, width)
             tails = tails.view(2, heads, len(paths), longest, width)
             self.tails[layer][:, :, :, :longest] = tails.transpose(1, 2)
 
     def advance(self, positions: Tensor) -> None:
-        """Say where in its sequence each row's next token stands. It may stand back."""
+        """Say where the next tokens stand, as (rows, tokens). They overwrite what was there."""
         self.positions = positions
         self.used = int(positions.max()) + 1 - self.shared
         self._masks: dict[int | None, Tensor] = {}
@@ -112,41 +112,46 @@ class DecodingAttention:
     def __call__(
         self, layer: int, query: Tensor, new: Tensor, scale: float, window: int | None
     ) -> Tensor:
-        _, heads, rows, width = new.shape
+        (rows, count), (_, heads, _, width) = self.positions.shape, new.shape
         if layer not in self.tails:  # every prompt is a single token
             self.tails[layer] = new.new_zeros(2, rows, heads, self.capacity, width)
         tails = self.tails[layer][:, :rows, :, : self.used]
-        every = torch.arange(rows, device=new.device)
-        tails[:, every, :, self.positions - self.shared] = new.permute(2, 0, 1, 3)
-        mask = self._mask(window, new)
-        query = query.reshape(heads, -1, rows, width)  # the queries of a group share a key
-        by_row = query.permute(2, 0, 1, 3)
-        if not self.shared:
-            output = scaled_dot_product_attention(by_row, tails[0], tails[1], mask, scale=scale)
-            return output.reshape(rows, -1, width)
+        every = torch.arange(rows, device=new.device)[:, None]
+        by_token = new.unflatten(2, (rows, count)).permute(2, 3, 0, 1, 4)
+        tails[:, every, :, self.positions - self.shared] = by_token
 
-        keys, values = self.prefix[layer]
-        on_prefix = (query * scale).flatten(1, 2) @ keys.mT
-        on_tails = ((by_row * scale) @ tails[0].mT).permute(1, 2, 0, 3)
-        scores = torch.cat([on_prefix.unflatten(1, (-1, rows)), on_tails], dim=-1)
-        scores[..., -mask.shape[-1] :] += mask[:, 0, 0]
+        # Heads that share their keys are treated as further queries of one head.
+        group = len(query) // heads
+        query = query.reshape(heads, group, rows, count, width).transpose(1, 2).flatten(2, 3)
+        mask = self._mask(window, group, new)
+        if self.shared:
+            output = self._attend(query * scale, self.prefix[layer], tails, mask)
+        else:
+            output = scaled_dot_product_attention(
+                query.transpose(0, 1), tails[0], tails[1], mask[:, None], scale=scale
+            )
+        output = output.unflatten(2, (group, count)).permute(0, 3, 1, 2, 4)
+        return output.reshape(rows * count, -1, width)
+
+    def _attend(self, query: Tensor, prefix: Tensor, tails: Tensor, mask: Tensor) -> Tensor:
+        """One softmax over two sets of keys. ``query`` is (heads, rows, queries, width)."""
+        on_prefix = (query.flatten(1, 2) @ prefix[0].mT).unflatten(1, query.shape[1:3])
+        on_tails = (query.transpose(0, 1) @ tails[0].mT).transpose(0, 1)
+        scores = torch.cat([on_prefix, on_tails], dim=-1)
+        scores[..., -mask.shape[-1] :] += mask
         on_prefix, on_tails = scores.softmax(-1).split([self.shared, self.used], dim=-1)
-        output = (on_prefix.flatten(1, 2) @ values).view_as(query).permute(2, 0, 1, 3)
-        return (output + on_tails.permute(2, 0, 1, 3) @ tails[1]).reshape(rows, -1, width)
+        from_prefix = (on_prefix.flatten(1, 2) @ prefix[1]).unflatten(1, query.shape[1:3])
+        return from_prefix.transpose(0, 1) + on_tails.transpose(0, 1) @ tails[1]
 
-    def _mask(self, window: int | None, like: Tensor) -> Tensor:
+    def _mask(self, window: int | None, group: int, like: Tensor) -> Tensor:
         """The mask over the tails, and over the prefix too where a window may hide some of it."""
         if window not in self._masks:
             first = 0 if window else self.shared
             keys = torch.arange(first, self.shared + self.used, device=like.device)
-            distance = self.positions[:, None, None, None] - keys
+            distance = self.positions.repeat(1, group)[..., None] - keys
             visible = (distance >= 0) & (distance < window) if window else distance >= 0
             self._masks[window] = _additive(visible, like)
         return self._masks[window]
-
-
-def _select(known: Tensor, tokens: Tensor) -> Tensor:
-    return known.index_select(2, tokens)
 
 
 def _additive(visible: Tensor, like: Tensor) -> Tensor:

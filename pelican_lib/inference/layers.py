@@ -83,6 +83,7 @@ def twin(model: PreTrainedModel, pack: bool) -> tuple[PreTrainedModel, WhereRead
     weights = {id(t): t for t in itertools.chain(model.parameters(), model.buffers())}
     copied = copy.deepcopy(model, weights).eval()
     copied.config._attn_implementation = "pelican"
+    copied.config.pad_token_id = None  # nothing is padded, and GPT-2 would warn of this token
     if model.dtype != torch.float32:
         copied.set_output_embeddings(FullPrecisionHead(copied.get_output_embeddings()))
     pack = pack and _can_pack(model)

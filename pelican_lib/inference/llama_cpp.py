@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -27,10 +28,14 @@ SECONDS_TO_START = 300
 
 @dataclass(frozen=True)
 class LlamaServer:
-    """A running server. ``revision`` names the weights and their quantisation."""
+    """A running server. ``revision`` names the weights and their quantisation.
+
+    ``features`` lists the instruction sets that the program was built for, which set its speed.
+    """
 
     port: int
     revision: str
+    features: list[str]
     process_id: int
 
     @property
@@ -87,7 +92,8 @@ def serve(
     ):
         try:
             _wait_until_ready(process, port, Path(log.name))
-            yield LlamaServer(port, f"{revision}-{weights}", process.pid)
+            features = re.findall(r"(\w+) = 1 \|", Path(log.name).read_text(errors="replace"))
+            yield LlamaServer(port, f"{revision}-{weights}", features, process.pid)
         finally:
             process.kill()  # it holds nothing worth a clean exit
 

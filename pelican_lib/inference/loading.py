@@ -17,6 +17,8 @@ from pelican_lib.storage import digest
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHTS = ["model*.safetensors"]
+TOKENIZERS = ["tokenizer.json", "tokenizer.model", "vocab.json"]
+GENERATING_CLASSES = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
 def locate(name: str) -> tuple[Path, str]:
@@ -83,7 +85,7 @@ def _fetch(name: str, patterns: list[str]) -> Path:
 def _is_whole(folder: Path) -> bool:
     shards = sorted(folder.glob(WEIGHTS[0]))
     expected = shards[0].stem.partition("-of-")[2] if shards else ""
-    has_tokenizer = any((folder / f"tokenizer.{kind}").exists() for kind in ("json", "model"))
+    has_tokenizer = any((folder / file).exists() for file in TOKENIZERS)
     return has_tokenizer and len(shards) == int(expected or 1)
 
 
@@ -95,7 +97,7 @@ def _check_causal(name: str, folder: Path) -> None:
     # BERT has a causal class too, but its checkpoints were not trained as one.
     causal = MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type)
     saved_as = (config.architectures or [causal])[0]
-    if causal is None or config.is_encoder_decoder or saved_as != causal:
+    if causal is None or config.is_encoder_decoder or not saved_as.endswith(GENERATING_CLASSES):
         raise PelicanError(
             f"{name} is not a causal language model: it is a {saved_as or config.model_type}."
         )

@@ -15,8 +15,9 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.hardware_settings import Device, HardwareSettings, Precision
 from pelican_lib.inference import loading
 from pelican_lib.inference.encoding import encode_all
-from pelican_lib.inference.engine import Engine, engine_for, window_of
+from pelican_lib.inference.engine import engine_for, window_of
 from pelican_lib.inference.interface import Completion, check_request
+from pelican_lib.inference.protocols import Engine
 from pelican_lib.inference.store import Store
 from pelican_lib.inference.tokens import checked_ids
 from pelican_lib.inference.tree import common_length

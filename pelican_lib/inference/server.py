@@ -31,7 +31,8 @@ class _BadReplyError(Exception):
 class ServerModel:
     """The model ``name`` at ``settings.server``. Finished completions are kept on disk.
 
-    A server doesn't say when the weights behind a name change: tell the cache with ``revision``.
+    A server doesn't say when the weights behind a name change: tell the cache with ``revision``,
+    which then stands for the address too, since a local server's port changes.
     ``system`` is the chat endpoint's system message.
     """
 
@@ -57,7 +58,7 @@ class ServerModel:
             timeout=settings.timeout,
             max_retries=0,
         )
-        identity = {"server": settings.server, "model": name, "revision": revision}
+        identity = {"model": name, "served": revision or settings.server}
         self._store = Store(identity if cache else None)
 
     def generate(
@@ -134,8 +135,8 @@ class ServerModel:
         return None
 
     def _post(self, body: dict[str, Any]) -> str:
-        api: Any = self._client.chat if self.settings.endpoint == "chat" else self._client
-        return api.completions.with_raw_response.create(model=self.name, **body).text
+        path = "/chat/completions" if self.settings.endpoint == "chat" else "/completions"
+        return self._client.post(path, body={"model": self.name} | body, cast_to=str)
 
     def _explain(self, error: Exception, tries: int) -> PelicanError:
         server = f"The server at {self.settings.server}"

@@ -1,4 +1,4 @@
-"""Token sequences as a prefix tree, so that what they share is computed once."""
+"""What token sequences share, so that it is computed once: prefixes, and repeats."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,15 @@ def common_length(first: Ids, second: Ids) -> int:
 def dictionary_order(sequences: Sequence[np.ndarray]) -> list[int]:
     """The indices of the sequences, sorted so that those with a common prefix are neighbours."""
     return sorted(range(len(sequences)), key=lambda i: sequences[i].astype(">u4").tobytes())
+
+
+def guess(tokens: list[int], count: int) -> list[int]:
+    """Up to ``count`` tokens that followed the longest earlier match of the sequence's end."""
+    text = "".join(map(chr, tokens))  # for the speed of str.rfind
+    for length in (8, 4, 2):
+        if (found := text.rfind(text[-length:], 0, -1)) >= 0:
+            return tokens[found + length :][:count]
+    return []
 
 
 class PrefixTree:

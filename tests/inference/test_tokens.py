@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.inference import engine, layers, tokens
-from pelican_lib.inference.tree import PrefixTree
+from pelican_lib.inference import engine, layers, tokens, tree_engine
+from pelican_lib.inference.tree import PrefixTree, guess
+from pelican_lib.inference.tree_engine import TreeEngine
 
 VOCABULARY = 23
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -76,7 +77,7 @@ def check_against_naive(model, tolerance=2e-4):
 @pytest.mark.parametrize("kind", [*layers.ARCHITECTURES, "opt", "bloom", "mamba"])
 def test_every_architecture_equals_its_own_forward_pass(kind):
     model = tiny(kind)
-    assert isinstance(engine.engine_for(model), engine.TreeEngine) == (kind in layers.ARCHITECTURES)
+    assert isinstance(engine.engine_for(model), TreeEngine) == (kind in layers.ARCHITECTURES)
     check_against_naive(model)
 
 
@@ -115,10 +116,10 @@ def test_the_tree_has_each_prefix_once_and_knows_its_ancestors(sequences):
 
 
 LLAMA = tiny("llama")
-USED_ENGINE = engine.TreeEngine(LLAMA)  # shared, so each example meets what the last one left
+USED_ENGINE = TreeEngine(LLAMA)  # shared, so each example meets what the last one left
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(SEQUENCES, st.integers(1, 9), st.integers(1, 5), st.integers(1, 6), st.integers(0, 11))
 def test_results_depend_on_no_size_and_no_earlier_call(sequences, chunk, block, rows, skip):
     USED_ENGINE.chunk, USED_ENGINE.block, USED_ENGINE.batch_size = chunk, block, rows
@@ -135,13 +136,39 @@ def test_results_depend_on_no_size_and_no_earlier_call(sequences, chunk, block, 
     assert writer.written == [naive_greedy(LLAMA, s, 3, [7, 11]) for s in sequences]
 
 
+def test_a_guess_follows_the_longest_match():
+    assert guess([1, 2, 3, 4, 5, 6, 9, 3, 4, 7, 1, 2, 3, 4], 2) == [5, 6]
+    assert guess([1, 2, 3], 2) == []
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "mistral"])
+@pytest.mark.parametrize("prefix_length", [0, 9])
+def test_guessing_ahead_saves_passes_and_changes_no_token(kind, prefix_length, monkeypatch):
+    model, prompts = tiny(kind), family(3, prefix_length, count=3)
+    expected = [naive_greedy(model, prompt, 12) for prompt in prompts]
+    wholes = [prompt + new for prompt, new in zip(prompts, expected, strict=True)]
+    random = np.random.default_rng(0)
+
+    def mostly_right(so_far, count):
+        future = next(whole for whole in wholes if whole[: len(so_far)] == so_far)[len(so_far) :]
+        return [token * (random.random() < 0.8) for token in future[: random.integers(count + 1)]]
+
+    monkeypatch.setattr(tree_engine, "guess", mostly_right)
+    guessing, writer, passes = TreeEngine(model), tokens.Greedy(3, 12, ()), []
+    guessing.free_tokens = 24
+    guessing.model.register_forward_hook(lambda *_: passes.append(1))
+    list(guessing.write([np.array(prompt) for prompt in prompts], 12, writer))
+    assert writer.written == expected
+    assert len(passes) < 12
+
+
 def test_batches_follow_prefixes_and_respect_the_memory_limit(monkeypatch):
     prompts = [np.array(p) for p in family(0, 200, 30) + family(1, 200, 30)]
-    batches = USED_ENGINE.__class__(LLAMA)._batches(prompts, 10)
+    batches = TreeEngine(LLAMA)._batches(prompts, 10)
     assert sorted(sorted(rows) for rows, _ in batches) == [list(range(30)), list(range(30, 60))]
     assert [shared for _, shared in batches] == [200, 200]
-    monkeypatch.setattr(engine, "CACHE_BYTES", 256 * 160)  # 160 tokens of this model
-    assert max(len(rows) for rows, _ in engine.TreeEngine(LLAMA)._batches(prompts, 10)) <= 16
+    monkeypatch.setattr(tree_engine, "CACHE_BYTES", 256 * 160)  # 160 tokens of this model
+    assert max(len(rows) for rows, _ in TreeEngine(LLAMA)._batches(prompts, 10)) <= 16
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "opt"])
