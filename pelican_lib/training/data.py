@@ -17,7 +17,6 @@ class Batch(NamedTuple):
 
     inputs: np.ndarray
     targets: np.ndarray
-    positions: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +24,11 @@ class Sequences:
     """Sequences laid end to end: the i-th is ``tokens[offsets[i]:offsets[i + 1]]``.
 
     ``mask`` says which tokens the model learns to predict: by default all but each first one.
-    ``positions`` gives each token's position: by default 0, 1, 2 and so on.
     """
 
     tokens: np.ndarray
     offsets: np.ndarray
     mask: np.ndarray | None = None
-    positions: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if len(self.offsets) < 2:
@@ -40,18 +37,16 @@ class Sequences:
             raise PelicanError("The offsets must run from 0 to the count of tokens.")
         if self.lengths.min() < 2:
             raise PelicanError(f"Sequence {self.lengths.argmin()} has fewer than two tokens.")
-        for name, values in (("mask", self.mask), ("positions", self.positions)):
-            if values is not None and len(values) != len(self.tokens):
-                raise PelicanError(f"'{name}' must have one value for each token.")
+        if self.mask is not None and len(self.mask) != len(self.tokens):
+            raise PelicanError("The mask must have one value for each token.")
 
     @classmethod
     def from_lists(
         cls,
         rows: Sequence[Sequence[int]],
         masks: Sequence[Sequence[bool]] | None = None,
-        positions: Sequence[Sequence[int]] | None = None,
     ) -> "Sequences":
-        """Join a list of sequences, with a list of the same shape for each option."""
+        """Join a list of sequences, and their masks if they have any."""
 
         def join(lists: Sequence[Sequence[int]], kind: type) -> np.ndarray:
             return np.fromiter((value for row in lists for value in row), dtype=kind)
@@ -60,7 +55,6 @@ class Sequences:
             join(rows, np.int32),
             np.cumsum([0, *map(len, rows)]),
             None if masks is None else join(masks, bool),
-            None if positions is None else join(positions, np.int32),
         )
 
     def __len__(self) -> int:
@@ -73,14 +67,13 @@ class Sequences:
 
     def fingerprint(self) -> str:
         """A hash of everything that training reads."""
-        return digest(self.tokens, self.offsets, self.mask, self.positions)
+        return digest(self.tokens, self.offsets, self.mask)
 
     def check_fits(self, vocabulary_size: int, context: int) -> None:
         """Refuse what a model of this vocabulary and context can't read."""
         if self.tokens.min() < 0 or self.tokens.max() >= vocabulary_size:
             raise PelicanError(f"The token ids must lie between 0 and {vocabulary_size - 1}.")
-        needed = self.lengths.max() if self.positions is None else self.positions.max() + 1
-        if needed > context:
+        if (needed := self.lengths.max()) > context:
             raise PelicanError(f"A sequence needs {needed} positions; the model has {context}.")
 
     def batches(self, rows: np.ndarray, max_tokens: int) -> list[Batch]:
@@ -100,7 +93,6 @@ class Sequences:
         return Batch(
             self.tokens[index].astype(np.int64),
             np.where(predicted, self.tokens[index + 1].astype(np.int64), IGNORED),
-            (steps[None] if self.positions is None else self.positions[index]).astype(np.int64),
         )
 
 

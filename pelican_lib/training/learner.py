@@ -109,15 +109,10 @@ class Learner:
         return max(self._sum(sum(int((batch.targets != IGNORED).sum()) for batch in batches)), 1)
 
     def _summed_loss(self, batch: Batch) -> torch.Tensor:
-        inputs, targets, positions = (torch.from_numpy(part).to(self.device) for part in batch)
+        inputs, targets = (torch.from_numpy(part).to(self.device) for part in batch)
         with torch.autocast(self.device.type, DTYPES[self.precision], self.precision != "fp32"):
-            # Given no mask, transformers takes a gap in the positions for a new sequence.
-            logits = self.model(
-                inputs,
-                attention_mask=torch.ones_like(inputs),
-                position_ids=positions,
-                use_cache=False,
-            ).logits
+            mask = torch.ones_like(inputs)  # or transformers searches each row for packed sequences
+            logits = self.model(inputs, attention_mask=mask, use_cache=False).logits
         return cross_entropy(logits.flatten(0, 1).float(), targets.flatten(), reduction="sum")
 
     def _sum(self, value: torch.Tensor | float) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -12,9 +13,11 @@ import numpy as np
 import pandas as pd
 import torch
 from filelock import FileLock
+from tqdm import tqdm
 from transformers import PreTrainedModel
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.hardware import describe
 from pelican_lib.progress import progress
 from pelican_lib.storage import atomic, digest, plain, runs_root
 from pelican_lib.training import checkpoints, models
@@ -27,6 +30,7 @@ Evaluate = Callable[[PreTrainedModel], Mapping[str, float]]
 
 # Below this product of weights and tokens, compiling takes longer than it saves.
 WORTH_COMPILING = 8e11
+TIMED_STEPS = 3
 # These change how fast a run goes and nothing but the rounding, so a run can resume under others.
 NOT_IN_KEY = {"device", "compile", "micro_batch_tokens"}
 
@@ -51,20 +55,25 @@ def train(
     evaluate: Evaluate | None = None,
     evaluate_key: object = None,
     start_from: Path | None = None,
+    model: PreTrainedModel | None = None,
 ) -> TrainedModel:
     """Train a model, resume its run, or load it if it is finished.
 
     A run's folder is named by its tokens, its settings and the source of this package.
     ``evaluate`` adds columns to the history. A function can't be hashed, so pass whatever decides
-    its result as ``evaluate_key``.
+    its result as ``evaluate_key``. A run starts from the recipe's new model, from the checkpoint
+    ``start_from``, or from any causal ``model`` of your own, which is then trained in place.
     """
     for sequences in (data, validation):
         sequences.check_fits(vocabulary_size, context)
+    given = model is not None or start_from is not None  # the seed names the recipe's own weights
+    if model is None:
+        model = models.initial(settings, vocabulary_size, context, seed, start_from)
     key = digest(
         {name: getattr(settings, name) for name in set(TrainingSettings.model_fields) - NOT_IN_KEY},
         [data.fingerprint(), validation.fingerprint(), vocabulary_size, context, seed],
         [evaluate is not None, evaluate_key],
-        start_from and (models.weights_folder(start_from) / "model.safetensors").read_bytes(),
+        given and models.fingerprint(model),
         *(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))),
     )
     folder = runs_root() / "training" / key
@@ -74,7 +83,6 @@ def train(
     with FileLock(folder / ".lock") if group.is_main_process else nullcontext():
         group.wait_for_everyone()
         if not finished.exists():
-            model = models.initial(settings, vocabulary_size, context, seed, start_from)
             with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
                 history = fit(Learner(model, settings), data, validation, seed, evaluate, folder)
             group.wait_for_everyone()
@@ -101,7 +109,7 @@ def fit(
     history = checkpoints.restore_state(folder / "state.safetensors", learner)
     counts = ("step", "examples", "tokens", "seconds", "cpu_seconds")
     done = {name: history[-1][name] if history else 0 for name in counts}
-    step = int(done["step"])
+    step = first_step = int(done["step"])
     batches = shuffled_rows(len(data), settings.batch_size, seed, start=step)
     started = time.perf_counter(), time.process_time()
 
@@ -109,6 +117,7 @@ def fit(
     if settings.compile and tokens_left * learner.model.num_parameters() > WORTH_COMPILING:
         learner.compile(data)
 
+    stepping = time.perf_counter()
     with progress(None, "Training", total=settings.steps, initial=step) as bar:
         while step < settings.steps and not converged(history, settings.patience):
             losses = []
@@ -121,6 +130,8 @@ def fit(
                 done["tokens"] += int(lengths[rows].sum())
                 step += 1
                 bar.update()
+                if step == first_step + TIMED_STEPS and learner.group.is_main_process:
+                    announce(settings, (time.perf_counter() - stepping) / TIMED_STEPS, step)
 
             done |= {"step": step, "examples": step * settings.batch_size}
             done["seconds"] += time.perf_counter() - started[0]
@@ -137,6 +148,15 @@ def fit(
                 checkpoints.save_state(folder / "state.safetensors", learner, history)
             started = time.perf_counter(), time.process_time()
     return history
+
+
+def announce(settings: TrainingSettings, step_seconds: float, step: int) -> None:
+    """Say how long a long run has to go."""
+    minutes = step_seconds * (settings.steps - step) / 60
+    if minutes >= 2:
+        length = f"{minutes / 60:.0f} hours" if minutes > 180 else f"{minutes:.0f} minutes"
+        hardware = describe(settings.device, settings.precision)
+        tqdm.write(f"Training will take about {length} ({hardware}).", file=sys.stderr)
 
 
 def converged(history: History, patience: int) -> bool:

@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from pelican_lib.errors import PelicanError
 from pelican_lib.training.data import IGNORED, Sequences, shuffled_rows
 
-TOKEN = st.tuples(st.integers(0, 9), st.booleans(), st.integers(0, 99))
+TOKEN = st.tuples(st.integers(0, 9), st.booleans())
 
 
 @given(st.lists(st.lists(TOKEN, min_size=2, max_size=9), min_size=1), st.integers(1, 40))
 def test_batches_hold_each_predicted_token_once(rows, max_tokens):
-    data = Sequences.from_lists(*([[t[i] for t in row] for row in rows] for i in range(3)))
-    expected = [(a[0], a[2], b[0]) for row in rows for a, b in itertools.pairwise(row) if b[1]]
+    data = Sequences.from_lists(*([[t[i] for t in row] for row in rows] for i in range(2)))
+    expected = [(a[0], b[0]) for row in rows for a, b in itertools.pairwise(row) if b[1]]
     found = []
     for batch in data.batches(np.arange(len(rows)), max_tokens):
         at = batch.targets != IGNORED
-        found += zip(batch.inputs[at], batch.positions[at], batch.targets[at], strict=True)
+        found += zip(batch.inputs[at], batch.targets[at], strict=True)
     assert sorted(found) == sorted(expected)
 
 

@@ -25,14 +25,6 @@ def test_the_loss_is_transformers_own_on_unpadded_rows(recipe):
     assert ours.mean_loss(Sequences.from_lists(ROWS)) == pytest.approx(sum(sums).item() / 7)
 
 
-def test_attention_crosses_a_gap_in_the_positions():
-    def last_loss(first):
-        data = Sequences.from_lists([[first, 2, 3]], [[0, 0, 1]], [[0, 9, 10]])
-        return learner().mean_loss(data)
-
-    assert last_loss(1) != pytest.approx(last_loss(5))
-
-
 def losses(learner):
     return [learner.step(Sequences.from_lists(ROWS), np.arange(3), step) for step in range(4)]
 
