@@ -17,6 +17,7 @@ _NAMES = {
     Variant.MARKUP_ONLY: ("markups_only", "markups-only"),
     Variant.RATIONALE_ONLY: ("rationales_only", "rationales-only"),
 }
+PUBLISHED = tuple(_NAMES)
 _CHECKSUMS = {
     "completions/addition_markups_only.tsv": (
         "2f2008cdfeafc45b18c5fd930d3d1e80c7ade9bbde14e70ecee25ac9d3f58142"

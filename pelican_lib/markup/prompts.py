@@ -1,5 +1,6 @@
 """Lay out demonstrations and a query in the paper's format."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,29 @@ def stop_strings(variant: Variant, chat: bool = False) -> tuple[str, ...]:
     if chat:
         return next_example
     return ("\n\n", *next_example) if variant.explains_first else ("\n",)
+
+
+def variant_of(task: Task[Any], examples: str) -> Variant | None:
+    """The variant that worked examples are in, or ``None`` if they show no output."""
+    outputs = re.findall(r"^Output:(.*)", examples, re.MULTILINE)
+    if not outputs:
+        return None
+    markup = 2 * sum(bool(re.search(task.markup_pattern, line)) for line in outputs) > len(outputs)
+    labels = re.findall(r"^(Explanation|Output):", examples, re.MULTILINE)
+    if labels[0] == "Explanation":
+        return Variant.BOTH if markup else Variant.RATIONALE_ONLY
+    if not markup:
+        return Variant.NEITHER
+    return Variant.INVERTED if "Explanation" in labels else Variant.MARKUP_ONLY
+
+
+def shows(task: Task[Any], examples: str) -> bool:
+    """Whether one of the examples' instructions is a problem of this task."""
+    for instruction in re.findall(r"^Instruction:(.*)", examples, re.MULTILINE):
+        with contextlib.suppress(PelicanError):
+            task.parse(instruction)
+            return True
+    return False
 
 
 def read_examples(path: Path) -> str:

@@ -1,22 +1,26 @@
 """The five variants in a few dozen symbols, for models that are trained from nothing.
 
 A model that knows no English gains nothing from the sentences of a prompt, so a rationale here is
-only their content. 47 + 85 with both aids, where ``c1`` is a carry of one::
+only their content. This is 47 + 85 with both aids, where ``c1`` is a carry of one::
 
-    ^ B 4 A 7 + B 8 A 5 = A 7 5 c1 A 2 B 4 8 c1 B 3 C 1 > C 1 B 3 A 2 .
+    ^ B 4 A 7 + b 8 a 5 = A 7 5 c1 A 2 B 4 8 c1 B 3 C 1 > C 1 B 3 A 2 .
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 from pelican_lib.markup import scan_grammar
 from pelican_lib.markup.scan_grammar import Command
 from pelican_lib.markup.sums import LETTERS, Sum
 from pelican_lib.markup.variants import Variant
 
+Lettering = Literal["fixed", "offset", "jumps"]
 START, PLUS, EQUALS, OUTPUT, END = SIGNS = ("^", "+", "=", ">", ".")
-_BOUNDARIES = {PLUS, EQUALS, OUTPUT, "||", *scan_grammar.JOINERS}
+JUMP_RATE = 0.5
+_PLACES = {letter: place for place, letter in enumerate(LETTERS)}
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,21 @@ class Example:
     prompt: list[str]
     completion: list[str]
 
+    @property
+    def taught(self) -> list[bool]:
+        """Which symbols count in the loss: the completion, but for a letter after a jump."""
+        taught, last = [False] * len(self.prompt), None
+        for symbol in self.completion:
+            place = _PLACES.get(symbol)
+            taught.append(place is None or last is None or abs(place - last) <= 1)
+            last = None if symbol in SIGNS else last if place is None else place
+        return taught
 
-def sum_symbols(letters: int) -> list[str]:
-    """The vocabulary of addition."""
-    return [*SIGNS, *"0123456789", "c0", "c1", *LETTERS[:letters]]
+
+def sum_symbols(alphabet: int) -> list[str]:
+    """The vocabulary of addition. The second number's letters are small ones."""
+    letters = LETTERS[:alphabet]
+    return [*SIGNS, *"0123456789", "c0", "c1", *letters, *map(str.lower, letters)]
 
 
 def command_symbols() -> list[str]:
@@ -55,7 +70,7 @@ def write_sum(problem: Sum, variant: Variant, letters: Sequence[str] = LETTERS) 
         rationale += [*tag(place), str(column.digit)]
     if columns[-1].carry:
         rationale += [*tag(len(columns)), "1"]
-    instruction = [*spell(problem.first), PLUS, *spell(problem.second)]
+    instruction = [*spell(problem.first), PLUS, *map(str.lower, spell(problem.second))]
     return _arrange(instruction, rationale, spell(problem.first + problem.second), variant)
 
 
@@ -71,37 +86,29 @@ def write_command(command: Command, variant: Variant) -> Example:
     return _arrange(str(command).split(), rationale, output, variant)
 
 
-def output_of(completion: Sequence[str]) -> list[str] | None:
-    """The symbols between ``>`` and the sign after it, or ``None`` if the model never got there."""
-    if OUTPUT not in completion:
-        return None
-    rest = completion[completion.index(OUTPUT) + 1 :]
-    return next((list(rest[:i]) for i, symbol in enumerate(rest) if symbol in SIGNS), None)
+def output_of(completion: Sequence[str]) -> str:
+    """What stands between ``>`` and the next sign: nothing, if the model never got that far."""
+    rest = completion[completion.index(OUTPUT) + 1 :] if OUTPUT in completion else []
+    return next((" ".join(rest[:i]) for i, symbol in enumerate(rest) if symbol in SIGNS), "")
 
 
-def draw_letters(places: int, alphabet: int, skip: bool, rng: Random) -> list[str]:
-    """Letters for ``places`` positions and a last carry, from a random start in the alphabet.
+def draw_letters(places: int, alphabet: int, lettering: Lettering, rng: Random) -> list[str]:
+    """Letters for ``places`` positions and a last carry, so that short sums can show them all.
 
-    With ``skip`` they rise by random steps. The carry's letter is always the next one, since
-    nothing in the instruction could name it.
+    ``offset`` starts at a random letter. ``jumps`` also breaks the run at random, so that letters
+    far apart meet in one sum, and the model has to tell them apart.
     """
-    if skip:
-        chosen = sorted(rng.sample(range(alphabet - 1), places))
-    else:
-        start = rng.randrange(alphabet - places)
-        chosen = list(range(start, start + places))
-    return [LETTERS[index] for index in (*chosen, chosen[-1] + 1)]
-
-
-def draw_positions(symbols: Sequence[str], widest_gap: int, rng: Random) -> list[int]:
-    """Position ids that jump at the joints of an example, as if its sections were longer."""
-    positions, at = [], 0
-    for symbol in symbols:
-        if symbol in _BOUNDARIES and rng.random() < 0.5:
-            at += rng.randint(0, widest_gap)
-        positions.append(at)
-        at += 1
-    return positions
+    if lettering == "fixed":
+        return list(LETTERS[: places + 1])
+    while True:
+        chosen = [rng.randrange(alphabet)]
+        for _ in range(places - 1):
+            jump = lettering == "jumps" and rng.random() < JUMP_RATE
+            chosen.append(rng.randrange(alphabet) if jump else chosen[-1] + 1)
+        chosen.append(chosen[-1] + 1)  # nothing in the instruction could name another
+        steps_back = any(after == before - 1 for before, after in itertools.pairwise(chosen))
+        if max(chosen) < alphabet and len(set(chosen)) == len(chosen) and not steps_back:
+            return [LETTERS[place] for place in chosen]
 
 
 def _arrange(

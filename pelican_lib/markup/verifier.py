@@ -80,6 +80,17 @@ def verify(
     return Review(status, meant == right and not cut_off, answer, steps)
 
 
+def accepts(task: Task[Any], problem: Any, so_far: str, line: str) -> bool:
+    """Whether ``line`` is a right next step after the right steps ``so_far``.
+
+    The output is a step too.
+    """
+    if "Output:" in so_far + line:
+        return verify(task, problem, so_far + line).fault is None
+    steps = task.check(problem, straighten(so_far + line), False)
+    return any(step.start >= len(so_far) for step in steps) and not any(s.fault for s in steps)
+
+
 def _parts(
     task: Task[Any], problem: Any, text: str, variant: Variant | None, cut_off: bool
 ) -> tuple[slice | None, slice | None]:

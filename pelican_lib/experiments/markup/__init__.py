@@ -1,0 +1,1 @@
+"""Prompt a local model or a server with rationales, markup, both or neither."""

@@ -1,0 +1,117 @@
+"""Open a model, let it complete the prompts, and record how far it got."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pelican_lib.experiments.markup import conditions as planning
+from pelican_lib.experiments.markup import figures
+from pelican_lib.experiments.markup.conditions import Condition
+from pelican_lib.experiments.markup.settings import PromptingSettings, Settings
+from pelican_lib.inference.interface import Generator
+from pelican_lib.inference.server import ServerModel
+from pelican_lib.markup.prompts import stop_strings
+from pelican_lib.markup.task import Task
+from pelican_lib.markup.verifier import accepts
+from pelican_lib.records import Record, save_record
+
+SYSTEM_MESSAGE = (
+    "The user's message ends with an unfinished example. Write the rest of that example, in "
+    "exactly the format of the earlier ones, and nothing else."
+)
+PROBE_COLUMNS = ["task", "variant", "length", "step", "is_output", "correct"]
+
+
+@contextmanager
+def open_model(settings: Settings) -> Iterator[Generator]:
+    """The model that the settings name. A server that we start ends with the block."""
+    if settings.server:
+        yield ServerModel(settings.model, settings, system=SYSTEM_MESSAGE)
+        return
+    from pelican_lib.inference import llama_cpp, local  # a server's user needn't wait for torch
+
+    if not settings.llama_cpp:
+        yield local.LocalModel.load(settings.model, settings.device, settings.precision)
+        return
+    with llama_cpp.serve(settings.model, settings.llama_cpp, slots=settings.concurrency) as server:
+        served = settings.replace(server=server.address, llama_cpp="")
+        yield ServerModel(settings.model, served, system=SYSTEM_MESSAGE, revision=server.revision)
+
+
+def token_limit(settings: PromptingSettings, model: Generator, condition: Condition) -> int:
+    """The most tokens that a completion may take."""
+    count = getattr(model, "count_tokens", planning.guess_tokens)
+    return settings.max_new_tokens or condition.token_limit(count)
+
+
+def complete(settings: Settings, model: Generator, condition: Condition) -> pd.DataFrame:
+    """Greedy completions of a condition's prompts, each scored and verified."""
+    completions = model.generate(
+        condition.prompts,
+        max_new_tokens=token_limit(settings, model, condition),
+        stop=stop_strings(condition.variant, chat=settings.endpoint == "chat"),
+    )
+    return condition.outcomes(completions)
+
+
+def probe(settings: Settings, model: Generator, condition: Condition) -> list[tuple[Any, ...]]:
+    """Whether the model writes a right step when all the steps before it are written for it."""
+    chosen = planning.probe_steps(settings, condition)
+    if not chosen:
+        return []
+    task, prompts = condition.task, condition.prompts
+    lines = [solution.split("\n") for solution in condition.solutions]
+    prefixes = ["\n".join(lines[index][: step + 1]) + "\n" for index, step in chosen]
+    completions = model.generate(
+        [prompts[index] + prefix for (index, _), prefix in zip(chosen, prefixes, strict=True)],
+        max_new_tokens=token_limit(settings, model, condition),
+        stop=["\n"],
+    )
+    rows = []
+    for (index, step), prefix, completion in zip(chosen, prefixes, completions, strict=True):
+        problem, is_output = condition.problems[index], step + 2 == len(lines[index])
+        right = completion.finish == "stop" and accepts(task, problem, prefix, completion.text)
+        length = len(task.answer(problem))
+        rows.append((task.name, str(condition.variant), length, step + 1, is_output, right))
+    return rows
+
+
+def evaluate(
+    settings: Settings, model: Generator, conditions: Sequence[Condition], out: Path | None = None
+) -> Record:
+    """Complete and probe each condition, and record the outcomes."""
+    started, outcomes, probes = (time.perf_counter(), time.process_time()), [], []
+    for condition in conditions:
+        outcomes.append(complete(settings, model, condition))
+        probes += probe(settings, model, condition)
+    facts = {
+        "model_revision": getattr(model, "revision", ""),
+        "length_names": {c.task.name: c.task.length_name for c in conditions},
+        "seconds": time.perf_counter() - started[0],
+        "cpu_seconds": time.process_time() - started[1],
+    }
+    tables = {
+        "outcomes": pd.concat(outcomes),
+        "probes": pd.DataFrame(probes, columns=PROBE_COLUMNS),
+    }
+    return save_record(
+        settings, tables, fingerprint=planning.fingerprint(conditions), facts=facts, out=out
+    )
+
+
+def run(
+    settings: Settings, out: Path | None = None, tasks: Sequence[Task[Any]] | None = None
+) -> Record:
+    """Plan, say what it will cost, and evaluate. ``tasks`` replace those that the settings name."""
+    conditions = planning.plan(settings, tasks)
+    print(planning.estimate(settings, conditions), flush=True)
+    with open_model(settings) as model:
+        record = evaluate(settings, model, conditions, out)
+    if warning := figures.reasoning_warning(record):
+        print(f"Warning: {warning}", file=sys.stderr)
+    return record

@@ -1,0 +1,1 @@
+"""Decode with constraints on form, or with the verifier, beside the unaided score."""

@@ -1,0 +1,1 @@
+"""Score and verify the completions that Bueno et al. published."""

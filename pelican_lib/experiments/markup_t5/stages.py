@@ -1,0 +1,111 @@
+"""Fine-tune with transformers' own trainer, and test by free generation."""
+
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+import transformers
+from transformers.trainer_utils import get_last_checkpoint
+
+from pelican_lib import hardware
+from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.experiments.markup_t5 import data
+from pelican_lib.experiments.markup_t5.settings import Settings
+from pelican_lib.markup.addition import Addition
+from pelican_lib.records import Record, save_record
+from pelican_lib.storage import digest, runs_root
+
+Model, Tokenizer = transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase
+TASK = Addition()
+TOKENS_A_SUM = 25
+# What we assume of a device, in operations a second, for the estimate alone.
+ASSUMED_SPEED = {"cuda": 2.5e12, "cpu": 4e10}
+
+
+def load(settings: Settings) -> tuple[Model, Tokenizer]:
+    """The pretrained model and its tokenizer."""
+    try:
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            settings.model, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+        )
+        return model, transformers.AutoTokenizer.from_pretrained(settings.model)
+    except OSError as error:
+        raise UnavailableError(f"Can't find or download the model {settings.model}.") from error
+    except ValueError as error:
+        raise PelicanError(f"{settings.model} is not an encoder-decoder model.") from error
+
+
+def estimate(settings: Settings, model: Model) -> str:
+    """How long training may take. Each token passes through half of the weights."""
+    device = hardware.choose_device(settings.device).type
+    work = 3 * model.num_parameters() * TOKENS_A_SUM * settings.examples * settings.epochs
+    machine = "a T4" if device == "cuda" else "a CPU core"
+    return f"By estimate, training takes {work / ASSUMED_SPEED[device] / 60:,.0f} min on {machine}."
+
+
+def fine_tune(settings: Settings, model: Model, tokenizer: Tokenizer) -> None:
+    """Train the model in place. An interrupted run resumes from its last checkpoint."""
+    sums = data.training_sums(settings)
+    encoded = tokenizer(
+        [TASK.instruction(problem, markup=False) for problem in sums],
+        text_target=[TASK.output(problem, markup=False) for problem in sums],
+    )
+    choices = settings.model_dump(exclude={"profile", "device", "precision", "problems"})
+    folder = runs_root() / "t5" / digest(choices, _revision(model), encoded["input_ids"])
+    device = hardware.choose_device(settings.device)
+    arguments = transformers.Seq2SeqTrainingArguments(
+        output_dir=str(folder),
+        num_train_epochs=settings.epochs,
+        per_device_train_batch_size=settings.batch_size,
+        learning_rate=settings.learning_rate,
+        bf16=hardware.choose_precision(device, settings.precision)
+        == "bf16",  # fp16 overflows in T5
+        use_cpu=device.type == "cpu",
+        seed=settings.seed,
+        save_total_limit=1,
+        report_to="none",
+    )
+    trainer = transformers.Seq2SeqTrainer(
+        model,
+        arguments,
+        data_collator=transformers.DataCollatorForSeq2Seq(tokenizer, model),
+        train_dataset=pd.DataFrame(dict(encoded)).to_dict("records"),
+    )
+    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.is_dir() else None)
+
+
+def solve(settings: Settings, model: Model, tokenizer: Tokenizer) -> pd.DataFrame:
+    """The model's greedy answer to each test sum."""
+    sums, rows = data.held_out_sums(settings), []
+    for start in range(0, len(sums), 64):
+        batch = sums[start : start + 64]
+        texts = [TASK.instruction(problem, markup=False) for problem in batch]
+        inputs = tokenizer(texts, padding=True, return_tensors="pt").to(model.device)
+        written = model.eval().generate(**inputs, max_new_tokens=40, do_sample=False)
+        answers = tokenizer.batch_decode(written, skip_special_tokens=True)
+        for problem, text, answer in zip(batch, texts, answers, strict=True):
+            correct = TASK.strip(answer) == TASK.answer(problem)
+            rows.append((max(problem.lengths), correct, text, answer))
+    return pd.DataFrame(rows, columns=["length", "correct", "instruction", "completion"])
+
+
+def run(settings: Settings, out: Path | None = None) -> Record:
+    """Chain the stages."""
+    started = time.perf_counter(), time.process_time()
+    model, tokenizer = load(settings)
+    print(estimate(settings, model), flush=True)
+    fine_tune(settings, model, tokenizer)
+    tables = {"outcomes": solve(settings, model, tokenizer)}
+    facts = {
+        "model_revision": _revision(model),
+        "seconds": time.perf_counter() - started[0],
+        "cpu_seconds": time.process_time() - started[1],
+    }
+    return save_record(
+        settings, tables, fingerprint=data.fingerprint(settings), facts=facts, out=out
+    )
+
+
+def _revision(model: Model) -> str:
+    return getattr(model.config, "_commit_hash", None) or ""

@@ -1,0 +1,73 @@
+"""Tables and figures of the small trained models."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
+from pelican_lib.markup.variants import Variant
+from pelican_lib.records import Record, recorded
+from pelican_lib.reporting import intervals, style
+
+KEYS = ["variant", "lettering"]
+_LINES = {"jumps": "-", "offset": "--", "fixed": ":"}
+
+
+def records(task: str) -> list[Record]:
+    """The recorded runs of a task."""
+    return [r for r in recorded("markup-trained").values() if r.settings["task"] == task]
+
+
+def outcomes(*runs: Record) -> pd.DataFrame:
+    """The runs' outcomes in one table. SCAN's training lengths are pooled under the longest."""
+    tables = []
+    for run in runs:
+        table = run["outcomes"].assign(seed=run.settings["seed"])
+        lettered = table["variant"].map(lambda variant: Variant(variant).markup)
+        if run.settings["task"] == "scan":
+            table["length"] = table["length"].clip(lower=LONGEST_TRAINING_ANSWER)
+            lettered &= False
+        tables.append(
+            table.assign(lettering=lettered.map({True: run.settings["lettering"], False: ""}))
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def accuracy(table: pd.DataFrame) -> intervals.Estimate:
+    """The exact match in points. With several seeds, its interval covers them too."""
+    return intervals.accuracy(table["correct"], table["seed"]).percent()
+
+
+def summary(*runs: Record) -> pd.DataFrame:
+    """The exact match of each model, in points, by length."""
+    table = outcomes(*runs)
+    table["model"] = [_name(*key) for key in table[KEYS].itertuples(index=False)]
+    scores = table.pivot_table("correct", "model", "length", sort=False).sort_index(axis=1)
+    return (100 * scores).rename_axis(index=None).round(1)
+
+
+def accuracy_by_length(*runs: Record) -> Figure:
+    """Figure 3 of the paper for our models, with the training lengths shaded."""
+    figure, axes = style.new_figure(height=3.6)
+    table, scan = outcomes(*runs), runs[0].settings["task"] == "scan"
+    for (variant, lettering), rows in table.groupby(KEYS, sort=False):
+        lengths = sorted(set(rows["length"]))
+        style.band(
+            axes,
+            lengths,
+            [accuracy(rows[rows["length"] == length]) for length in lengths],
+            label=_name(str(variant), str(lettering)),
+            color=style.COLOURS[list(Variant).index(Variant(str(variant)))],
+            linestyle=_LINES.get(str(lettering), "-"),
+        )
+    trained = LONGEST_TRAINING_ANSWER if scan else runs[0].settings["training_digits"]
+    left = table["length"].min() - 0.3
+    axes.axvspan(left, trained + 0.3, color=style.GREY, alpha=0.1, lw=0, label="training lengths")
+    axes.set(xlabel="actions in the answer" if scan else "digits of the longer number")
+    axes.set(ylabel="exact match (%)", ylim=(-2, 102), xlim=(left, None))
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def _name(variant: str, lettering: str) -> str:
+    letters = {"fixed": ", fixed letters", "offset": ", offset letters"}.get(lettering, "")
+    return Variant(variant).label + letters

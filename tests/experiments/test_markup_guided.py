@@ -1,0 +1,69 @@
+import string
+
+import pytest
+import torch
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
+from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+
+from pelican_lib.experiments.markup.conditions import Condition, fingerprint, own_conditions
+from pelican_lib.experiments.markup_guided import figures, stages
+from pelican_lib.experiments.markup_guided.settings import Settings
+from pelican_lib.experiments.markup_guided.stages.guides import VerifierGuide
+from pelican_lib.inference.local import LocalModel
+from pelican_lib.markup.addition import Addition
+from pelican_lib.markup.prompts import solution
+from pelican_lib.markup.sums import Sum
+from pelican_lib.markup.variants import Variant
+from pelican_lib.records import recorded
+
+VOCABULARY = {symbol: index for index, symbol in enumerate(["<end>", *string.printable])}
+
+
+@pytest.fixture(scope="module")
+def babbler():
+    """A model with random weights that writes a character at a time."""
+    characters = Tokenizer(models.WordLevel(VOCABULARY, "<end>"))
+    characters.pre_tokenizer = pre_tokenizers.Split(Regex("[\\s\\S]"), "isolated")
+    characters.decoder = decoders.Fuse()
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    config = LlamaConfig(vocab_size=len(VOCABULARY), num_hidden_layers=1, eos_token_id=0, **sizes)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=characters, eos_token="<end>")
+    return LocalModel(LlamaForCausalLM(config).eval(), tokenizer)
+
+
+def test_form_makes_babble_readable_and_only_the_verifier_makes_it_right(babbler):
+    settings = Settings(profile="smoke", retries=900)
+    sums = [Sum(1, 2), Sum(4, 4), Sum(5, 0)]
+    record = stages.evaluate(settings, babbler, [Condition(Addition(1, 1), Variant.NEITHER, sums)])
+    unaided, form, verifier = (
+        rows for _, rows in record["outcomes"].groupby("guidance", sort=False)
+    )
+    assert not unaided["completion"].str.fullmatch(r"( \d)+").any()
+    assert form["completion"].str.fullmatch(r"( \d)+").all() and not form["correct"].all()
+    assert verifier["correct"].all() and verifier["interventions"].sum() > 0
+    assert form["interventions"].sum() == 0 and len(figures.summary(record)) == 3
+
+
+@pytest.mark.parametrize(("retries", "mended"), [(50, True), (0, False)])
+def test_only_the_rejected_step_is_drawn_again(babbler, retries, mended):
+    task, problem = Addition(), Sum(58, 67)
+    right = solution(task, problem, Variant.BOTH) + "\n"
+    slip = right.index("write B 2") + len("write B ")
+    guide = VerifierGuide(babbler, Condition(task, Variant.BOTH, [problem]), retries, 1.0, seed=0)
+    written = []
+    while written[-1:] != [0]:
+        logits = torch.full([len(VOCABULARY)], -100.0)
+        logits[VOCABULARY[right[min(len(written), len(right) - 1)]]] = 0.0
+        if len(written) == slip:  # the wrong digit is the likelier, but not by much
+            logits[VOCABULARY["9"]] = 0.5
+        written.append(guide(0, written, logits))
+    assert guide.form.text(written[:-1]) == (
+        right if mended else right.replace("write B 2", "write B 9")
+    )
+    assert (guide.interventions[0] > 0) == mended
+
+
+def test_the_code_still_makes_the_prompts_of_each_shipped_record():
+    for record in recorded("markup-guided").values():
+        assert fingerprint(own_conditions(Settings(**record.settings))) == record.fingerprint

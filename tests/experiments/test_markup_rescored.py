@@ -1,0 +1,38 @@
+import os
+
+import pandas as pd
+import pytest
+
+from pelican_lib.experiments.markup_rescored import claims, figures, stages
+from pelican_lib.markup import authors
+from pelican_lib.records import find_record
+from pelican_lib.storage import digest
+
+
+@pytest.fixture(scope="module")
+def record():
+    return find_record("markup-rescored")
+
+
+def test_the_record_is_of_the_pinned_files_and_holds_none_of_their_text(record):
+    assert record.fingerprint == digest({log.file.name: log.file.sha256 for log in authors.logs()})
+    text = record["outcomes"][record.tables["outcomes"]["text_columns"]]
+    assert text.map(len).max(axis=None) <= len("rationale and markup")
+
+
+def test_the_verifier_still_finds_what_the_record_says(record):
+    if not os.environ.get("PELICAN_DATA"):
+        if os.environ.get("PELICAN_STRICT") == "1":
+            pytest.fail("PELICAN_STRICT is set, and PELICAN_DATA is not")
+        pytest.skip("needs the public data: set PELICAN_DATA")
+    for log in authors.logs()[:6]:
+        shipped = figures.rows_of(record, log.task, log.method).reset_index(drop=True)
+        pd.testing.assert_frame_equal(stages.rescore(log).round(4), shipped, check_dtype=False)
+
+
+def test_only_the_markup_only_log_disagrees_with_the_paper(record):
+    verdicts = {claim.id: claim.verdict for claim in claims.claims()}
+    assert [id for id in verdicts if verdicts[id] == "not reproduced"] == [
+        "markup-scan-markup-only"
+    ]
+    assert figures.summary(record).loc[("scan", "inverted"), "rescored"] == "no log"

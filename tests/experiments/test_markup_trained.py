@@ -1,0 +1,74 @@
+import itertools
+
+import pytest
+import torch
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments.markup_trained import data, figures, stages
+from pelican_lib.experiments.markup_trained.settings import Settings
+from pelican_lib.experiments.markup_trained.stages.model import complete
+from pelican_lib.markup.sums import Sum
+from pelican_lib.markup.variants import Variant
+from pelican_lib.records import find_record, recorded
+from pelican_lib.training import models
+
+
+def examples(settings, variant, count):
+    return list(itertools.islice(data.training_examples(settings, variant, "training"), count))
+
+
+def test_training_never_shows_a_number_of_more_than_five_digits():
+    numbers = [
+        number.split()
+        for example in examples(Settings(), Variant.NEITHER, 2000)
+        for number in " ".join(example.prompt[1:-1]).split("+")
+    ]
+    assert set(map(len, numbers)) == {1, 2, 3, 4, 5}
+
+
+def test_every_variant_meets_the_same_sums_and_as_many_tokens():
+    settings, tokens, digits = Settings(), [], []
+    for variant in Variant:
+        drawn = examples(settings, variant, 40 * data.batch_size(settings, variant))
+        tokens.append(sum(len(example.taught) for example in drawn))
+        digits.append([[s for s in example.prompt if s.isdigit()] for example in drawn[:50]])
+    assert max(tokens) < 1.08 * min(tokens) and all(each == digits[0] for each in digits)
+
+
+def test_scan_is_tested_on_commands_that_neither_training_nor_validation_shows():
+    settings = Settings(task="scan", problems=1000)
+    tested = {str(command) for command in data.held_out_problems(settings)}
+    shown = {
+        " ".join(example.prompt[1:-1]) for example in examples(settings, Variant.NEITHER, 5000)
+    }
+    assert not tested & (shown | set(map(str, data.validation_problems(settings)["short"])))
+    assert len(tested) == 3920 + 800
+
+
+@pytest.mark.parametrize("task", ["addition", "scan"])
+def test_a_smoke_run_records_each_variant_at_each_length(task):
+    record = stages.run(Settings(profile="smoke", task=task, variants="both,neither", problems=1))
+    table = figures.summary(record)
+    assert list(table.index) == ["rationale and markup", "neither"]
+    assert list(table.columns[:2]) == ([5, 6] if task == "addition" else [22, 24])
+    assert len(figures.accuracy_by_length(record).axes[0].lines) == 2
+    assert models.load(record.folder).num_parameters() == record.facts["parameters"]
+
+
+def test_the_code_still_makes_the_data_of_each_shipped_record():
+    for record in recorded("markup-trained").values():
+        assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
+
+
+def test_the_shipped_model_writes_what_its_record_says():
+    record = find_record("markup-trained-addition")
+    model, symbols = models.load(record.folder), data.symbols(Settings(**record.settings))
+    rows = record["outcomes"].query("variant == 'both' and length == 14 and correct")[:5]
+    written = complete(model, symbols, [prompt.split() for prompt in rows["prompt"]], 130)
+    assert [" ".join(each) for each in written] == list(rows["completion"]) != []
+    # Without padding or a cache, each symbol is still the likeliest after those before it.
+    prompt = rows["prompt"].iloc[0].split()
+    ids = torch.tensor([[symbols.index(symbol) for symbol in prompt + written[0]]])
+    assert model(ids).logits[0, len(prompt) - 1 : -1].argmax(-1).equal(ids[0, len(prompt) :])
+    with pytest.raises(PelicanError, match="14 digits"):
+        stages.add(record, [Sum(10**14, 1)])
