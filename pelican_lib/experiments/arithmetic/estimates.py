@@ -1,0 +1,49 @@
+"""Accuracies and leads, over the records of several seeds."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pelican_lib.experiments.arithmetic.settings import ALL_ARMS
+from pelican_lib.records import Record, recorded
+from pelican_lib.reporting.intervals import Estimate, accuracy, mean
+
+SEEN_ENOUGH = 95  # below this on the seen test, a gap on the unseen one may be lack of training
+
+
+def shipped(task: str) -> list[Record]:
+    """The recorded seeds of the ``small`` task or of the ``paper``'s."""
+    return list(recorded(f"arithmetic-{task}-").values())
+
+
+def answers(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each seed, arm and problem, with ``correct``. ``always 0`` is the baseline's arm."""
+    frames = []
+    for record in records:
+        outcomes = record["outcomes"].assign(**{"always 0": 0}).reset_index(names="problem")
+        arms = [arm for arm in (*ALL_ARMS, "always 0") if arm in outcomes]
+        kept = [column for column in outcomes if column not in arms]
+        long = outcomes.melt(kept, arms, var_name="arm", value_name="predicted")
+        frames.append(long.assign(seed=record.settings["seed"]))
+    table = pd.concat(frames, ignore_index=True)
+    return table.assign(
+        correct=table.predicted == table.answer,
+        pattern=table.expression.str.replace(r"[\d ]", "", regex=True),
+    )
+
+
+def score(table: pd.DataFrame, arm: str, test: str) -> Estimate | None:
+    """An arm's accuracy in points, if it has any such problems."""
+    rows = table[(table.arm == arm) & (table.test == test)]
+    return accuracy(rows.correct, rows.seed).percent() if len(rows) else None
+
+
+def lead(table: pd.DataFrame, arm: str, over: str, test: str = "unseen") -> Estimate:
+    """By how many points one arm beats another on the same problems.
+
+    The interval is over seeds. With one seed it is over problems, and leaves out training's luck.
+    """
+    rows = table[table.test == test]
+    wide = rows.pivot_table("correct", ["seed", "problem"], "arm")[[arm, over]].dropna()
+    seeds = wide.index.get_level_values("seed")
+    return mean(wide[arm] - wide[over], seeds if seeds.nunique() > 1 else None).percent()

@@ -1,0 +1,103 @@
+"""Tables and figures of the arithmetic experiment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pelican_lib.arithmetic.equations import OPERATORS, can_merge_fully
+from pelican_lib.experiments.arithmetic.estimates import answers, score
+from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, MAIN_ARMS
+from pelican_lib.records import Record
+from pelican_lib.reporting import style
+
+TESTS = ("seen", "unseen")
+COLOUR = dict(zip(ALL_ARMS, style.COLOURS, strict=False))
+PAPER_TABLE = pd.DataFrame(
+    {"seen": [97.5, 99.3], "unseen": [75.3, 49.7]}, index=["multi-step", "single-step"]
+)
+
+
+def summary(record: Record) -> pd.DataFrame:
+    """One run's accuracies."""
+    return accuracy_table([record])
+
+
+def accuracy_table(records: Sequence[Record]) -> pd.DataFrame:
+    """Table 3, with the baseline, and with the seen problems that training lacks apart."""
+    table = answers(records)
+    columns = {
+        "seen": (table, "seen"),
+        "seen, not in training": (table[~table.in_training], "seen"),
+        "unseen": (table, "unseen"),
+    }
+    arms = table.arm.unique()
+    cells = {
+        name: [str(score(rows, arm, test) or "–") for arm in arms]
+        for name, (rows, test) in columns.items()
+    }
+    return pd.DataFrame(
+        {"seeds": table.groupby("arm").seed.nunique()[arms].to_numpy()} | cells, arms
+    )
+
+
+def pattern_table(records: Sequence[Record]) -> pd.DataFrame:
+    """Unseen accuracy by operator pattern, and whether multi-step data ever show it whole."""
+    table = answers(records)
+    rows = {
+        pattern: {"shown whole": "yes" if can_merge_fully(str(pattern)) else "never"}
+        | {arm: str(score(part, arm, "unseen") or "–") for arm in MAIN_ARMS}
+        for pattern, part in table.groupby("pattern")
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def learning_curves(records: Sequence[Record]) -> Figure:
+    """Accuracy on validation problems against tokens read, with a line for each seed."""
+    figure, panels = style.new_figure(1, 2, sharey=True)
+    for axes, test in zip(panels, TESTS, strict=True):
+        for record in records:
+            for arm, curve in record["history"].groupby("arm", sort=False):
+                axes.plot(curve.tokens / 1e6, 100 * curve[test], color=COLOUR[str(arm)], label=arm)
+        baseline = score(answers(records), "always 0", test)
+        style.chance_line(axes, baseline.value if baseline else np.nan, "always 0")
+        axes.set(title=f"{test.capitalize()} problems", xlabel="training tokens (millions)")
+    panels[0].set(ylabel="accuracy (%)", ylim=(0, 102))
+    handles, labels = panels[0].get_legend_handles_labels()
+    unique = dict(zip(labels, handles, strict=True))
+    figure.legend(unique.values(), unique, loc="outside lower center", ncols=len(unique))
+    return figure
+
+
+def pair_maps(records: Sequence[Record]) -> Figure:
+    """For each main arm and operator: the pairs in its corpus, and where its model errs."""
+    pairs, table = records[0]["pairs"], answers(records)
+    arms = [arm for arm in MAIN_ARMS if arm in pairs]
+    columns = [(arm, operator) for arm in arms for operator in OPERATORS]
+    figure, panels = style.new_figure(
+        2, len(columns), height=2.1, sharex=True, sharey=True, squeeze=False
+    )
+    size = records[0].settings["modulus"]
+    # The lookahead lets a number end one pair and begin the next.
+    written = table.expression.str.extractall(r"\b(?=(\d+) ([+*]) (\d+))").droplevel("match")
+    written = written.set_axis(["left", "operator", "right"], axis=1).join(
+        table[["arm", "correct"]]
+    )
+    errors = 100 - 100 * written.groupby(["arm", "operator", "left", "right"]).correct.mean()
+    most = pairs[arms].to_numpy().max()
+    for (above, below), (arm, operator) in zip(panels.T, columns, strict=True):
+        counts = pairs[pairs.operator == operator][arm].to_numpy().reshape(size, size)
+        shown = above.imshow(np.where(counts, counts, np.nan), norm="log", vmin=1, vmax=most)
+        wrong = [
+            [errors.get((arm, operator, str(a), str(b)), np.nan) for b in range(size)]
+            for a in range(size)
+        ]
+        erred = below.imshow(wrong, cmap="Oranges", vmin=0, vmax=100)
+        above.set_title(f"{arm}, a {operator} b", fontsize=10)
+        below.set(xlabel="b", xticks=range(0, size, max(size // 4, 1)))
+    for axes in panels[:, 0]:
+        axes.set(ylabel="a", yticks=range(0, size, max(size // 4, 1)))
+    figure.colorbar(shown, ax=panels[0], label="times in corpus")
+    figure.colorbar(erred, ax=panels[1], label="test errors (%)")
+    return figure

@@ -1,0 +1,42 @@
+"""Settings of the arithmetic experiment."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from pelican_lib.arithmetic.settings import TaskSettings
+from pelican_lib.settings import ExperimentSettings
+from pelican_lib.training.settings import TrainingSettings
+
+# `equal-tokens` is single-step data again, trained until it has read as many tokens as multi-step.
+Arm = Literal["multi-step", "single-step", "coverage", "equal-tokens"]
+
+MAIN_ARMS = ("multi-step", "single-step")
+ALL_ARMS = (*MAIN_ARMS, "coverage", "equal-tokens")
+_SMALL_TASK = {"modulus": 8, "numbers": 4, "low_range": (0, 4), "high_range": (3, 7)}
+
+
+class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
+    """The task, and one way of training that every arm shares."""
+
+    EXPERIMENT: ClassVar[str] = "arithmetic"
+    PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
+        "smoke": _SMALL_TASK
+        | {"examples": 200, "test_examples": 60, "width": 16, "layers": 1}
+        | {"steps": 6, "eval_every": 3, "compile": False},
+        "quick": _SMALL_TASK
+        | {"examples": 20_000, "test_examples": 2000, "layers": 3, "heads": 4}
+        | {"steps": 2000, "batch_size": 64, "decay_share": 0.6, "weight_decay": 0.1}
+        | {"eval_every": 200},
+        "full": {"arms": ALL_ARMS, "heads": 4, "batch_size": 128}
+        | {"steps": 20_000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 1000},
+        # 15 epochs of GPT-2 small, with the defaults of transformers' Trainer.
+        "paper": {"recipe": "paper", "width": 768, "layers": 12, "heads": 12, "batch_size": 64}
+        | {"steps": 18_750, "warmup_steps": 0, "decay_share": 1.0, "eval_every": 1250}
+        | {"objective": "every-token"},
+    }
+
+    arms: tuple[Arm, ...] = Field(MAIN_ARMS, min_length=1, description="The models to train.")
+    objective: Literal["results", "every-token"] = Field(
+        "results", description="Learn to predict only the tokens after `=`, or all of them."
+    )

@@ -1,0 +1,142 @@
+"""Write the corpora, train a model on each, and test them all on the same problems."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from transformers import PreTrainedModel
+
+from pelican_lib.arithmetic import corpora
+from pelican_lib.arithmetic.equations import OPERATORS, Expression
+from pelican_lib.arithmetic.problems import Problems, draw_problems
+from pelican_lib.experiments.arithmetic.settings import Arm, Settings
+from pelican_lib.inference.tokens import log_probabilities
+from pelican_lib.records import Record, save_record
+from pelican_lib.storage import digest
+from pelican_lib.training import loop
+from pelican_lib.training.data import Sequences
+from pelican_lib.training.loop import TrainedModel
+
+CURVE_PROBLEMS = 500  # of each kind, for a point of a learning curve
+
+
+def make_problems(settings: Settings) -> Problems:
+    """The expressions of training, validation and both tests."""
+    return draw_problems(settings, settings.seed)
+
+
+def write(settings: Settings, expressions: list[Expression], arm: Arm) -> list[str]:
+    """The text that an arm reads."""
+    corpus = "single-step" if arm == "equal-tokens" else arm
+    return corpora.write_corpus(corpus, expressions, settings, settings.seed)
+
+
+def tokenise(settings: Settings, texts: list[str]) -> Sequences:
+    """The texts as tokens, with the mask that the objective asks for."""
+    data = Sequences.from_lists(corpora.encode(texts, settings.modulus))
+    if settings.objective == "every-token":
+        return data
+    equals = corpora.vocabulary(settings.modulus)["="]
+    return replace(data, mask=np.roll(data.tokens == equals, 1))
+
+
+def predict(model: PreTrainedModel, expressions: Sequence[Expression], modulus: int) -> np.ndarray:
+    """The likeliest token after each ``expression =``. It is a number if it is below the modulus."""
+    prompts = corpora.encode((f"{expression} =" for expression in expressions), modulus)
+    return np.concatenate(log_probabilities(model, prompts, [[-1]] * len(prompts))).argmax(axis=1)
+
+
+def train(settings: Settings, problems: Problems, arm: Arm) -> TrainedModel:
+    """Train one arm. All arms share the objective, the architecture and the schedule."""
+    data = tokenise(settings, write(settings, problems.training, arm))
+    if arm == "equal-tokens":
+        longer = tokenise(settings, write(settings, problems.training, "multi-step"))
+        scale = longer.lengths.mean() / data.lengths.mean()
+        settings = settings.replace(steps=round(settings.steps * scale))
+    shuffled = np.random.default_rng(0).permutation(len(problems.unseen))
+    curves = {
+        "seen": problems.validation[:CURVE_PROBLEMS],
+        "unseen": [problems.unseen[index] for index in shuffled[:CURVE_PROBLEMS]],
+    }
+
+    def accuracies(model: PreTrainedModel) -> dict[str, float]:
+        answers = {name: [e.value(settings.modulus) for e in part] for name, part in curves.items()}
+        return {
+            name: float(np.mean(predict(model, part, settings.modulus) == answers[name]))
+            for name, part in curves.items()
+        }
+
+    return loop.train(
+        settings,
+        data,
+        tokenise(settings, write(settings, problems.validation, arm)),
+        vocabulary_size=len(corpora.vocabulary(settings.modulus)),
+        context=6 * (settings.numbers - 1),  # the longest text: every step apart
+        seed=settings.seed,
+        evaluate=accuracies,
+        evaluate_key=[[str(e) for e in part] for part in curves.values()],
+    )
+
+
+def evaluate(
+    settings: Settings, problems: Problems, runs: Mapping[Arm, TrainedModel]
+) -> pd.DataFrame:
+    """A row for each test problem, with each arm's answer in a column of its name."""
+    tests, training = problems.seen + problems.unseen, set(problems.training)
+    return pd.DataFrame(
+        {
+            "test": ["seen"] * len(problems.seen) + ["unseen"] * len(problems.unseen),
+            "expression": [str(expression) for expression in tests],
+            "in_training": [expression in training for expression in tests],
+            "answer": [expression.value(settings.modulus) for expression in tests],
+        }
+        | {arm: predict(run.model, tests, settings.modulus) for arm, run in runs.items()}
+    )
+
+
+def fingerprint(settings: Settings, problems: Problems) -> str:
+    """A hash of every arm's text and of the tests."""
+    texts = [write(settings, problems.training, arm) for arm in settings.arms]
+    return digest(texts, [str(expression) for expression in problems.seen + problems.unseen])
+
+
+def record(
+    settings: Settings,
+    problems: Problems,
+    runs: Mapping[Arm, TrainedModel],
+    outcomes: pd.DataFrame,
+    out: Path | None = None,
+) -> Record:
+    """Keep the outcomes, the learning curves, and the count of each pair in each corpus."""
+    cells = pd.MultiIndex.from_product(
+        [list(OPERATORS), range(settings.modulus), range(settings.modulus)],
+        names=["operator", "left", "right"],
+    )
+    counts = {
+        arm: corpora.pair_counts(write(settings, problems.training, arm), settings.modulus).ravel()
+        for arm in runs
+    }
+    tables = {
+        "outcomes": outcomes,
+        "history": pd.concat(run.history.assign(arm=arm) for arm, run in runs.items()),
+        "pairs": pd.DataFrame(counts, index=cells).reset_index(),
+    }
+    facts = {
+        "checkpoints": {arm: run.folder.name for arm, run in runs.items()},
+        "parameters": next(iter(runs.values())).model.num_parameters(),
+    } | {
+        clock: sum(run.history[clock].iloc[-1] for run in runs.values())
+        for clock in ("seconds", "cpu_seconds")
+    }
+    return save_record(
+        settings, tables, fingerprint=fingerprint(settings, problems), facts=facts, out=out
+    )
+
+
+def run(settings: Settings, out: Path | None = None) -> Record:
+    """All the stages in turn."""
+    problems = make_problems(settings)
+    runs = {arm: train(settings, problems, arm) for arm in settings.arms}
+    return record(settings, problems, runs, evaluate(settings, problems, runs), out)
