@@ -17,6 +17,7 @@ from pelican_lib.errors import PelicanError
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 200_000
+MAX_LINES = 2_000_000  # blank ones included: Excel can save a million of them
 MAX_COLUMNS = 256
 DELIMITERS = "\t,;|"
 
@@ -49,6 +50,8 @@ def read_grids(path: Path) -> Iterator[Grid]:
     text = _plain_newlines(text.lstrip("\ufeff"))
     if not text.strip():
         raise PelicanError(f"{path} is empty.")
+    if text.count("\n") > MAX_LINES:
+        raise PelicanError(f"{path} has more than the limit of {MAX_LINES:,} lines.")
     if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'[\s\[]*\{\s*"', text):
         yield _objects(path, text)
         return
@@ -64,6 +67,8 @@ def _read_bytes(path: Path) -> bytes:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise PelicanError(f"Can't read {path}: {error.strerror}.") from error
+    if content in (b"", b"\xef\xbb\xbf", b"\xff\xfe"):
+        raise PelicanError(f"{path} is empty.")
     if len(content) > MAX_BYTES:
         raise PelicanError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
     return content
@@ -77,9 +82,9 @@ def _collect(rows: Iterable[Row], sheet: str = "") -> Grid:
     kept: list[Row] = []
     try:
         for row in rows:
-            if any(cell.strip() for cell in row[1]):
+            if "".join(row[1]).strip():
                 kept.append(row)
-            if len(kept) > MAX_ROWS + 1:  # the header is not counted
+            if len(kept) > MAX_ROWS + 1 or row[0] > MAX_LINES:  # the header is not counted
                 return Grid(kept, sheet, f"it has more than the limit of {MAX_ROWS:,} rows")
     except csv.Error as error:
         return Grid(kept, sheet, str(error))

@@ -29,7 +29,8 @@ TEXT_NAMES += ("content", "comment", "tweet", "message", "document")
 LABEL_NAMES = ("label", "labels", "class", "category", "sentiment", "target", "polarity", "topic")
 
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
-_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,15})?")
+_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,20})?(e[+-]?0?[0-9])?")
+_NO_LABEL = re.compile(r"#?n/a|nan|null|#[a-z0/]+[!?]")  # what programs write for a gap or an error
 
 
 def load_own(
@@ -57,8 +58,8 @@ def load_own(
     notes = [*train_notes, *test_notes]
     if shared := int(test_rows["text"].isin(train_rows["text"]).sum()):
         notes.append(f"The training file also has {shared} of the test sentences.")
-    if test_rows["label"].nunique() == 1:
-        notes.append("The test rows are all of a single class.")
+    if untested := sorted(set(labels) - set(test_rows["label"])):  # often a typo or a total
+        notes.append(f"No test row has these training labels: {_listed(untested)}.")
     if not verbalizers and all(map(_NUMBER.fullmatch, labels)):
         notes.append(
             "The labels are numbers, so the direct scheme has no meaningful words. "
@@ -97,7 +98,7 @@ def _label(cell: str) -> str:
     number = label.replace("−", "-")
     if _NUMBER.fullmatch(number):
         return format(Decimal(number.replace(",", ".")).normalize() + 0, "f")
-    return label
+    return "" if _NO_LABEL.fullmatch(label) else label
 
 
 def _classes(path: str, rows: pd.DataFrame) -> tuple[str, ...]:

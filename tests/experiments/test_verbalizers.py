@@ -124,7 +124,8 @@ def test_every_control_runs_and_no_sentence_is_recorded(own):
     assert figures.changes(results, "shuffled").shape == (3, 3)
     assert len(figures.curve(results).axes) == 2
     # With nothing to learn from, one assignment is right exactly where the other is wrong.
-    assert results.accuracy("pronoun", shots=0).value == 0.5
+    unshown = results.accuracy("pronoun", shots=0)
+    assert unshown.low < unshown.value == 0.5 < unshown.high
     stored = (record.folder / "record.json").read_text() + "".join(
         gzip.decompress(path.read_bytes()).decode() for path in record.folder.glob("*.gz")
     )

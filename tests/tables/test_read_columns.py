@@ -124,6 +124,7 @@ def test_an_optional_column_may_be_missing(read):
         ("", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
         (workbook(sheet=[]), "is empty"),
+        pytest.param("\n" * 2_000_001 + "a", "limit of 2,000,000 lines", id="blank lines"),
         ("text,label\n", "a header and no rows"),
         ("Reviews\ntext;stars\na;1\n", "no label column.*Its columns are 'text', 'stars'"),
         ("text,Sentence,label\na,b,1\n", "more than one column.*'text', 'Sentence'"),

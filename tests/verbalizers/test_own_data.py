@@ -26,7 +26,9 @@ def test_labels_match_in_any_case_and_padding(load):
 
 
 def test_numbers_match_however_they_are_written_and_sort_as_numbers(load):
-    data = load("text;label\na;10\nb;2\nc;-1\nd;0\n", "text;label\ne;10.0\nf;2,00\ng;−1\nh;-0.0\n")
+    data = load(
+        "text;label\na;10\nb;2\nc;-1\nd;0\n", "text;label\ne;1.0E+01\nf;2,00\ng;−1\nh;-0.0\n"
+    )
     assert data.labels == ("-1", "0", "2", "10")
     assert data.test["label"].tolist() == [3, 2, 0, 1]
     assert "labels are numbers" in data.notes[0]
@@ -50,11 +52,11 @@ def test_named_columns_settle_an_ambiguity(load):
 
 
 def test_incomplete_rows_and_leaks_are_reported(load):
-    data = load(GOOD + " ,pos\nunlabelled,\n", "text,label\nfine,pos\n")
+    data = load(GOOD + " ,pos\nunlabelled,\nx,NaN\ny,#DIV/0!\n", "text,label\nfine,pos\n")
     assert data.notes == (
-        "Left out 2 training rows (lines 4, 5): no text or no label.",
+        "Left out 4 training rows (lines 4, 5, 6, 7): no text or no label.",
         "The training file also has 1 of the test sentences.",
-        "The test rows are all of a single class.",
+        "No test row has these training labels: 'neg'.",
     )
 
 

@@ -115,11 +115,7 @@ class Results:
 
     def accuracy(self, scheme: str, dataset: str | None = None, **which: Any) -> Estimate:
         """The mean over templates, assignments, draws and data sets."""
-        found = crossed_mean(self.grids(scheme, dataset, **which))
-        # A few sentences can all agree by luck, so the ends get Wilson's allowance for that.
-        luck = intervals.proportion(np.ones(found.n)).low
-        low, high = min(found.low, luck), max(found.high, 1 - luck)
-        return Estimate(found.value, max(low, 0.0), min(high, 1.0), found.n)
+        return _estimate(self.grids(scheme, dataset, **which), lowest=0)
 
     def difference(
         self, first: Arm, second: Arm, dataset: str | None = None, **both: Any
@@ -131,8 +127,7 @@ class Results:
             )
             for arm in (first, second)
         )
-        found = crossed_mean([a - b for a, b in zip(one, other, strict=True)])
-        return Estimate(found.value, max(found.low, -1.0), min(found.high, 1.0), found.n)
+        return _estimate([a - b for a, b in zip(one, other, strict=True)], lowest=-1)
 
     def effect(self, of: Literal["words", "template"], **which: Any) -> Estimate:
         """What he/she add to foo/bar, or the pronoun template to the direct ones, in the crossing.
@@ -142,9 +137,8 @@ class Results:
         names = (scheme.name for scheme in (PRONOUN, *CROSSED, FOO_BAR))
         sign = 1 if of == "words" else -1
         cells = zip(*(self.grids(name, **which) for name in names), strict=True)
-        return crossed_mean(
-            [(both - none + sign * (words - frame)) / 2 for both, frame, words, none in cells]
-        )
+        leads = [(both - none + sign * (words - frame)) / 2 for both, frame, words, none in cells]
+        return _estimate(leads, lowest=-1)
 
     def majority(self, dataset: str) -> Estimate:
         """The accuracy of always naming the training file's commonest class."""
@@ -156,6 +150,19 @@ class Results:
         """The share of a prompt's answers that go to its favourite class, on average."""
         by_prompt = self.select(scheme, dataset).groupby(["dataset", "prompt"])["predicted"]
         return float(by_prompt.agg(lambda said: said.value_counts(normalize=True).max()).mean())
+
+
+def _estimate(grids: list[np.ndarray], lowest: float) -> Estimate:
+    """The mean of scores that lie between ``lowest`` and 1.
+
+    If the sampled sentences happen to score alike, their variance is no guide. So the interval
+    always allows for the share of other sentences that Wilson's bound says could have been missed.
+    """
+    found = crossed_mean(grids)
+    missed = 1 - intervals.proportion(np.ones(found.n)).low
+    low = min(found.low, found.value - missed * (found.value - lowest))
+    high = max(found.high, found.value + missed * (1 - found.value))
+    return Estimate(found.value, max(low, lowest), min(high, 1.0), found.n)
 
 
 def _placements(answers: pd.DataFrame) -> pd.Series:
