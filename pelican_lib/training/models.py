@@ -6,8 +6,8 @@ import torch
 from transformers import (
     AutoModelForCausalLM,
     GPT2Config,
-    NanoChatConfig,
     PreTrainedModel,
+    SmolLM3Config,
 )
 from transformers.utils import logging
 
@@ -20,36 +20,59 @@ logging.disable_progress_bar()  # its bars would land in the rendered book
 _NO_SPECIAL_TOKENS = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": None}
 
 
+def fast_config(settings: TrainingSettings, vocabulary_size: int, context: int) -> SmolLM3Config:
+    """A decoder whose layers take turns: one sees a few tokens back, and the next sees them all.
+
+    To copy a label, a model must first learn to attach each token to those just before it. A
+    local layer does that from the start, which removes most of the plateau before in-context
+    learning. The global layers know no positions, so they find things by content at any distance.
+    """
+    local = [layer % 2 == 0 for layer in range(settings.layers)]
+    return SmolLM3Config(
+        vocab_size=vocabulary_size,
+        max_position_embeddings=context,
+        hidden_size=settings.width,
+        intermediate_size=2 * settings.width,
+        num_hidden_layers=settings.layers,
+        num_attention_heads=settings.heads,
+        num_key_value_heads=settings.heads,
+        layer_types=["sliding_attention" if near else "full_attention" for near in local],
+        no_rope_layers=[int(near) for near in local],  # despite the name, 1 turns rotation on
+        use_sliding_window=True,
+        sliding_window=settings.window,
+        rope_parameters={"rope_type": "default", "rope_theta": 100.0},
+        tie_word_embeddings=False,
+        **_NO_SPECIAL_TOKENS,
+    )
+
+
+def paper_config(settings: TrainingSettings, vocabulary_size: int, context: int) -> GPT2Config:
+    """GPT-2 with all its defaults but the size."""
+    return GPT2Config(
+        vocab_size=vocabulary_size,
+        n_positions=context,
+        n_embd=settings.width,
+        n_layer=settings.layers,
+        n_head=settings.heads,
+        **_NO_SPECIAL_TOKENS,
+    )
+
+
 def untrained(
     settings: TrainingSettings, vocabulary_size: int, context: int, seed: int
 ) -> PreTrainedModel:
     """A model whose weights are all random. It is the control: a head of zeros would only tie."""
-    if settings.recipe == "paper":
-        config = GPT2Config(
-            vocab_size=vocabulary_size,
-            n_positions=context,
-            n_embd=settings.width,
-            n_layer=settings.layers,
-            n_head=settings.heads,
-            **_NO_SPECIAL_TOKENS,
-        )
-    else:
-        config = NanoChatConfig(
-            vocab_size=vocabulary_size,
-            max_position_embeddings=context,
-            hidden_size=settings.width,
-            intermediate_size=4 * settings.width,
-            num_hidden_layers=settings.layers,
-            num_attention_heads=settings.heads,
-            final_logit_softcapping=None,
-            **_NO_SPECIAL_TOKENS,
-        )
+    describe = fast_config if settings.recipe == "fast" else paper_config
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        model = AutoModelForCausalLM.from_config(config)
+        model = AutoModelForCausalLM.from_config(describe(settings, vocabulary_size, context))
         if settings.recipe == "fast":
             for name, weight in model.named_parameters():
-                torch.nn.init.normal_(weight, std=1 if "embed" in name else weight.shape[1] ** -0.5)
+                if weight.ndim == 1:  # a norm's gain, which the next matrix can absorb
+                    weight.requires_grad_(False)
+                else:
+                    spread = 1 if "embed" in name else weight.shape[1] ** -0.5
+                    torch.nn.init.normal_(weight, std=spread)
     return model.eval()
 
 
@@ -71,7 +94,7 @@ def initial(
             ) from error
     elif settings.recipe == "fast":  # each block starts as the identity, the prediction as uniform
         for name, weight in model.named_parameters():
-            if any(part in name for part in ("o_proj", "fc2", "lm_head")):
+            if any(part in name for part in ("o_proj", "down_proj", "lm_head")):
                 torch.nn.init.zeros_(weight)
     return model
 

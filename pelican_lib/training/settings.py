@@ -11,11 +11,12 @@ class TrainingSettings(HardwareSettings):
     """The model's size, the optimizer and the schedule."""
 
     recipe: Literal["fast", "paper"] = Field(
-        "fast", description="`fast`: NanoChat and Muon. `paper`: GPT-2 and AdamW."
+        "fast", description="`fast`: local and global layers, and Muon. `paper`: GPT-2 and AdamW."
     )
     width: int = Field(64, ge=8, le=8192, description="The size of the hidden state.")
     layers: int = Field(4, ge=1, le=128, description="The count of transformer blocks.")
     heads: int = Field(2, ge=1, description="Attention heads in a block.")
+    window: int = Field(8, ge=1, description="The tokens that a local layer of `fast` can see.")
     steps: int = Field(1000, ge=1, description="Optimizer steps.")
     batch_size: int = Field(8, ge=1, description="Sequences in a step, over all devices.")
     micro_batch_tokens: int | None = Field(
