@@ -137,14 +137,14 @@ def _check_place(columns: list[Column], due: int, named: int, closed: bool) -> F
 
 
 def _check_column(column: Column, letter: str, said: dict[str, list[str]]) -> Fault | None:
-    for kind, expected, found in _disagreements(column, letter, said):
+    for kind, expected, found in false_statements(column, letter, said):
         return Fault(kind, str(expected), str(found), letter)
     if not {"equation", "written"} <= said.keys():
         return Fault(Kind.UNREADABLE, "a sum and the digit to write", "less than that", letter)
     return None
 
 
-def _disagreements(
+def false_statements(
     column: Column, letter: str, said: dict[str, list[str]]
 ) -> Iterator[tuple[Kind, object, object]]:
     """Each statement of a step that is false of its column, in the order of writing."""
