@@ -66,9 +66,12 @@ def draw_exam(settings: Settings) -> list[Sheet]:
         raise PelicanError(
             f"A test has at most {MAX_PROMPTS:,} prompts. Lower 'tasks' or 'queries'."
         )
+    # A small world may lack some kinds of task. If it lacks them all, `draw_sheet` says so.
+    possible = [c for c in cells if _recent_tasks(world, *c, settings.tasks, world.seed)] or cells
     return [
         draw_sheet(world, kind, shape, shots, chain, settings.tasks, queries, world.seed)
         for (kind, shape), queries in cells.items()
+        if (kind, shape) in possible
         for shots, chain in formats
     ]
 

@@ -10,7 +10,7 @@ from pelican_lib.experiments.calcutec import tables
 from pelican_lib.experiments.calcutec.estimates import accuracy, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
 from pelican_lib.records import Record
-from pelican_lib.reporting import style
+from pelican_lib.reporting import intervals, style
 
 KIND_LINES = {
     "single": (style.BLUE, "-"),
@@ -47,6 +47,18 @@ def training(histories: Mapping[str, pd.DataFrame]) -> Figure:
         style.chance_line(axes, 50)
     figure.supxlabel("training tokens, millions", size=10)
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def surprise(losses: pd.DataFrame) -> Figure:
+    """The loss at a step's last word, against the place of its paragraph in the document."""
+    figure, axes = style.new_figure(height=2.8)
+    for word, rows in losses.groupby("word"):
+        places, parts = zip(*rows.groupby("paragraph"), strict=True)
+        estimates = [intervals.mean(part["nats"], part["document"]) for part in parts]
+        style.band(axes, places, estimates, label=f"steps that end in {word}s")
+    axes.set(xlabel="paragraph of the document", ylabel="surprise, nats", ylim=(0, None))
+    axes.legend()
     return figure
 
 

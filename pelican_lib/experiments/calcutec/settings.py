@@ -16,9 +16,11 @@ SMALL_WORLD: dict[str, Any] = {
     "atoms": 33,
     "rules_per_atom": 3,
     "min_depth": 3,
-    "documents": 40_000,
-    "validation_share": 0.002,
+    "documents": 16_000,
+    "validation_share": 0.004,
     "steps": 4000,
+    "batch_size": 4,
+    "decay_share": 0.5,
     "tasks": 24,
 }
 

@@ -112,13 +112,14 @@ def tables(*variants: str, name: str = "outcomes") -> dict[str, pd.DataFrame]:
     return {v: found for v in variants if (found := table(v, name)) is not None}
 
 
+def missing(variant: str) -> list[str]:
+    """The commands of a variant's planned runs that have no record."""
+    done = {record.folder.name for record in runs(variant)}
+    planned = range(VARIANTS[variant].seeds)
+    return [command(variant, i) for i in planned if record_name(variant, i) not in done]
+
+
 def status(*variants: str) -> pd.DataFrame:
-    """How many seeds of each variant are recorded, and the command for the next one."""
-    rows = []
-    for variant in variants:
-        label, _, planned = VARIANTS[variant]
-        done = {record.folder.name for record in runs(variant)}
-        missing = [i for i in range(planned) if record_name(variant, i) not in done]
-        following = command(variant, missing[0]) if missing else ""
-        rows.append((label, f"{len(done)} of {planned}", following))
-    return pd.DataFrame(rows, columns=["variant", "seeds recorded", "command for the next"])
+    """How many seeds of each variant are recorded, of how many that are planned."""
+    rows = [(VARIANTS[v].label, len(runs(v)), VARIANTS[v].seeds) for v in variants]
+    return pd.DataFrame(rows, columns=["variant", "seeds recorded", "seeds planned"])

@@ -16,7 +16,12 @@ from pelican_lib.experiments.calcutec.data import fingerprint, make_corpus, trai
 from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, train
-from pelican_lib.experiments.calcutec.stages.reading import answer, complete, pronoun_odds
+from pelican_lib.experiments.calcutec.stages.reading import (
+    answer,
+    complete,
+    pronoun_odds,
+    surprise_at_consequents,
+)
 from pelican_lib.progress import progress
 from pelican_lib.records import Record, default_folder, save_record
 from pelican_lib.storage import atomic
@@ -34,6 +39,7 @@ __all__ = [
     "pronoun_odds",
     "record",
     "run",
+    "surprise_at_consequents",
     "train",
 ]
 

@@ -7,9 +7,10 @@ import pandas as pd
 from transformers import PreTrainedModel
 
 from pelican_lib.calcutec.baselines import credit
+from pelican_lib.calcutec.corpus import Corpus
 from pelican_lib.calcutec.prompts import COMMON, RARE, shuffle_labels, spare_atoms
 from pelican_lib.calcutec.scoring import mark_chain, stop_tokens
-from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN, Vocabulary
+from pelican_lib.calcutec.vocabulary import ARROW, FIRST_PRONOUN, SEMICOLON, Vocabulary
 from pelican_lib.experiments.calcutec.exam import Sheet
 from pelican_lib.experiments.calcutec.settings import Reading
 from pelican_lib.inference.tokens import greedy, log_probabilities
@@ -58,3 +59,23 @@ def complete(
     """What the model writes after any Calcutec text, up to a verbalizer or the paragraph's end."""
     stops, tokens = stop_tokens(verbalizers), vocabulary.encode(prompt)
     return vocabulary.decode(greedy(model, [tokens], max_new_tokens=limit, stop_ids=stops)[0])
+
+
+def surprise_at_consequents(
+    model: PreTrainedModel, vocabulary: Vocabulary, corpus: Corpus
+) -> pd.DataFrame:
+    """The loss at each word after an arrow, with its paragraph's number and its kind of word."""
+    documents = [np.array(corpus[i]) for i in range(len(corpus))]
+    arrows = [np.flatnonzero(document == ARROW) for document in documents]
+    tables = []
+    for number, scores in enumerate(log_probabilities(model, documents, arrows)):
+        document, at = documents[number], arrows[number]
+        words = document[at + 1]
+        table = {
+            "document": number,
+            "paragraph": 1 + np.cumsum(document == SEMICOLON)[at],
+            "word": np.where(words < vocabulary.first_atom, "pronoun", "atom"),
+            "nats": -scores[np.arange(len(at)), words],
+        }
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)
