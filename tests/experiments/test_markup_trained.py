@@ -1,12 +1,11 @@
 import itertools
+import re
 
 import pytest
-import torch
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup_trained import data, figures, stages
 from pelican_lib.experiments.markup_trained.settings import Settings
-from pelican_lib.experiments.markup_trained.stages.model import complete
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import find_record, recorded
@@ -62,13 +61,13 @@ def test_the_code_still_makes_the_data_of_each_shipped_record():
 
 def test_the_shipped_model_writes_what_its_record_says():
     record = find_record("markup-trained-addition")
-    model, symbols = models.load(record.folder), data.symbols(Settings(**record.settings))
-    rows = record["outcomes"].query("variant == 'both' and length == 14 and correct")[:5]
-    written = complete(model, symbols, [prompt.split() for prompt in rows["prompt"]], 130)
-    assert [" ".join(each) for each in written] == list(rows["completion"]) != []
-    # Without padding or a cache, each symbol is still the likeliest after those before it.
-    prompt = rows["prompt"].iloc[0].split()
-    ids = torch.tensor([[symbols.index(symbol) for symbol in prompt + written[0]]])
-    assert model(ids).logits[0, len(prompt) - 1 : -1].argmax(-1).equal(ids[0, len(prompt) :])
+    settings = Settings(**record.settings)
+    sums = data.held_out_problems(settings)[-8:]
+    written = stages.add(record, sums)
+    rows = record["outcomes"].query("variant == 'both'")[-8:]
+    assert list(written["completion"]) == list(rows["completion"])
+    answers = [re.sub(r"\D", "", text.partition(">")[2]) for text in written["completion"]]
+    right = [answer == str(s.first + s.second) for answer, s in zip(answers, sums, strict=True)]
+    assert list(rows["correct"]) == right and any(right)
     with pytest.raises(PelicanError, match="14 digits"):
         stages.add(record, [Sum(10**14, 1)])

@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 import torch
 import transformers
+from transformers import PreTrainedModel as Model
+from transformers import PreTrainedTokenizerBase as Tokenizer
 from transformers.trainer_utils import get_last_checkpoint
 
 from pelican_lib import hardware
@@ -16,7 +18,6 @@ from pelican_lib.markup.addition import Addition
 from pelican_lib.records import Record, save_record
 from pelican_lib.storage import digest, runs_root
 
-Model, Tokenizer = transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase
 TASK = Addition()
 TOKENS_A_SUM = 25
 # What we assume of a device, in operations a second, for the estimate alone.

@@ -49,7 +49,6 @@ class Settings(ExperimentSettings, TrainingSettings):
         (4, 5, 6, 7, 8, 10, 12, 14), min_length=1, description="Digits of the test's longer number."
     )
     problems: int = Field(200, ge=1, le=100_000, description="Test problems of each length.")
-    window: int = Field(8, ge=2, description="How far back the local layers look, in tokens.")
     heads: int = Field(4, ge=1, description="Attention heads in a block.")
     steps: int = Field(1200, ge=1, description="Optimizer steps.")
     batch_size: int = Field(

@@ -12,13 +12,15 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup_trained import data
 from pelican_lib.experiments.markup_trained.data import Problem
 from pelican_lib.experiments.markup_trained.settings import Settings
-from pelican_lib.experiments.markup_trained.stages.model import CONTEXT, complete, new_model
+from pelican_lib.inference.tokens import greedy
+from pelican_lib.markup import terse
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, save_record
 from pelican_lib.training import loop, models
 from pelican_lib.training.data import Sequences
 
+CONTEXT = 2048  # room for a sum of 100 digits
 MOST_EXAMPLES = 1_000_000  # a longer run meets them again
 SPARE_TOKENS = 8
 
@@ -43,7 +45,6 @@ def train(settings: Settings, variant: Variant) -> loop.TrainedModel:
         vocabulary_size=len(symbols),
         context=CONTEXT,
         seed=settings.seed,
-        model=new_model(settings, symbols),
         evaluate=lambda model: {
             name: solve(settings, model, variant, problems)["correct"].mean()
             for name, problems in watched.items()
@@ -56,13 +57,16 @@ def solve(
     settings: Settings, model: PreTrainedModel, variant: Variant, problems: list[Problem]
 ) -> pd.DataFrame:
     """Free generation, a row for each problem. ``exact`` is whether every symbol was right."""
-    rows = []
+    symbols, rows = data.symbols(settings), []
+    ids = {symbol: index for index, symbol in enumerate(symbols)}
+    ends = ids[terse.END], ids[terse.EQUALS]  # the second ends the inverted variant's output
     for _, group in itertools.groupby(problems, lambda problem: _group(settings, problem)):
         examples = [(problem, data.write(problem, variant)) for problem in group]
         limit = max(len(example.completion) for _, example in examples) + SPARE_TOKENS
-        prompts = [example.prompt for _, example in examples]
-        completions = complete(model, data.symbols(settings), prompts, limit)
-        for (problem, example), written in zip(examples, completions, strict=True):
+        prompts = [[ids[symbol] for symbol in example.prompt] for _, example in examples]
+        completions = greedy(model, prompts, max_new_tokens=limit, stop_ids=ends)
+        for (problem, example), tokens in zip(examples, completions, strict=True):
+            written = [symbols[token] for token in tokens]
             correct = data.is_right(problem, written)
             rows.append(
                 {
