@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,25 +56,20 @@ def train(
     evaluate: Evaluate | None = None,
     evaluate_key: object = None,
     start_from: Path | None = None,
-    model: PreTrainedModel | None = None,
 ) -> TrainedModel:
     """Train a model, resume its run, or load it if it is finished.
 
     A run's folder is named by its tokens, its settings and the source of this package.
     ``evaluate`` adds columns to the history. A function can't be hashed, so pass whatever decides
-    its result as ``evaluate_key``. A run starts from the recipe's new model, from the checkpoint
-    ``start_from``, or from any causal ``model`` of your own, which is then trained in place.
+    its result as ``evaluate_key``.
     """
     for sequences in (data, validation):
         sequences.check_fits(vocabulary_size, context)
-    given = model is not None or start_from is not None  # the seed names the recipe's own weights
-    if model is None:
-        model = models.initial(settings, vocabulary_size, context, seed, start_from)
     key = digest(
         {name: getattr(settings, name) for name in set(TrainingSettings.model_fields) - NOT_IN_KEY},
         [data.fingerprint(), validation.fingerprint(), vocabulary_size, context, seed],
         [evaluate is not None, evaluate_key],
-        given and models.fingerprint(model),
+        start_from and (models.weights_folder(start_from) / "model.safetensors").read_bytes(),
         *(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))),
     )
     folder = runs_root() / "training" / key
@@ -83,8 +79,11 @@ def train(
     with FileLock(folder / ".lock") if group.is_main_process else nullcontext():
         group.wait_for_everyone()
         if not finished.exists():
+            model = models.initial(settings, vocabulary_size, context, seed, start_from)
             with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-                history = fit(Learner(model, settings), data, validation, seed, evaluate, folder)
+                until = partial(converged, patience=settings.patience)
+                learner = Learner(model, settings)
+                history = fit(learner, data, validation, seed, evaluate, folder, until)
             group.wait_for_everyone()
             if group.is_main_process:
                 checkpoints.save_model(folder / "model", model)
@@ -103,8 +102,9 @@ def fit(
     seed: int,
     evaluate: Evaluate | None,
     folder: Path,
+    until: Callable[[History], bool],
 ) -> History:
-    """Take the steps that are left, and evaluate and save after every ``eval_every``."""
+    """Take steps until the last or ``until``. Evaluate and save after every ``eval_every``."""
     settings, lengths = learner.settings, data.lengths
     history = checkpoints.restore_state(folder / "state.safetensors", learner)
     counts = ("step", "examples", "tokens", "seconds", "cpu_seconds")
@@ -119,7 +119,7 @@ def fit(
 
     stepping = time.perf_counter()
     with progress(None, "Training", total=settings.steps, initial=step) as bar:
-        while step < settings.steps and not converged(history, settings.patience):
+        while step < settings.steps and not until(history):
             losses = []
             for _ in range(min(settings.eval_every, settings.steps - step)):
                 # Dropout is seeded by the step, so that a resumed run draws what this one would.

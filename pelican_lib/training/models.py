@@ -12,7 +12,6 @@ from transformers import (
 from transformers.utils import logging
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import digest
 from pelican_lib.training.settings import TrainingSettings
 
 logging.disable_progress_bar()  # its bars would land in the rendered book
@@ -97,12 +96,6 @@ def initial(
             if any(part in name for part in ("o_proj", "down_proj", "lm_head")):
                 torch.nn.init.zeros_(weight)
     return model
-
-
-def fingerprint(model: PreTrainedModel) -> str:
-    """A hash of a model's architecture and weights."""
-    weights = (weight.detach().float().cpu().numpy() for weight in model.parameters())
-    return digest(model.config.to_json_string(), *weights)
 
 
 def blocks(model: PreTrainedModel) -> torch.nn.ModuleList:
