@@ -37,6 +37,8 @@ flipped_prior = None  # @param {type: "raw"}
 # The length of a sampled prompt, and the number of prompts.
 examples = None  # @param {type: "raw"}
 prompts = None  # @param {type: "raw"}
+# The number of Calcutec prompts that the network reads live. 0 leaves it out.
+calcutec_tasks = None  # @param {type: "raw"}
 
 # %%
 from pelican_lib.experiments.theory.settings import Settings

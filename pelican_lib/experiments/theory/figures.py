@@ -1,6 +1,6 @@
 """Tables and figures of the theory chapters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ def summary(record: Record) -> pd.DataFrame:
         )
     )
     if "calcutec" in record.tables:
-        parts.append(calcutec_table(record["calcutec"]).iloc[:, 0].add_prefix("Calcutec: "))
+        parts.append(calcutec_column(record["calcutec"]).add_prefix("Calcutec: "))
     return pd.concat(parts).to_frame("result")
 
 
@@ -177,10 +177,11 @@ def description_table(writer: Writer, goals: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def calcutec_table(calcutec: pd.DataFrame) -> pd.DataFrame:
+def calcutec_column(calcutec: pd.DataFrame) -> pd.Series:
     """Total losses over a prompt, in nats, with intervals over tasks."""
     total = results.total_losses(calcutec)
-    rows: Mapping[str, str] = {
+    rows = {
+        "tasks × examples": f"{calcutec['task'].nunique()} × {calcutec['example'].max()}",
         "prior's cost, −log P(z*)": f"{-total['prior_term'].value:.2f}",
         "input term": f"{total['input_term']:.2f}",
         "the theorem's bound: their difference": f"{total['bound']:.2f}",
@@ -190,7 +191,7 @@ def calcutec_table(calcutec: pd.DataFrame) -> pd.DataFrame:
         "network, among the verbalizers": f"{total['choice']:.2f}",
         "control: a coin": f"{total['coin'].value:.2f}",
     }
-    return pd.Series(rows).to_frame(f"nats in {calcutec['example'].max()} examples")
+    return pd.Series(rows)
 
 
 def late_table(calcutec: pd.DataFrame) -> pd.DataFrame:

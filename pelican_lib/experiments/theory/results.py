@@ -69,6 +69,12 @@ def total_losses(calcutec: pd.DataFrame) -> dict[str, Estimate]:
     return {str(name): intervals.mean(values) for name, values in last.items()}
 
 
+def network_is_above(calcutec: pd.DataFrame) -> bool:
+    """Whether the network's total loss is above the reader's bound, beyond doubt."""
+    total = total_losses(calcutec)
+    return total["network"].low > total["bound"].high
+
+
 def late_loss(calcutec: pd.DataFrame, column: str, *, repeat: bool | None = None) -> Estimate:
     """The loss per example in a prompt's second half, on repeated inputs, new ones or both."""
     rows = calcutec[calcutec["example"] > calcutec["example"].max() / 2]

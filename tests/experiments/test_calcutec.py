@@ -1,0 +1,190 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+import jupytext
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import stats
+
+from pelican_lib.calcutec.prompts import COMMON
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments.calcutec import claims, data, estimates, stages, study, tables
+from pelican_lib.experiments.calcutec.exam import draw_exam
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
+from pelican_lib.experiments.calcutec_corpus.settings import Settings as SurveySettings
+from pelican_lib.experiments.calcutec_heads import stages as heads
+from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
+from pelican_lib.records import find_record, recorded
+from pelican_lib.settings import parse_assignments
+from pelican_lib.training import models
+
+SMOKE = Settings(profile="smoke")
+MODELS = {name: r for name, r in recorded("calcutec").items() if r.experiment == "calcutec"}
+
+
+def test_a_run_is_repeatable_and_follows_its_seed(tmp_path, monkeypatch):
+    first = stages.run(SMOKE.replace(save_model=True))
+    monkeypatch.setenv("PELICAN_RUNS", str(tmp_path / "elsewhere"))
+    again, other = stages.run(SMOKE), stages.run(SMOKE.replace(seed=1))
+    pd.testing.assert_frame_equal(first["outcomes"], again["outcomes"])
+    assert first.fingerprint == again.fingerprint != other.fingerprint
+    assert len(first["outcomes"]) == 2 * 4 * 4
+    reloaded = stages.evaluate(SMOKE, stages.load_model(first), draw_exam(SMOKE))
+    assert reloaded["r1r2"].tolist() == first["outcomes"]["r1r2"].tolist()
+    with pytest.raises(PelicanError, match="save_model"):
+        stages.load_model(again)
+
+
+def test_a_curriculum_carries_its_weights_and_its_counts_forward():
+    settings = SMOKE.replace(atoms=40, curriculum="33/3/3/30", eval_every=30)
+    corpus = stages.make_corpus(settings)
+    history = stages.train(settings, corpus).history
+    assert history["step"].tolist() == [30, 36] and history["lesson"].tolist() == [0, 1]
+    alone = stages.train(settings.replace(curriculum=()), corpus).history
+    assert history["validation_loss"].iloc[-1] < alone["validation_loss"].iloc[-1] - 0.2
+
+
+def test_a_corpus_of_ones_own_is_trained_on_and_cut_to_the_window(tmp_path):
+    path = tmp_path / "own.jsonl"
+    path.write_text(10 * (json.dumps({"text": "x1 x2 -> r1 ; " * 200}) + "\n"))
+    record = stages.run(SMOKE.replace(corpus_file=str(path), context=128))
+    assert record.facts["documents_cut_short"] == 10
+    assert record.facts["trained_tokens"] == SMOKE.steps * SMOKE.batch_size * 128
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"shots": "0,3"}, "shots"),
+        ({"shots": "200"}, "context"),
+        ({"curriculum": "33/3"}, "curriculum"),
+        ({"curriculum": "90/3/3/10"}, "curriculum"),
+        ({"readings": "atoms"}, "r1r2"),
+        ({"validation_share": 0}, "validation_share"),
+        ({"held_out_share": 0, "kinds": "double-unseen"}, "held_out_share"),
+        ({"tasks": 1000, "headline_queries": 10_000}, "at most"),
+        ({"corpus_file": "no-such-file"}, "Can't read"),
+    ],
+)
+def test_bad_settings_are_refused(changes, named):
+    with pytest.raises(PelicanError, match=named):
+        stages.run(SMOKE.replace(**changes))
+
+
+def test_answers_agree_with_the_models_own_forward_pass():
+    source = study.main_run()
+    model, settings = stages.load_model(source), SMOKE.replace(headline_queries=8, shots=(16,))
+    plain, chain = draw_exam(settings)
+
+    def last_logits(tokens):
+        with torch.no_grad():
+            return model(torch.tensor([tokens])).logits[0, -1]
+
+    def plain_answer(prompt):
+        return COMMON[int(last_logits(prompt.tokens())[list(COMMON)].argmax())]
+
+    def chain_answer(prompt):
+        tokens, words = prompt.tokens(chain=True), make_world(settings).vocabulary.words
+        for _ in range(40):
+            tokens.append(int(last_logits(tokens).argmax()))
+            if words[tokens[-1]] in ("r1", "r2", ";", "."):
+                break
+        return tokens[-1]
+
+    for sheet, reply in ((plain, plain_answer), (chain, chain_answer)):
+        expected = [reply(p) == COMMON[p.query.label != p.flipped] for p in sheet.prompts]
+        assert stages.answer(model, sheet)["correct"].tolist() == expected
+        # These prompts are the start of each task's recorded ones.
+        rows = estimates.select(source["outcomes"], "chain" if sheet.chain else "plain", sheet.shots)
+        assert rows[rows["task"] < 2].groupby("task").head(8)["r1r2"].tolist() == expected
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_a_removed_head_writes_nothing(recipe):
+    model = models.untrained(SMOKE.replace(recipe=recipe), 20, 32, 0)
+    tokens, block = torch.arange(12)[None], models.blocks(model)[0]
+    ablated, whole = heads.without(model, [(0, 1)])(tokens).logits, model(tokens).logits
+    projection = block.attn.c_proj if recipe == "paper" else block.self_attn.o_proj
+    projection.register_forward_pre_hook(lambda _, inputs: inputs[0] * (torch.arange(16) < 8))
+    torch.testing.assert_close(ablated, model(tokens).logits)
+    assert not torch.allclose(ablated, whole)
+
+
+def outcomes_of(grid):
+    """Outcomes with a task for each row of the grid, and a seed for each column."""
+    rows = [("single", "branching-3", *at, value) for at, value in np.ndenumerate(grid)]
+    return pd.DataFrame(rows, columns=["kind", "shape", "task", "replicate", "r1r2"])
+
+
+def test_with_one_seed_the_intervals_are_students_and_welchs():
+    a, b = np.random.default_rng(0).uniform(0.4, 0.8, (2, 9, 1))
+    paired = estimates.difference(outcomes_of(a), outcomes_of(b))
+    unpaired = estimates.difference(outcomes_of(a), outcomes_of(b).assign(kind="double"))
+    for ours, test in [
+        (estimates.accuracy(outcomes_of(a)), stats.ttest_1samp(100 * a[:, 0], 0)),
+        (paired, stats.ttest_rel(100 * a[:, 0], 100 * b[:, 0])),
+        (unpaired, stats.ttest_ind(100 * a[:, 0], 100 * b[:, 0], equal_var=False)),
+    ]:
+        assert (ours.low, ours.high) == pytest.approx(tuple(test.confidence_interval()))
+
+
+def test_seeds_that_disagree_widen_the_interval():
+    estimate = estimates.accuracy(outcomes_of(np.tile([0.55, 0.6, 0.65], (9, 1))))
+    expected = stats.ttest_1samp([55, 60, 65], 0).confidence_interval()
+    assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
+
+
+def test_onset_ignores_a_rise_that_does_not_last():
+    history = pd.DataFrame({"tokens": [1, 2, 3, 4], "chain": [0.7, 0.5, 0.7, 0.9]})
+    assert tables.onset(history) == 3
+    assert tables.onset(history[:2]) is None
+
+
+@pytest.mark.parametrize("variant", study.VARIANTS)
+def test_a_variants_command_gives_its_settings(variant):
+    words = shlex.split(study.command(variant, 1))
+    values = parse_assignments(words[i + 1] for i, word in enumerate(words) if word == "--set")
+    assert Settings(profile=words[4], **values) == study.settings_for(variant, 1)
+
+
+def test_a_claim_is_judged_once_its_record_exists(tmp_path, monkeypatch):
+    def verdict():
+        return next(c.verdict for c in claims.claims() if c.id == "calcutec-table-1-paper-world")
+
+    assert verdict() == "not run"
+    stages.run(SMOKE, tmp_path / "own" / "calcutec-curriculum")
+    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "own"))
+    assert verdict() == "not reproduced"
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_code_still_makes_each_recorded_models_corpus_and_prompts(name):
+    variant, seed = re.fullmatch(r"calcutec(?:-(?!seed)(.+?))?(?:-seed(\d+))?", name).groups()
+    settings = study.settings_for(variant or "main", int(seed or 0))
+    assert Settings(**MODELS[name].settings) == settings
+    made = data.fingerprint(data.make_corpus(settings), draw_exam(settings))
+    assert made == MODELS[name].fingerprint
+
+
+def test_the_code_still_makes_the_survey_and_the_search_for_heads():
+    survey, search = find_record("calcutec-corpus"), find_record("calcutec-heads")
+    settings = SurveySettings(**survey.settings)
+    made = data.fingerprint(survey_stages.generate(settings), survey_stages.draw_exam(settings))
+    assert made == survey.fingerprint
+    assert heads.fingerprint(HeadSettings(**search.settings), study.main_run()) == search.fingerprint
+
+
+def test_the_exercise_that_replaces_a_step_and_retrains():
+    notebook = jupytext.read(Path(__file__).parents[2] / "notebooks" / "06_controls.py")
+    (solution,) = [cell.source for cell in notebook.cells if "Process(" in cell.source]
+    names = {"settings": SMOKE, "stages": stages}
+    exec(solution, names)
+    ordinary = stages.make_corpus(names["brief"])
+    assert len(names["own_corpus"].tokens) > len(ordinary.tokens)
+    assert names["retrained"].history["step"].iloc[-1] == SMOKE.steps
