@@ -109,7 +109,7 @@ def fit(
     history = checkpoints.restore_state(folder / "state.safetensors", learner)
     counts = ("step", "examples", "tokens", "seconds", "cpu_seconds")
     done = {name: history[-1][name] if history else 0 for name in counts}
-    step = first_step = int(done["step"])
+    step = int(done["step"])
     batches = shuffled_rows(len(data), settings.batch_size, seed, start=step)
     started = time.perf_counter(), time.process_time()
 
@@ -117,7 +117,7 @@ def fit(
     if settings.compile and tokens_left * learner.model.num_parameters() > WORTH_COMPILING:
         learner.compile(data)
 
-    stepping = time.perf_counter()
+    laps = [time.perf_counter()]
     with progress(None, "Training", total=settings.steps, initial=step) as bar:
         while step < settings.steps and not until(history):
             losses = []
@@ -130,8 +130,10 @@ def fit(
                 done["tokens"] += int(lengths[rows].sum())
                 step += 1
                 bar.update()
-                if step == first_step + TIMED_STEPS and learner.group.is_main_process:
-                    announce(settings, (time.perf_counter() - stepping) / TIMED_STEPS, step)
+                if len(laps) <= TIMED_STEPS and learner.group.is_main_process:
+                    laps.append(time.perf_counter())
+                    if len(laps) > TIMED_STEPS:  # the first steps also warm the device up
+                        announce(settings, float(np.diff(laps).min()), step)
 
             done |= {"step": step, "examples": step * settings.batch_size}
             done["seconds"] += time.perf_counter() - started[0]
