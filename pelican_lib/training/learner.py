@@ -10,9 +10,10 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import reduce
 from torch.nn.functional import cross_entropy
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, SmolLM3Config
 
 from pelican_lib.hardware import DTYPES, choose_device, choose_precision
+from pelican_lib.training import attention
 from pelican_lib.training.data import IGNORED, Batch, Sequences
 from pelican_lib.training.models import blocks
 from pelican_lib.training.optimizers import make_optimizers, rate_share
@@ -40,6 +41,7 @@ class Learner:
         default_tokens = 1536 if self.device.type == "cpu" else 8192
         self.max_tokens = settings.micro_batch_tokens or default_tokens
         self.compiled = False
+        self._use_attention(attention.NAME)
 
     def step(self, data: Sequences, rows: np.ndarray, step: int) -> float:
         """Learn from these rows. Returns their mean loss for each predicted token."""
@@ -74,11 +76,13 @@ class Learner:
     @contextmanager
     def evaluating(self) -> Iterator[PreTrainedModel]:
         """The model without dropout, gradients or compiled code, which new shapes would redo."""
+        self._use_attention("sdpa")  # ours knows no padding on the left, and no cache
         try:
             with torch.no_grad(), self._stance(compiled=False):
                 yield self.model.eval()
         finally:
             self.model.train()
+            self._use_attention(attention.NAME)
 
     def compile(self, data: Sequences) -> None:
         """Fuse the blocks' small operations, unless that fails here, as without a C++ compiler.
@@ -97,6 +101,10 @@ class Learner:
         except RuntimeError:
             self.compiled = False
         self.model.zero_grad()
+
+    def _use_attention(self, name: str) -> None:
+        if isinstance(self.model.config, SmolLM3Config):
+            self.model.set_attn_implementation(name)
 
     def _stance(self, compiled: bool) -> torch.compiler.set_stance:  # type: ignore[valid-type]
         return torch.compiler.set_stance("default" if compiled else "force_eager")

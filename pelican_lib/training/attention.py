@@ -1,0 +1,55 @@
+"""Attention for training the fast recipe, whose local layers skip what they can't see.
+
+transformers gives a local layer a mask, and then still scores every pair of tokens.
+"""
+
+import torch
+from torch.nn.functional import pad, scaled_dot_product_attention
+from transformers import AttentionInterface
+
+NAME = "pelican_banded"
+
+
+def banded(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int, scale: float
+) -> torch.Tensor:
+    """Causal attention to the last ``window`` tokens. Shapes are ``[row, head, token, feature]``.
+
+    The tokens are cut into blocks of that size, and each block looks at itself and the one before.
+    """
+    length = query.shape[2]
+    count = length // window + 1  # always some padding, or an exact fit would be compiled apart
+
+    def blocks(x: torch.Tensor) -> torch.Tensor:
+        return pad(x, (0, 0, 0, count * window - length)).unflatten(2, (count, window))
+
+    def with_previous(x: torch.Tensor) -> torch.Tensor:
+        return torch.cat([x.roll(1, dims=2), x], dim=3)
+
+    queries = torch.arange(count * window, device=query.device).view(count, window, 1)
+    keys = queries[:, :1] + torch.arange(-window, window, device=query.device)
+    hidden = (keys < 0) | (keys > queries) | (keys <= queries - window)
+    scores = blocks(query) @ with_previous(blocks(key)).mT * scale
+    weights = scores.masked_fill(hidden, -torch.inf).softmax(-1).to(value.dtype)
+    return (weights @ with_previous(blocks(value))).flatten(2, 3)[:, :, :length]
+
+
+def _attend(
+    module: torch.nn.Module,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: None,
+    scaling: float,
+    sliding_window: int | None = None,
+    **_: object,
+) -> tuple[torch.Tensor, None]:
+    """For rows that are padded on the right, and so need no mask."""
+    if sliding_window is None or query.shape[2] <= sliding_window:
+        output = scaled_dot_product_attention(query, key, value, is_causal=True, scale=scaling)
+    else:
+        output = banded(query, key, value, sliding_window, scaling)
+    return output.transpose(1, 2), None
+
+
+AttentionInterface.register(NAME, _attend)

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import scaled_dot_product_attention
+
+from pelican_lib.training import models
+from pelican_lib.training.attention import banded
+from pelican_lib.training.data import Sequences
+from pelican_lib.training.learner import Learner
+from pelican_lib.training.settings import TrainingSettings
+
+
+@pytest.mark.parametrize(("length", "window"), [(1, 1), (5, 1), (8, 4), (9, 4), (31, 8)])
+def test_banded_attention_is_attention_under_a_mask(length, window):
+    generator = torch.Generator().manual_seed(0)
+    parts = [torch.randn(2, 3, length, 4, generator=generator).requires_grad_() for _ in "qkv"]
+    distance = torch.arange(length)[:, None] - torch.arange(length)
+    expected = scaled_dot_product_attention(*parts, (distance >= 0) & (distance < window))
+    found = banded(*parts, window, scale=0.5)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(output.square().sum(), parts) for output in (found, expected))
+    )
+
+
+@pytest.mark.parametrize("lengths", [(5, 9), (10, 40, 27)])
+def test_training_sees_the_loss_that_transformers_own_attention_gives(lengths):
+    settings = TrainingSettings(width=16, device="cpu", precision="fp32")
+    rng = np.random.default_rng(0)
+    data = Sequences.from_lists([rng.integers(0, 11, length).tolist() for length in lengths])
+    learner = Learner(models.untrained(settings, 11, 64, seed=0), settings)
+    expected = learner.mean_loss(data)
+    assert learner.step(data, np.arange(len(data)), 0) == pytest.approx(expected, rel=1e-5)
