@@ -34,9 +34,14 @@ class Sheet:
 
     @cached_property
     def baselines(self) -> pd.DataFrame:
-        """A row for each prompt, with the credit that each model-free rule earns on it."""
+        """``floor``, with the credit that the Bayesian reader earns on each prompt."""
         reader = BayesianReader(self.prompts[0].task.inputs.world, self.kind, self.shape)
         posteriors = [round(reader.posterior(prompt), 9) for prompt in self.prompts]
+        return self.floor.assign(bayes=[baselines.credit(each, 0.5) for each in posteriors])
+
+    @cached_property
+    def floor(self) -> pd.DataFrame:
+        """A row for each prompt, with the credit that the overlap rule earns on it."""
         rule = baselines.last_step_overlap if self.chain else baselines.overlap
         return pd.DataFrame(
             {
@@ -47,7 +52,6 @@ class Sheet:
                 "task": self.tasks,
                 "shares_atoms": [any(baselines.shared_atoms(prompt)) for prompt in self.prompts],
                 "overlap": [rule(prompt) for prompt in self.prompts],
-                "bayes": [baselines.credit(posterior, 0.5) for posterior in posteriors],
             }
         )
 

@@ -20,7 +20,7 @@ def summary(record: Record) -> pd.DataFrame:
             table[name, kind] = {
                 "overlap rule": f"{accuracy(rows, 'overlap')}",
                 "the paper's model": f"{PAPER_TABLE_5['branching-3', kind][i]}",
-                "Bayesian reader": f"{accuracy(rows, 'bayes')}",
+                "Bayesian reader": f"{accuracy(rows, 'bayes')}" if rows["bayes"].count() else "–",
             }
     return pd.DataFrame(table).T
 

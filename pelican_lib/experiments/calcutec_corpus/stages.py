@@ -21,9 +21,11 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     """Chain the stages."""
     started, cpu_started = time.perf_counter(), time.process_time()
     world, corpus, exam = make_world(settings), generate(settings), draw_exam(settings)
+    # In the paper's world the exact reader weighs millions of tasks for each prompt on triples.
+    outcomes = [sheet.floor if sheet.kind == "triple" else sheet.baselines for sheet in exam]
     tables = {
         "lengths": lengths(settings, corpus),
-        "outcomes": pd.concat([sheet.baselines for sheet in exam], ignore_index=True),
+        "outcomes": pd.concat(outcomes, ignore_index=True),
     }
     facts = {
         "tokens": len(corpus.tokens),
