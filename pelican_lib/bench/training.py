@@ -28,8 +28,8 @@ GOAL = 0.7
 
 def race_settings() -> Settings:
     """Neither side knows when it will finish, so both hold their rate level after the warm-up."""
-    schedule = {"steps": 20_000, "decay_share": 0, "warmup_steps": 50, "eval_every": 100}
-    optimizer = {"batch_size": 4, "learning_rate": 0.01, "weight_decay": 0}
+    schedule = {"steps": 20_000, "decay_share": 0, "warmup_steps": 50, "eval_every": 50}
+    optimizer = {"batch_size": 8, "learning_rate": 0.01, "weight_decay": 0}
     model = {"width": 64, "layers": 4, "heads": 2, "window": 8}
     hardware = {"device": "cpu", "precision": "fp32", "compile": False}
     corpus = {"documents": 40_000, "validation_share": 0.002}

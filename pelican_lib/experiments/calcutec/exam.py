@@ -82,10 +82,10 @@ def draw_exam(settings: Settings) -> list[Sheet]:
 
 def draw_probe(settings: Settings) -> list[Sheet]:
     """Validation prompts to watch during training: 16 plain shots, and 4 chains of thought."""
-    world, tasks = make_world(settings), 2 * settings.tasks
+    world, sizes = make_world(settings), (settings.tasks, 2 * settings.queries)
     shots = (min(16, max(settings.shots)), False), (min(4, max(settings.chain_shots)), True)
     seed = world.seed + VALIDATION_STREAM
-    return [draw_sheet(world, *HEADLINE, *each, tasks, settings.queries, seed) for each in shots]
+    return [draw_sheet(world, *HEADLINE, *each, *sizes, seed) for each in shots]
 
 
 @lru_cache(maxsize=256)

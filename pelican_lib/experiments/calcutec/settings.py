@@ -16,12 +16,13 @@ SMALL_WORLD: dict[str, Any] = {
     "atoms": 33,
     "rules_per_atom": 3,
     "min_depth": 3,
-    "documents": 16_000,
-    "validation_share": 0.004,
-    "steps": 4000,
-    "batch_size": 4,
+    "documents": 44_000,
+    "validation_share": 0.0015,
+    "steps": 5500,
+    "eval_every": 500,
     "decay_share": 0.5,
-    "tasks": 24,
+    "tasks": 48,
+    "queries": 4,
 }
 
 
