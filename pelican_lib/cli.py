@@ -56,16 +56,61 @@ def run(
     values = {"profile": profile} | parse_assignments(assignments or ())
     values |= {"prompt_file": prompt_file} if prompt_file else {}
     record = catalogue.run(catalogue.settings_for(experiment, values), out)
-    typer.echo(catalogue.part(experiment, "figures").summary(record).to_string())
-    typer.echo(f"Recorded in {record.folder}")
+    if not catalogue.rank():
+        typer.echo(catalogue.summary(record).to_string())
+        typer.echo(f"Recorded in {record.folder}")
 
 
 @app.command()
-def claims(as_json: AsJson = False) -> None:
+def sweep(
+    experiment: str,
+    vary: Annotated[
+        list[str], typer.Option(metavar="KEY=A,B", help="A setting, and the values to try.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder of the records and of summary.csv.")],
+    profile: ProfileName = "quick",
+    assignments: Assignments = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Runs at a time: by default one a core.")
+    ] = None,
+) -> None:
+    """Run every combination of some values, skip what is finished, and gather one table."""
+    from pelican_lib.experiments import sweeps
+
+    values = {"profile": profile} | parse_assignments(assignments or ())
+    table = sweeps.run(experiment, values, sweeps.parse_grid(vary), out, workers)
+    typer.echo(table.to_string())
+
+
+@app.command()
+def export(
+    record: Annotated[str, typer.Argument(help="A run's folder, or a shipped record's name.")],
+    out: Annotated[Path, typer.Option(help="A .csv or .tex file.")],
+    table: Annotated[
+        str | None, typer.Option(help="A table of the record; by default its summary.")
+    ] = None,
+) -> None:
+    """Write a record's results as CSV or LaTeX."""
+    from pelican_lib.experiments import catalogue
+    from pelican_lib.records import open_record
+    from pelican_lib.reporting.export import write_table
+
+    found = open_record(record)
+    write_table(found[table] if table else catalogue.summary(found), out)
+
+
+@app.command()
+def claims(
+    as_json: AsJson = False,
+    out: Annotated[Path | None, typer.Option(help="Also write a .csv or .tex file.")] = None,
+) -> None:
     """Show every result of both papers beside ours, with its verdict."""
     from pelican_lib.experiments import ledger
+    from pelican_lib.reporting.export import write_table
 
     rows = ledger.claims()
+    if out:
+        write_table(ledger.as_table(rows), out)
     _print_json([*map(ledger.as_row, rows)]) if as_json else typer.echo(ledger.describe(rows))
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from pelican_lib.errors import PelicanError
+from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.provenance import provenance
-from pelican_lib.settings import ExperimentSettings
+from pelican_lib.settings import ExperimentSettings, suggestion
 from pelican_lib.storage import atomic, digest, plain, runs_root
 
 FORMAT_VERSION = 1
@@ -40,6 +40,10 @@ class Record:
     tables: dict[str, dict[str, Any]]
 
     def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self.tables:
+            raise PelicanError(
+                f"{self.folder} has no table {name!r}. {suggestion(name, self.tables)}"
+            )
         table = self.tables[name]
         path = self.folder / Path(table["file"]).name
         content = path.read_bytes() if path.is_file() else b""
@@ -54,10 +58,14 @@ class Record:
         )
 
 
+def record_name(settings: ExperimentSettings) -> str:
+    """A folder's name that only these settings have."""
+    return f"{settings.EXPERIMENT}-{settings.profile}-{digest(settings.model_dump(mode='json'))}"
+
+
 def default_folder(settings: ExperimentSettings) -> Path:
     """Where a run with these settings is recorded unless the user names a folder."""
-    key = digest(settings.model_dump(mode="json"))
-    return runs_root() / "records" / f"{settings.EXPERIMENT}-{settings.profile}-{key}"
+    return runs_root() / "records" / record_name(settings)
 
 
 def save_record(
@@ -146,6 +154,20 @@ def recorded(prefix: str = "") -> dict[str, Record]:
 def find_record(name: str) -> Record | None:
     """The record of that name among ``recorded()``, if that run has been made."""
     return recorded(name).get(name)
+
+
+def open_record(name_or_folder: str) -> Record:
+    """The record in that folder if there is one, or else the one of that name."""
+    folder = Path(name_or_folder).expanduser()
+    if (folder / "record.json").is_file():
+        return load_record(folder)
+    known = recorded()
+    if name_or_folder not in known:
+        raise UnavailableError(
+            f"{name_or_folder!r} is neither a run's folder nor a record's name. "
+            f"{suggestion(name_or_folder, known)}"
+        )
+    return known[name_or_folder]
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> dict[str, Any]:

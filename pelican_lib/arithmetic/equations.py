@@ -29,7 +29,7 @@ class Expression:
 
 @dataclass(frozen=True)
 class Step:
-    """``left operator right = result``. It takes the place of the numbers at ``index`` and after."""
+    """``left operator right = result``. It replaces the number at ``index`` and the next."""
 
     index: int
     left: int

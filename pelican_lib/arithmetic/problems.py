@@ -49,9 +49,9 @@ def unseen_choices(task: TaskSettings) -> list[range]:
 
 
 def draw_unseen(task: TaskSettings, rng: Random) -> list[Expression]:
-    """Every tuple of alternating numbers, with as many operator patterns as ``test_examples`` allows.
+    """Every tuple of alternating numbers, with as many patterns as ``test_examples`` allows.
 
-    In the paper's task that is one pattern each. Where there are too many tuples, a sample is drawn.
+    In the paper's task that is one pattern each. Too many tuples are sampled.
     """
     choices = unseen_choices(task)
     if math.prod(map(len, choices)) <= task.test_examples:

@@ -1,16 +1,20 @@
 """Find the experiments, and run one by name."""
 
 import importlib
+import os
 import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import pandas as pd
+
 from pelican_lib import experiments
 from pelican_lib.errors import PelicanError
 from pelican_lib.records import Record, check_destination
 from pelican_lib.settings import ExperimentSettings, suggestion
+from pelican_lib.storage import runs_root
 
 
 def names() -> list[str]:
@@ -39,6 +43,21 @@ def settings_for(name: str, values: Mapping[str, Any]) -> ExperimentSettings:
 
 def run(settings: ExperimentSettings, out: Path | None = None) -> Record:
     """Chain the stages of the experiment that these settings belong to."""
+    if rank():  # the processes of `accelerate launch` train together, and the first keeps `out`
+        out = runs_root() / "records" / f"process-{rank()}"
     if out:
         check_destination(out)
     return part(settings.EXPERIMENT, "stages").run(settings, out)
+
+
+def rank() -> int:
+    """This process's number among those that ``accelerate launch`` started, or else 0."""
+    return int(os.environ.get("RANK", 0))
+
+
+def summary(record: Record) -> pd.DataFrame:
+    """The main table of any experiment's record."""
+    if record.experiment not in names():
+        tables = ", ".join(record.tables) or "none"
+        raise PelicanError(f"{record.folder} has no summary. Name one of its tables: {tables}.")
+    return part(record.experiment, "figures").summary(record)

@@ -4,6 +4,8 @@ import importlib.util
 import math
 from typing import Any
 
+import pandas as pd
+
 from pelican_lib.experiments import catalogue
 from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.reporting.verdicts import Claim
@@ -53,6 +55,14 @@ def our_value(claim: Claim) -> str | None:
     if isinstance(value, Estimate):
         return f"{value:{'.1f' if value.high - value.low >= 1 else '.3g'}}, n = {value.n:,}"
     return None if value is None else f"{value:.4g}"
+
+
+def as_table(rows: list[Claim]) -> pd.DataFrame:
+    """The ledger as a table to export."""
+    return pd.DataFrame(
+        [(c.id, c.claim, c.paper_value, our_value(c), str(c.verdict)) for c in rows],
+        columns=["id", "claim", "paper", "ours", "verdict"],
+    )
 
 
 def describe(rows: list[Claim]) -> str:

@@ -22,6 +22,14 @@ def build(
 
 
 @app.command()
+def proofread(folder: Path) -> None:
+    """Open every page of a rendered book in Chromium, and fail on any fault."""
+    from pelican_lib.publishing import proofreading  # only the extra `test` has Playwright
+
+    typer.echo(proofreading.report(folder))
+
+
+@app.command()
 def pair() -> None:
     """Rewrite each chapter's .ipynb from its .py."""
     chapters.pair(Path.cwd())

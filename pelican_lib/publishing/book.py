@@ -64,7 +64,7 @@ def _stage(files: dict[str, bytes], source: Path) -> None:
 
 
 def _render(out: Path, *, strict: bool) -> None:
-    """Jupyter Book writes to ``_build/html`` wherever it is told to build, so we copy from there."""
+    """Jupyter Book writes to ``_build/html`` wherever it builds, so we copy from there."""
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     command += [str(out / "source"), "--path-output", str(out / "sphinx"), "--quiet"]
     command += ["-W", "--keep-going"] if strict else []

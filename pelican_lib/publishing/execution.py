@@ -72,7 +72,7 @@ def _code(notebook: NotebookNode) -> list[str]:
 
 
 def _set_profile(notebook: NotebookNode, profile: str) -> None:
-    """Edit the parameters cell: an injected one would override the edits of whoever downloads it."""
+    """Edit the parameters cell: an injected one would override a reader's own edits."""
     for cell in notebook.cells:
         if has_tag(cell, "parameters"):
             line = f"profile = {json.dumps(profile)}"

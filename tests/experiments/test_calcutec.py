@@ -101,7 +101,9 @@ def test_answers_agree_with_the_models_own_forward_pass():
         expected = [reply(p) == COMMON[p.query.label != p.flipped] for p in sheet.prompts]
         assert stages.answer(model, sheet)["correct"].tolist() == expected
         # These prompts are the start of each task's recorded ones.
-        rows = estimates.select(source["outcomes"], "chain" if sheet.chain else "plain", sheet.shots)
+        rows = estimates.select(
+            source["outcomes"], "chain" if sheet.chain else "plain", sheet.shots
+        )
         assert rows[rows["task"] < 2].groupby("task").head(8)["r1r2"].tolist() == expected
 
 
@@ -177,7 +179,9 @@ def test_the_code_still_makes_the_survey_and_the_search_for_heads():
     settings = SurveySettings(**survey.settings)
     made = data.fingerprint(survey_stages.generate(settings), survey_stages.draw_exam(settings))
     assert made == survey.fingerprint
-    assert heads.fingerprint(HeadSettings(**search.settings), study.main_run()) == search.fingerprint
+    assert (
+        heads.fingerprint(HeadSettings(**search.settings), study.main_run()) == search.fingerprint
+    )
 
 
 def test_the_exercise_that_replaces_a_step_and_retrains():

@@ -1,4 +1,3 @@
-import os
 
 import pandas as pd
 import pytest
@@ -21,10 +20,6 @@ def test_the_record_is_of_the_pinned_files_and_holds_none_of_their_text(record):
 
 
 def test_the_verifier_still_finds_what_the_record_says(record):
-    if not os.environ.get("PELICAN_DATA"):
-        if os.environ.get("PELICAN_STRICT") == "1":
-            pytest.fail("PELICAN_STRICT is set, and PELICAN_DATA is not")
-        pytest.skip("needs the public data: set PELICAN_DATA")
     for log in authors.logs()[:6]:
         shipped = figures.rows_of(record, log.task, log.method).reset_index(drop=True)
         pd.testing.assert_frame_equal(stages.rescore(log).round(4), shipped, check_dtype=False)

@@ -87,7 +87,7 @@ def test_impossible_settings(values, message):
 
 
 def test_a_source_that_is_no_calcutec_record(smoke, tmp_path):
-    with pytest.raises(UnavailableError, match="no such record"):
+    with pytest.raises(UnavailableError, match="neither a run's folder"):
         bridge.find_source(SMOKE.replace(calcutec_record=str(tmp_path)))
     with pytest.raises(PelicanError, match="not 'calcutec'"):
         bridge.find_source(SMOKE.replace(calcutec_record=str(smoke.folder)))

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import shlex
 
 import pandas as pd
@@ -57,13 +56,6 @@ def own(tmp_path, tiny):
         return Settings(**{"profile": "smoke", "model": tiny} | files | hardware | values)
 
     return own
-
-
-@pytest.fixture
-def public_data():
-    if not os.environ.get("PELICAN_DATA"):
-        stop = pytest.fail if os.environ.get("PELICAN_STRICT") == "1" else pytest.skip
-        stop("needs the public data in PELICAN_DATA")
 
 
 def test_margins_are_those_of_a_plain_forward_pass(own):
@@ -208,7 +200,7 @@ def test_bad_settings_are_named(values, message):
         Settings(**values)
 
 
-def test_the_public_files_are_read_right(public_data):
+def test_the_public_files_are_read_right():
     data = {name: load_public(name) for name in ("sst2", "cr", "mr", "subj")}
     sizes = [(len(dataset.train), len(dataset.test)) for dataset in data.values()]
     assert sizes == [(6920, 872), (1772, 1999), (8662, 2000), (8000, 2000)]
@@ -220,7 +212,7 @@ def test_the_public_files_are_read_right(public_data):
 
 
 @pytest.mark.parametrize("name", list(records.recorded("verbalizers")))
-def test_the_code_still_makes_each_records_prompts(public_data, name):
+def test_the_code_still_makes_each_records_prompts(name):
     record = records.find_record(name)
     settings = Settings(**record.settings)
     trials = plan.make_trials(settings, plan.load_data(settings))

@@ -1,11 +1,9 @@
-import os
 
 import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
-from pelican_lib.errors import UnavailableError
 from pelican_lib.inference import llama_cpp
 from pelican_lib.inference.local import LocalModel
 
@@ -54,7 +52,4 @@ def local(model_folder):
 
 @pytest.fixture(scope="session")
 def needs_llama_server():
-    try:
-        llama_cpp.find_program()
-    except UnavailableError as error:
-        (pytest.fail if os.environ.get("PELICAN_STRICT") == "1" else pytest.skip)(str(error))
+    llama_cpp.find_program()

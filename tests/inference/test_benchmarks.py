@@ -1,11 +1,10 @@
 """The two benchmarks on a tiny model, and their shipped records against today's prompts."""
 
-import os
 
 import pytest
 
 from pelican_lib.bench import generation, scoring
-from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.errors import PelicanError
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.records import find_record
 from pelican_lib.storage import digest
@@ -50,8 +49,5 @@ def test_scoring_agrees_with_the_harness_and_fails_if_it_does_not(local, monkeyp
 
 @pytest.mark.parametrize("name", ["scoring", "generation"])
 def test_the_shipped_record_is_of_todays_prompts(name):
-    try:
-        work = {"scoring": scoring, "generation": generation}[name].work()
-    except UnavailableError as error:
-        (pytest.fail if os.environ.get("PELICAN_STRICT") == "1" else pytest.skip)(str(error))
+    work = {"scoring": scoring, "generation": generation}[name].work()
     assert find_record(f"bench-{name}").fingerprint == digest(work)

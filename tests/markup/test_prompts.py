@@ -33,7 +33,7 @@ def test_worked_examples_show_their_variant(task, variant):
 
 @pytest.mark.parametrize("task", [Scan(), Addition()], ids=["scan", "addition"])
 @pytest.mark.parametrize("variant", authors.PUBLISHED)
-def test_the_authors_examples_show_their_variant(public_data, task, variant):
+def test_the_authors_examples_show_their_variant(task, variant):
     examples = prompts.read_examples(authors.prompt_file(task.name, variant).fetch())
     assert prompts.variant_of(task, examples) is variant and prompts.shows(task, examples)
 

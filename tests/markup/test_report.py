@@ -22,7 +22,7 @@ COUNTS = {
 
 
 @pytest.mark.parametrize("log", authors.logs(), ids=lambda log: f"{log.task}, {log.method}")
-def test_the_authors_files(public_data, log):
+def test_the_authors_files(log):
     result = report.score_file(log.task, log.file.fetch())
     assert (result["correct"], result["n"]) == COUNTS[log.task, log.method]
     assert result["empty"] == (108 if (log.task, log.method) == ("scan", "markup only") else 0)
@@ -33,7 +33,7 @@ def test_the_authors_files(public_data, log):
     assert alarms == ([84, 129, 189] if (log.task, log.variant) == ("addition", "both") else [])
 
 
-def test_the_verifier_finds_the_slip_in_the_authors_prompt(public_data):
+def test_the_verifier_finds_the_slip_in_the_authors_prompt():
     task, faults = Addition(), {}
     examples = (
         authors.prompt_file("addition", Variant.BOTH).fetch().read_text().strip().split("\n\n")

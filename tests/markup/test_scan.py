@@ -18,7 +18,7 @@ OFFICIAL = {
 
 
 @pytest.mark.parametrize(("index", "split"), list(enumerate(OFFICIAL)))
-def test_the_grammar_regenerates_the_official_file(public_data, index, split):
+def test_the_grammar_regenerates_the_official_file(index, split):
     name = f"tasks_{split}_length.txt"
     commit = "c4b756cbc010d75c912f16c42c8f15dc6b7e6c8f"
     file = PublicFile(

@@ -17,7 +17,7 @@ def shipped(task: str) -> list[Record]:
 
 
 def answers(records: Sequence[Record]) -> pd.DataFrame:
-    """A row for each seed, arm and problem, with ``correct``. ``always 0`` is the baseline's arm."""
+    """A row for each seed, arm and problem, with ``correct``. The baseline is ``always 0``."""
     frames = []
     for record in records:
         outcomes = record["outcomes"].assign(**{"always 0": 0}).reset_index(names="problem")

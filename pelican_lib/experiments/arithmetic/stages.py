@@ -43,7 +43,7 @@ def tokenise(settings: Settings, texts: list[str]) -> Sequences:
 
 
 def predict(model: PreTrainedModel, expressions: Sequence[Expression], modulus: int) -> np.ndarray:
-    """The likeliest token after each ``expression =``. It is a number if it is below the modulus."""
+    """The likeliest token after each ``expression =``. Those below the modulus are numbers."""
     prompts = corpora.encode((f"{expression} =" for expression in expressions), modulus)
     return np.concatenate(log_probabilities(model, prompts, [[-1]] * len(prompts))).argmax(axis=1)
 

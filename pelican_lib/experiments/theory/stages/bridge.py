@@ -1,7 +1,5 @@
 """The same Calcutec prompts, read by the exact Bayesian reader and by a trained network."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -11,13 +9,13 @@ from pelican_lib.calcutec.settings import Kind, Shape
 from pelican_lib.calcutec.tasks import draw_tasks
 from pelican_lib.calcutec.vocabulary import ARROW
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.settings import Settings as CalcutecSettings
 from pelican_lib.experiments.calcutec.stages import load_model
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, load_record, recorded
+from pelican_lib.records import Record, open_record
 
 # Pronouns have these meanings in the corpus. Any other kind has prior 0 there, and no bound.
 KIND: Kind = "double"
@@ -26,13 +24,7 @@ SHAPE: Shape = "branching-3"
 
 def find_source(settings: Settings) -> Record:
     """The Calcutec run whose world and model are used."""
-    name = settings.calcutec_record
-    source = recorded("calcutec").get(name)
-    if source is None:
-        folder = Path(name).expanduser()
-        if not (folder / "record.json").is_file():
-            raise UnavailableError(f"'calcutec_record' is {name!r}, and there is no such record.")
-        source = load_record(folder)
+    source = open_record(settings.calcutec_record)
     if source.experiment != CalcutecSettings.EXPERIMENT:
         raise PelicanError(f"{source.folder} records {source.experiment!r}, not 'calcutec'.")
     return source

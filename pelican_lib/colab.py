@@ -1,0 +1,20 @@
+"""Keep a Colab notebook's runs where the next one, on another machine, can find them."""
+
+import os
+from pathlib import Path
+
+from pelican_lib.errors import PelicanError
+
+MOUNT = Path("/content/drive")
+
+
+def keep_runs_on_drive(folder: str = "pelican-runs") -> None:
+    """Mount Google Drive, and point ``PELICAN_RUNS`` at a folder there."""
+    try:
+        from google.colab import drive
+    except ImportError as error:
+        raise PelicanError(
+            "Drive can be mounted only on Colab. Elsewhere, set PELICAN_RUNS to any folder."
+        ) from error
+    drive.mount(str(MOUNT))
+    os.environ["PELICAN_RUNS"] = str(MOUNT / "MyDrive" / folder)

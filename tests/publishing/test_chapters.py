@@ -1,0 +1,37 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from pelican_lib.publishing import chapters
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("source", chapters.sources(ROOT), ids=lambda source: source.stem)
+def test_a_chapter_agrees_with_its_notebook_and_can_stand_alone(source):
+    repository = chapters.read_config(ROOT)["repository"]["url"]
+    for path, text in chapters.paired_files(source, repository).items():
+        assert path.read_text(encoding="utf-8") == text, "Run `make notebooks`."
+    notebook = nbformat.read(source.with_suffix(".ipynb"), as_version=4)
+    setup, parameters, *rest = (cell for cell in notebook.cells if cell.cell_type == "code")
+    assert chapters.has_tag(setup, "setup") and chapters.has_tag(parameters, "parameters")
+    lines = parameters.source.splitlines()
+    assert all(line.startswith("#") or "# @param" in line for line in lines)
+    assert "from_notebook" in rest[0].source
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("sed", "1", "There is no setting 'sed'"), ("seed", "one", "'seed' can't be 'one'")],
+)
+def test_a_bad_parameter_stops_papermill_at_once(tmp_path, name, value, message):
+    command = [sys.executable, "-m", "papermill", ROOT / "notebooks" / "04_training.ipynb"]
+    command += [tmp_path / "out.ipynb", "-p", name, value]
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert process.returncode and message in process.stderr
+    cells = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
+    ran = [cell for cell in cells if cell.get("execution_count")]
+    assert "from_notebook" in ran[-1].source
