@@ -26,8 +26,8 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
         | {"steps": 6, "eval_every": 3, "compile": False},
         "quick": _SMALL_TASK
         | {"examples": 20_000, "test_examples": 2000, "layers": 3, "heads": 4}
-        | {"steps": 2000, "batch_size": 64, "decay_share": 0.6, "weight_decay": 0.1}
-        | {"eval_every": 200},
+        | {"steps": 3000, "batch_size": 64, "decay_share": 0.6, "weight_decay": 0.1}
+        | {"learning_rate": 0.006, "eval_every": 250},
         "full": {"arms": ALL_ARMS, "heads": 4, "batch_size": 128}
         | {"steps": 20_000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 1000},
         # 15 epochs of GPT-2 small, with the defaults of transformers' Trainer.
@@ -37,6 +37,9 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
     }
 
     arms: tuple[Arm, ...] = Field(MAIN_ARMS, min_length=1, description="The models to train.")
+    window: int = Field(
+        72, ge=1, description="The tokens that a local layer can see: by default a whole example."
+    )
     objective: Literal["results", "every-token"] = Field(
         "results", description="Learn to predict only the tokens after `=`, or all of them."
     )
