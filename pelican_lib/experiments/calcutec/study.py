@@ -23,7 +23,8 @@ class Variant(NamedTuple):
 
 
 def _control(label: str, **changes: Any) -> Variant:
-    return Variant(label, changes | {"readings": ("r1r2", "atoms")}, seeds=3)
+    """Tested on single tasks alone, as in the profile ``quick``, which trains as ``full`` does."""
+    return Variant(label, changes | {"profile": "quick", "readings": ("r1r2", "atoms")}, seeds=3)
 
 
 def _ablation(label: str, **changes: Any) -> Variant:
