@@ -32,7 +32,7 @@ def measure(documents: int = 60_000, peer_documents: int = 60) -> Measurement:
         ours=seconds,
         peer=peer_seconds * documents / peer_documents,
         peer_name="Algorithm 1 in plain Python",
-        unit="CPU seconds",
+        unit="CPU s",
         fingerprint=checksum[:16],
         facts={
             "documents": documents,

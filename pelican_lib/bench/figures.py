@@ -1,0 +1,56 @@
+"""The tables and figures of the chapter on speed."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pelican_lib.records import Record
+from pelican_lib.reporting import style
+
+
+def summary(records: Iterable[Record]) -> pd.DataFrame:
+    """A row for each benchmark. A peer that was stopped gives only a lower bound."""
+    rows = {}
+    for facts in (record.facts for record in records):
+        bound = "" if facts.get("peer_arrived", True) else "over "
+        rows[facts["name"]] = {
+            "peer": facts["peer_name"],
+            "ours, CPU s": f"{facts['ours']:,.0f}",
+            "peer, CPU s": f"{bound}{facts['peer']:,.0f}",
+            "ratio": f"{bound}{facts['ratio']:.1f}",
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def race(record: Record) -> Figure:
+    """Validation loss against CPU time, for us and for each of the peer's rates."""
+    figure, axes = style.new_figure()
+    for (method, rate), curve in record["curves"].groupby(["method", "learning_rate"], sort=False):
+        label = "ours" if method == "ours" else f"Trainer at {rate}"
+        axes.plot(curve["cpu_seconds"], curve["validation_loss"], label=label)
+    style.chance_line(axes, record.facts["target_loss"], "the target")
+    axes.set(xlabel="CPU seconds of training", ylabel="validation loss (nats a token)")
+    axes.legend()
+    return figure
+
+
+def methods(record: Record) -> pd.DataFrame:
+    """Each method's time, and how many tokens it put through the model's two ends."""
+    names = {"cpu_seconds": "CPU s", "tokens_read": "tokens read"}
+    names |= {"tokens_predicted": "tokens predicted", "same_completions": "same completions"}
+    table = record["methods"].set_index("method").rename_axis(None)
+    return table.filter(items=list(names)).rename(columns=names)
+
+
+def parts(record: Record) -> Figure:
+    """Where each method's time goes."""
+    table = record["parts"].pivot_table("cpu_seconds", "method", "part", sort=False)
+    figure, axes = style.new_figure(height=1.3 + 0.4 * len(table))
+    starts = table.cumsum(axis=1) - table
+    for part in table:
+        axes.barh(table.index, table[part], left=starts[part], label=part)
+    axes.set(xlabel="CPU seconds")
+    axes.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
