@@ -1,0 +1,281 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The Calcutec language
+#
+# **The question.** The [framework](01_framework.ipynb) says that in-context learning needs little from a text: paragraphs that don't contradict themselves, and words like *she* that mean one thing in this document and another in the next. English has these and a thousand other properties. Can we build a language that has almost nothing else?
+#
+# **The answer.** Yes. Chiang and Yogatama call it Calcutec. Its sentences are steps of a proof, and its pronouns stand for atoms that the reader must work out. In this chapter we build it, one piece at a time. No model is trained yet.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+atoms = None  # @param {type: "raw"}
+rules_per_atom = None  # @param {type: "raw"}
+min_depth = None  # @param {type: "raw"}
+documents = None  # @param {type: "raw"}
+p_skip = None  # @param {type: "raw"}
+
+# %%
+from pelican_lib.experiments.calcutec_corpus.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %%
+import numpy as np
+import pandas as pd
+
+from pelican_lib import records
+from pelican_lib.calcutec import export, process, prompts, tasks
+from pelican_lib.calcutec.corpus import distinct_proofs, generate, generate_with
+from pelican_lib.calcutec.logic import Step, forward_chain, trace
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec import pictures
+from pelican_lib.experiments.calcutec_corpus import figures, stages
+from pelican_lib.reporting import page
+
+rng = np.random.default_rng(settings.seed)
+
+# %% [markdown]
+# ## A world of three rules
+#
+# An *atom* is a fact that may be true, such as "the street is wet". We write atoms as `x1`, `x2` and so on. A *rule* says that two atoms together imply a third: `x1 x2 -> x4`. Here is a world with three rules.
+
+# %%
+rules = [Step((1, 2), 4), Step((4, 3), 5), Step((5, 1), 6)]
+page.show_text("\n".join(map(str, rules)))
+
+# %% [markdown]
+# Suppose that we know `x1`, `x2` and `x3`. These are our *premises*. The first rule gives `x4`. Now the second rule gives `x5`, and then the third gives `x6`. Applying rules until nothing new follows is *forward chaining*, and the round in which an atom turns up is its *depth*.
+
+# %%
+depth, via = forward_chain(rules, premises=[1, 2, 3])
+page.show_figure(
+    pictures.proof_trees({"The proof of x6": trace(6, via)}),
+    "A tree: x1 and x2 give x4, x4 and x3 give x5, and x5 and x1 give x6. Premises are grey.",
+)
+
+# %% [markdown]
+# A paragraph of Calcutec is such a proof, read out: `x1 x2 -> x4 , x4 x3 -> x5 , x5 x1 -> x6`. Now let the word `r1` stand for `x5`, in this document only:
+#
+# > `x1 x2 -> x4 , x4 x3 -> r1 , r1 x1 -> x6`
+#
+# A reader who knows the rules can tell what `r1` means, since only `x5` fits. That reader can then predict `r1` when a later paragraph heads for `x5` again. This is the whole idea. To predict the next word of this language, a model has to learn what a word means from how it was used a moment ago.
+#
+# ## The paper's world
+#
+# The paper has 100 atoms, and five random rules that conclude each one.
+
+# %%
+world = make_world(settings)
+topic = int(rng.choice(world.topics))
+page.show_text("\n".join(map(str, world.rules_for(topic))))
+
+# %% [markdown]
+# Each paragraph is about a *topic* atom. To write one, we work back two rules from the topic, which gives three premises. We add a fourth premise that lets the reasoning run deeper, and choose a goal beyond the topic. Premises that entail more than half of all atoms are thrown away, because a world in which everything is true has nothing to classify. This is the inner loop of the paper's Algorithm 1.
+
+# %%
+page.show_source(process.guess_proof)
+
+# %%
+proof = process.guess_proof(world, topic, rng)
+page.show_figure(
+    pictures.proof_trees({f"A proof through the topic x{topic}": proof}, marked=[topic]),
+    "A deep proof tree. The topic, in blue, is two steps from three premises.",
+)
+
+# %% [markdown]
+# Premises are grey and the topic is blue. An atom that is used twice is proved only once.
+#
+# ## From a proof to a paragraph
+#
+# People skip steps and leave things unsaid, so the paper roughens each proof in four ways. Two steps may be merged. The first step is made to list every premise. An antecedent may be dropped. The rest are shuffled. Merging and dropping each happen with probability `p_skip`.
+
+# %%
+page.show_source(process.merge, process.rewrite, process.drop, process.shuffle)
+
+# %%
+steps = process.flatten(proof, rng)
+lines = [f"{'flatten':8} {', '.join(map(str, steps))}"]
+for perturb in (process.merge, process.rewrite, process.drop, process.shuffle):
+    steps = perturb(steps, proof, settings, rng)
+    lines.append(f"{perturb.__name__:8} {', '.join(map(str, steps))}")
+page.show_text("\n\n".join(lines))
+
+# %% [markdown]
+# Merging matters later. When the two steps that lead to the topic are merged, a paragraph jumps straight from its premises to the topic. That is the nearest thing in the corpus to an input followed by its label.
+#
+# ## From paragraphs to a document
+#
+# A document has two topics and 16 paragraphs. One pronoun replaces both topics, so it means "this atom or that one". A second pronoun replaces the two most frequent other atoms. There are four pronouns in all: `r1` and `r2` are common, and `r3` and `r4` are rare.
+
+# %%
+corpus = generate(settings)
+meanings = export.annotations(world, corpus, 0)["pronouns"]
+page.say(" ".join(f"Here `{r}` means `{a}` or `{b}`." for r, (a, b) in meanings.items()))
+page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
+
+# %% [markdown]
+# In the next document the same words mean something else. Nothing marks the change, and no document ever says what its pronouns mean.
+#
+# ## Writing a corpus quickly
+#
+# `guess_proof` throws away nearly every guess. But there are only about half a million guesses to make in the paper's world, so the library makes each of them once, in compiled code, and notes the exact probability of every proof that passes. Drawing from that list is the same as guessing until one passes. It also means that a world with no deep proofs gets an error at once, where guessing would go on for ever.
+#
+# The rest of the process is compiled too. It makes the same random draws as the plain functions above, so we can check it token for token.
+
+# %%
+few = settings.replace(documents=20)
+assert np.array_equal(generate(few).tokens, generate_with(process.Process(), few).tokens)
+page.say(
+    f"The two versions agree. This live corpus has {len(corpus):,} documents, "
+    f"{len(corpus.tokens):,} tokens and {distinct_proofs(world, corpus.entries):,} distinct proofs."
+)
+
+# %% [markdown]
+# `pelican calcutec generate --out corpus.jsonl` writes the paper's 60,000 documents. [The chapter on speed](11_speed.ipynb) times it. Here are the lengths in that whole corpus, as in the paper's Figure 3.
+
+# %%
+survey = records.find_record("calcutec-corpus")
+page.show_figure(
+    figures.histograms(survey["lengths"]),
+    "Four histograms. Skipping shortens documents and paragraphs, and brings the topic forward.",
+)
+page.say(
+    f"The recorded corpus has {survey.facts['tokens']:,} tokens, and "
+    f"{survey.facts['distinct_proofs']:,} distinct proofs."
+)
+page.show_origin(survey)
+
+# %% [markdown]
+# Skipping shortens everything. Look at the last panel: with no skipping, a paragraph never reaches its topic in its first step. With skipping, some do. The live corpus has these means:
+
+# %%
+live = figures.mean_lengths(stages.lengths(settings, corpus))
+page.show_table(live.add_suffix(" skipping"))
+page.show_agreement((live["after"] < live["before"]).all(), "skipping lowers all four means")
+
+# %% [markdown]
+# ## The test
+#
+# A *task* has two classes, and each class is an atom. An input is a set of premises that entails one class and not the other. In harder tasks a class is "this atom or that one" (*double*), or any of three (*triple*). An input reaches its class by a proof of one of three shapes.
+
+# %%
+shapes = {}
+for shape in tasks.SHAPES:
+    for task in tasks.draw_tasks(world, "single", shape, 1, settings.seed):
+        shapes[shape] = task.proof(task.pools[0][0], 0)
+page.show_figure(
+    pictures.proof_trees(shapes, marked=[each.goal for each in shapes.values()]),
+    "Three trees: a chain from three premises, a chain from four, and a fork from four.",
+)
+
+# %% [markdown]
+# In training, a topic is only ever reached in the first way. So the other two test a kind of reasoning that has never led to a topic.
+#
+# A prompt names the classes with two pronouns, its *verbalizers*. It shows some inputs with their labels, the *demonstrations*, and ends with a *query*. A plain prompt shows no reasoning. A *chain of thought* shows the steps, and the model must write them for the query too. With the document above, these two are the paper's Figure 1.
+
+# %%
+task = tasks.draw_tasks(world, "single", "branching-3", 1, settings.seed)[0]
+prompt = prompts.draw_prompts(task, shots=4, count=1, rng=rng)[0]
+page.say(f"`r1` stands for `x{task.classes[0][0]}`, and `r2` for `x{task.classes[1][0]}`.")
+for chain in (False, True):
+    page.show_html(pictures.coloured(world.vocabulary, prompt.tokens(chain=chain)))
+
+# %% [markdown]
+# A prompt differs from the training text in several ways at once, which is the paper's point.
+#
+# | In training | In a test |
+# |---|---|
+# | most steps are written out | a plain prompt has none |
+# | a pronoun means two atoms | it means one, two or three |
+# | a tenth of all pairs are never a meaning | *unseen* doubles use only those pairs |
+# | `r3` and `r4` are rare | they may be the verbalizers |
+#
+# ## What can be scored with no model?
+#
+# Before we give a model any credit, we should see what a trick can score. Inputs of one class tend to share atoms, since they come from the same few rules. So here is a trick: choose the class whose demonstrations share most atoms with the query. We call it the *overlap rule*. Its version for chains of thought applies the rules once, and then matches the last step.
+#
+# At the other end is the *Bayesian reader*. It knows the rules, and weighs every task that fits the demonstrations. No model can do better on average. Here are both in the paper's world, at 4 shots, beside the paper's Table 1.
+
+# %%
+page.show_table(figures.summary(survey))
+page.show_origin(survey)
+
+# %% [markdown]
+# Compare the first two columns of the plain rows. The paper's three accuracies all lie inside the overlap rule's intervals. We can't test the authors' model, so we can't say that it used this trick. But its plain 4-shot results don't show anything that the trick lacks. Its chains of thought are another matter: they are far above the rule.
+#
+# The last column shows that the tasks are fair. Four demonstrations nearly always settle the answer, for a reader who can reason. We leave out its triples, for which it would weigh millions of tasks a prompt.
+
+# %% tags=["remove-cell"]
+from pelican_lib.experiments.calcutec.estimates import accuracy, select
+from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5
+
+means, lengths = figures.mean_lengths(survey["lengths"]), survey["lengths"]
+assert (means["after"] < means["before"]).all()
+first_steps = lengths[lengths["measure"].str.startswith("first") & (lengths["value"] == 1)]
+assert list(first_steps["skipping"]) == ["after"]
+assert survey.facts["left_branching_share"] == 1
+for kind in ("single", "double", "triple"):
+    plain, chain = (select(survey["outcomes"], f, 4, kind=kind) for f in ("plain", "chain"))
+    paper_plain, paper_chain = PAPER_TABLE_5["branching-3", kind][:2]
+    assert accuracy(plain, "overlap").low < paper_plain < accuracy(plain, "overlap").high
+    assert accuracy(chain, "overlap").high < paper_chain
+    assert kind == "triple" or accuracy(plain, "bayes").low > 90
+
+# %% [markdown]
+# ## What we found
+#
+# Calcutec has the two properties that the framework asks for, and we can write as much of it as we like. Its tests have a floor that lies above chance, so every accuracy in the next chapters stands beside the overlap rule.
+#
+# We can't say that our corpus is the authors' own. They published no code, and their description leaves some choices open. [Our readings are listed](../book/departures.md). Next we [train a model](04_training.ipynb).
+#
+# ## Exercises
+#
+# **1.** In the world of three rules, which sets of three premises, taken from `x1` to `x5`, entail `x6`? Work it out by hand first.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+from itertools import combinations
+
+[premises for premises in combinations(range(1, 6), 3) if 6 in forward_chain(rules, premises)[0]]
+
+# %% [markdown]
+# **2.** What share of paragraphs jump straight from their premises to the topic's pronoun? Measure it for `p_skip` of 0, 0.25 and 0.5.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+from pelican_lib.calcutec.statistics import histograms
+
+shares = {}
+for rate in (0, 0.25, 0.5):
+    counts = histograms(generate(settings.replace(documents=500, p_skip=rate)))
+    jumps = counts.query("measure == 'first step to reach the topic' and value == 1")
+    shares[rate] = 100 * jumps["count"].sum() / (500 * settings.paragraphs)
+page.show_table(pd.DataFrame({"p_skip": map(str, shares), "paragraphs, %": shares.values()}))
+
+# %% [markdown]
+# **3.** Why must a world not be too dense? For 2, 5 and 10 rules an atom, find how often four random premises entail more than half of the atoms.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 3
+from pelican_lib.calcutec.world import sample_rules
+
+shares = {}
+for count in (2, 5, 10):
+    dense = sample_rules(100, count, rng)
+    guesses = [rng.choice(100, 4, replace=False).tolist() for _ in range(300)]
+    shares[count] = 100 * np.mean([len(forward_chain(dense, each)[0]) > 50 for each in guesses])
+page.show_table(pd.DataFrame({"rules an atom": shares.keys(), "premise sets, %": shares.values()}))

@@ -1,0 +1,222 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Training on Calcutec
+#
+# **The question.** We have [a language](03_language.ipynb) with consistent paragraphs and pronouns. If a model does nothing but predict its next word, does it come to learn from examples?
+#
+# **The answer.** Yes, and we can watch it happen. A model of 0.2 million weights starts at chance on prompts that it is never trained on. Within a quarter of an hour on one CPU core, it gets about four in five of them right.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+atoms = None  # @param {type: "raw"}
+rules_per_atom = None  # @param {type: "raw"}
+min_depth = None  # @param {type: "raw"}
+documents = None  # @param {type: "raw"}
+p_skip = None  # @param {type: "raw"}
+steps = None  # @param {type: "raw"}
+device = "auto"  # @param ["auto", "cpu", "cuda"]
+
+# %%
+from pelican_lib.experiments.calcutec.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
+
+    colab.keep_runs_on_drive()
+
+# %%
+import numpy as np
+import pandas as pd
+
+from pelican_lib import hardware
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.inference.tokens import log_probabilities
+from pelican_lib.reporting import page
+
+# %% [markdown]
+# ## What there is to learn
+#
+# Take the three rules `x1 x2 -> x4`, `x4 x3 -> x5` and `x6 x7 -> x5`, and try to finish this document yourself.
+#
+# > `x1 x2 -> x4 , x4 x3 -> r2 ;`
+# >
+# > `x6 x7 -> ?`
+#
+# You needed three things. You knew that `x6 x7` leads to `x5`. You saw that an earlier step also led to `x5`. And you copied the word that was used there, `r2`. The first is knowledge of the world, which a model can keep in its weights. The other two can't be kept there, since `r2` means something new in every document.
+#
+# Those same three moves would answer a few-shot prompt. So a model that predicts Calcutec well should learn in context without being asked to.
+#
+# ## A small world
+#
+# The paper trained for up to 8 hours on four GPUs. We shrink the world until one CPU core is enough, and keep the process that writes the documents as it was.
+
+# %%
+world = make_world(settings)
+corpus = stages.make_corpus(settings)
+page.say(
+    f"This world has {settings.atoms} atoms, {len(world.rules)} rules and proofs of depth "
+    f"{settings.min_depth} or more. The corpus has {len(corpus):,} documents and "
+    f"{len(corpus.tokens):,} tokens. Each word is one token, so there are "
+    f"{len(world.vocabulary)} tokens to choose from."
+)
+page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
+
+# %% [markdown]
+# ## Training
+#
+# The model is a small transformer, and its loss is the ordinary one: the surprise at each next token. We use a faster recipe than the paper's GPT-2. In half of its layers a token sees only the last few tokens, which is enough to read a step. In the others it sees the whole document, but not where anything stands, so it must look things up by their content. [The chapter on speed](11_speed.ipynb) has more on the recipe.
+#
+# Now and then we stop and give the model two kinds of validation prompt: 16 plain demonstrations, and 4 chains of thought. It never learns from these.
+
+# %%
+page.show_source(stages.probe)
+
+# %% [markdown]
+# The next cell is the slow one. If it is interrupted it resumes, and once it has finished its result is reused.
+
+# %%
+page.say(f"Training on {hardware.describe(settings.device, settings.precision)}.")
+trained = stages.train(settings, corpus)
+last = trained.history.iloc[-1]
+page.say(
+    f"This live model has {trained.model.num_parameters():,} weights. It read "
+    f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes."
+)
+
+# %%
+page.show_figure(
+    figures.training({"live run": trained.history}),
+    "The live run's validation loss and its two validation accuracies, against training tokens.",
+)
+
+# %%
+rows = trained.history.iloc[np.unique(np.linspace(0, len(trained.history) - 1, 5).astype(int))]
+live = {
+    "million tokens": rows["tokens"] / 1e6,
+    "validation loss": rows["validation_loss"],
+    "plain, 16 shots": rows["plain"],
+    "chains, 4 shots": rows["chain"],
+}
+page.show_table(pd.DataFrame(live).reset_index(drop=True), digits=2)
+page.show_agreement(
+    min(last["plain"], last["chain"]) >= tables.ONSET,
+    f"predicting the next word lifts both accuracies from chance to {tables.ONSET:.0%} or more",
+)
+
+# %% [markdown]
+# ## The recorded run
+#
+# Here is the same picture from the book's records, with a line for each recorded seed.
+
+# %%
+history = study.table("main", "history")
+page.show_figure(
+    figures.training({"recorded": history}),
+    "The recorded loss falls throughout. Both accuracies rise early, and then level off.",
+)
+page.show_origin(*study.runs("main"))
+
+# %% [markdown]
+# The ability comes early. Both accuracies are over 70% at the first evaluation, after a million tokens, and over 75% by two million. Then they creep, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Each point rests on 384 prompts, so wiggles of a few points are noise.
+
+# %% tags=["remove-cell"]
+first = history[history["replicate"] == 0]
+assert first["tokens"].iloc[0] < 1.2e6 and first[["plain", "chain"]].iloc[0].min() > 0.70
+assert first["tokens"].iloc[1] < 2.3e6 and first[["plain", "chain"]].iloc[1].min() > 0.75
+assert first["validation_loss"].is_monotonic_decreasing
+assert 0.75 < first[["plain", "chain"]].iloc[-1].mean() < 0.85
+
+# %% [markdown]
+# ## Does it work out the pronouns?
+#
+# We can test our story about the three moves on ordinary documents. If the model works out what the pronouns mean, they should surprise it less and less as a document goes on. We take documents that it has not seen, and measure its surprise wherever a step ends in a pronoun. For comparison, we do the same where a step ends in an atom.
+
+# %%
+book = study.main_run()
+model, book_settings = stages.load_model(book), Settings(**book.settings)
+unseen = stages.make_corpus(book_settings.replace(corpus_seed=12345, documents=200))
+surprise = stages.surprise_at_consequents(model, make_world(book_settings).vocabulary, unseen)
+page.show_figure(
+    figures.surprise(surprise),
+    "The surprise at a pronoun falls steeply over a document. The surprise at an atom barely moves.",
+)
+
+# %% [markdown]
+# This is the book's recorded model, run live. In the first paragraph a pronoun is hard to foresee. By the last, its surprise has more than halved. Atoms gain far less from the context, since their meanings never change. This is in-context learning as it occurs in the training text, with no prompt.
+
+# %% tags=["remove-cell"]
+means = surprise.groupby(["word", "paragraph"])["nats"].mean()
+assert means["pronoun", 16] < means["pronoun", 1] / 2
+assert means["atom", 1] - means["atom", 16] < (means["pronoun", 1] - means["pronoun", 16]) / 3
+
+# %% [markdown]
+# ## Larger runs
+#
+# The `paper` profile has the paper's world, its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. For a CPU there is a `curriculum`, which the paper doesn't use: it trains on the small world, then on short proofs in the paper's world, and then on deep ones.
+
+# %%
+page.show_table(study.status(*study.PAPER_WORLD))
+for variant, outcomes in study.tables(*study.PAPER_WORLD).items():
+    page.say(f"**Recorded: {study.VARIANTS[variant].label}.**")
+    page.show_table(tables.headline(outcomes))
+page.show_text("\n\n".join(study.command(variant) for variant in study.PAPER_WORLD))
+
+# %% [markdown]
+# ## What we found
+#
+# Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads.
+#
+# We have not shown this in the paper's world of 100 atoms. Nor have we shown yet that the model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: [the tests](05_in_context.ipynb) and [the controls](06_controls.ipynb).
+#
+# ## Exercises
+#
+# **1.** Has the book's model learnt the rules? In the first paragraph of a document, give it the three premises of a proof and an arrow. How often is its likeliest atom one that the premises entail in one step?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+from pelican_lib.calcutec.logic import forward_chain
+from pelican_lib.calcutec.tasks import inputs_of
+from pelican_lib.calcutec.vocabulary import ARROW
+
+small = make_world(book_settings)
+inputs, atom_tokens = inputs_of(small, "branching-3").premises, small.vocabulary.atom_tokens
+starts = [[*atom_tokens(premises), ARROW] for premises in inputs]
+scores = log_probabilities(model, starts, [[-1]] * len(starts), atom_tokens(range(small.atoms)))
+follows = [
+    forward_chain(small.rules, premises)[0].get(int(row.argmax())) == 1
+    for premises, row in zip(inputs, scores, strict=True)
+]
+page.say(f"It is for {np.mean(follows):.0%} of {len(follows)} sets of premises.")
+
+# %% [markdown]
+# **2.** What loss would a model have if it knew only how common each token is? How much better is the recorded model?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+from scipy.stats import entropy
+
+page.say(
+    f"Counting tokens gives {entropy(np.bincount(unseen.tokens)):.2f} nats a token. "
+    f"The recorded model reaches {book['history']['validation_loss'].iloc[-1]:.2f}."
+)

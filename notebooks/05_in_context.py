@@ -1,0 +1,311 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # In-context learning and chain of thought
+#
+# **The question.** [Our model](04_training.ipynb) answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
+#
+# **The answer.** It does more. With 16 plain demonstrations it scores 75%, where the rule scores 60%. Chains of thought raise it to 84%. It copes with rare verbalizers, and with classes that no pronoun has ever meant. But its lead vanishes on inputs unlike any that it has read, so it is far from the ideal reasoner of the theory.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+atoms = None  # @param {type: "raw"}
+rules_per_atom = None  # @param {type: "raw"}
+min_depth = None  # @param {type: "raw"}
+documents = None  # @param {type: "raw"}
+p_skip = None  # @param {type: "raw"}
+steps = None  # @param {type: "raw"}
+device = "auto"  # @param ["auto", "cpu", "cuda"]
+
+# %%
+from pelican_lib.experiments.calcutec.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
+
+    colab.keep_runs_on_drive()
+
+# %%
+import numpy as np
+
+from pelican_lib.calcutec import baselines, prompts, tasks
+from pelican_lib.calcutec.bayes import BayesianReader
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.reporting import page
+
+# %% [markdown]
+# ## One prompt, by hand
+#
+# We start with the model that ships with the book, so this section needs no training. Here is a task in its world, and a prompt with four demonstrations.
+
+# %%
+book = study.main_run()
+model, world = stages.load_model(book), make_world(Settings(**book.settings))
+task = tasks.draw_tasks(world, "single", "branching-3", count=1, seed=0)[0]
+prompt = prompts.draw_prompts(task, shots=4, count=1, rng=np.random.default_rng(0))[0]
+
+page.say(f"`r1` stands for `x{task.classes[0][0]}`, and `r2` for `x{task.classes[1][0]}`.")
+page.show_html(pictures.coloured(world.vocabulary, prompt.tokens()))
+
+# %% [markdown]
+# Nothing in the prompt names the classes. To answer, you would chain forward from each input, and see which demonstrations arrive at the same atom as the query.
+
+# %%
+examples = (*prompt.demonstrations, prompt.query)
+lines = [", ".join(map(str, example.steps)) for example in examples]
+page.show_text("\n".join([*lines[:-1], f"{lines[-1]}    (the query)"]))
+
+# %% [markdown]
+# The query belongs to `r1`. With a plain prompt, the model's answer is whichever verbalizer it finds likelier as the next word. With chains of thought, it writes on until it reaches one.
+
+# %%
+odds = stages.pronoun_odds(model, world.vocabulary, prompt.text())
+page.say(f"Plain: `r1` has {odds['r1']:.0%} of the pronouns' probability, `r2` {odds['r2']:.0%}.")
+page.show_html(pictures.coloured(world.vocabulary, prompt.tokens(chain=True)))
+page.show_text(f"The model goes on: {stages.complete(model, world.vocabulary, prompt.text(chain=True))}")
+
+# %% [markdown]
+# Try your own. Change the text below and run the cell again. Swap the labels, remove a demonstration, or use `r3` and `r4`.
+
+# %%
+my_prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"  # @param {type: "string"}
+
+page.show_table(stages.pronoun_odds(model, world.vocabulary, my_prompt).to_frame("share").T, digits=2)
+
+# %% [markdown]
+# ## The floor and the ceiling
+#
+# One prompt proves nothing, and nor does an accuracy on its own. So each one stands beside controls that see the very same prompts. An untrained model and shuffled labels should both give chance. If they don't, our scoring leaks. Then come the two overlap rules, which copy from the demonstrations without working out what the classes are.
+
+# %%
+page.show_source(baselines.overlap, baselines.last_step_overlap)
+
+# %% [markdown]
+# The second rule is a hard one to beat, since we hand it the world's rules for one step. The ceiling is the Bayesian reader, which weighs every task that could have produced the prompt.
+
+# %%
+reader = BayesianReader(world, "single", "branching-3")
+page.say(
+    f"Of {reader.task_count()} possible tasks, those that fit our prompt give `r1` a probability "
+    f"of {reader.posterior(prompt):.2f}."
+)
+
+# %% [markdown]
+# ## The live model
+#
+# Now we test the model of [the last chapter](04_training.ipynb). If that chapter ran here with the same parameters, its model is reused. If not, it is trained now.
+
+# %%
+corpus = stages.make_corpus(settings)
+trained = stages.train(settings, corpus)
+
+# %%
+exam = stages.draw_exam(settings)
+live = stages.evaluate(settings, trained.model, exam)
+record = stages.record(settings, corpus, trained, live)
+page.show_table(tables.headline(live))
+
+# %% [markdown]
+# These are percentages on single tasks with three premises. The brackets are 95% intervals over the tasks, which differ from each other far more than prompts do.
+
+# %%
+tests = [select(live, "plain", 16), select(live, "chain", 4)]
+page.show_agreement(
+    all(len(rows) and accuracy(rows).low > 50 and lead(rows).low > 0 for rows in tests),
+    "the model beats chance and the overlap rule by more than its interval, both with 16 plain "
+    "demonstrations and with 4 chains of thought",
+)
+
+# %% [markdown]
+# ## The recorded results
+#
+# From here on, the numbers are from the book's records.
+
+# %%
+outcomes = study.table("main")
+page.show_figure(
+    figures.against_baselines(outcomes),
+    "Accuracy against demonstrations. The model lies between the overlap rule and the ceiling.",
+)
+page.show_table(tables.headline(outcomes))
+page.show_table(study.status("main"))
+page.show_origin(*study.runs("main"))
+
+# %% [markdown]
+# The controls behave. Shuffled labels give chance, and so does an untrained model on plain prompts. In a chain of thought the untrained model seldom reaches a verbalizer at all. The trained model beats the overlap rule in all three columns, and by more than its interval. It also stays well under the ceiling.
+#
+# With two ordinary atoms as its verbalizers it can hardly do the task. In its corpus only pronouns ever take a new meaning, and it has learnt just that. The intervals cover the draw of the tasks. Unless the table above shows several seeds, they leave out the luck of training.
+#
+# ### How much of it is overlap?
+#
+# We can ask this directly. Split the plain prompts by what the overlap rule makes of them. A model that only counted shared atoms would be at chance where the rule ties, and below chance where it is wrong.
+
+# %%
+plain = select(outcomes, "plain", 16)
+verdicts = {1: "the rule is right", 0.5: "the rule ties", 0: "the rule is wrong"}
+page.show_table(tables.by_subset(plain, "overlap", verdicts))
+
+# %% [markdown]
+# With 16 demonstrations, nearly every query shares some atom with one of them. With 4, many share none.
+
+# %%
+sharing = {True: "shares an atom", False: "shares none"}
+page.show_table(tables.by_subset(select(outcomes, "plain", 4), "shares_atoms", sharing))
+
+# %% [markdown]
+# So the model does two things. It follows overlap: it is right nine times in ten where the rule is right, and only half the time where the rule misleads. It also sees past overlap: where the rule ties, it is right three times in four, and on queries that share no atom it is well above chance. Of its 25 points above chance at 16 shots, the rule alone would earn 10.
+#
+# ### Has it only memorised proofs?
+#
+# A small world has few proofs, and the model has read most of them many times. So we note, for each query, whether its atoms ever opened a training paragraph.
+
+# %%
+openings = {
+    "same": "opened a paragraph",
+    "within": "lay within an opening",
+    "new": "never in an opening",
+}
+for test in (("plain", 16), ("chain", 4)):
+    page.say(f"**{tables.heading(*test).capitalize()}**, on single tasks of all three shapes:")
+    page.show_table(tables.by_subset(select(outcomes, *test, shape=None), "opening", openings))
+
+# %% [markdown]
+# Here is the model's limit. Its lead is large on inputs that lay within a longer opening, which it has never read in this form. So it doesn't just recall whole paragraphs. But on premises that never stood together in an opening, it is above chance and no better than the overlap rule. With chains of thought it is worse than that rule, which is given the true rules for one step. Our corpus holds only about 1,300 distinct proofs, and the model has learnt to reason mostly within them.
+#
+# ## When the test is unlike the training
+#
+# This is the paper's Figure 2. It changes the verbalizers to the rare pronouns, and the classes to pairs and triples of atoms. The dotted line is for pairs that no pronoun has ever meant.
+
+# %%
+page.show_figure(
+    figures.by_kind(outcomes),
+    "Accuracy against demonstrations for four kinds of task, with common and with rare verbalizers.",
+)
+
+# %% [markdown]
+# The rare verbalizers cost little, although the model has met them a ninth as often. Pairs that no pronoun has meant are learnt as well as those that have been. Both agree with the paper. Larger classes are harder, and on triples the model's lead over the overlap rule is within its interval.
+#
+# The paper's Figure 5 changes the shape of the inputs' proofs too.
+
+# %%
+page.show_figure(
+    figures.by_kind(outcomes, ["branching-4", "balanced-4"]),
+    "The same curves for inputs of four premises, with branching and with balanced proofs.",
+)
+
+# %% [markdown]
+# The model does as well with four premises as with three, and best with balanced proofs, which never led to a topic in training. That looks like a striking generalisation. But look at the third column: the overlap rule gains as much, since longer inputs share more atoms. On branching inputs of four premises the model has no lead at all.
+#
+# ## Chain of thought
+#
+# Here is the paper's Table 1, at 4 shots. The last column is the paper's own result, with `r1 r2` and with `r3 r4`. It comes from a larger world and a far larger model, so compare the pattern and not the digits.
+
+# %%
+page.show_table(tables.four_shots(outcomes, "branching-3"))
+
+# %% [markdown]
+# Its Table 5 adds the balanced inputs.
+
+# %%
+page.show_table(tables.four_shots(outcomes, "balanced-4"))
+
+# %% [markdown]
+# On branching inputs, a chain of thought helps with every kind of task, as in the paper, though on doubles the gain is within its interval. On balanced inputs it doesn't help our model, where the paper's gains up to 21 points. Our model nearly always reaches an answer, but it writes fewer than two steps on average, and a balanced proof needs three.
+
+# %%
+page.show_table(tables.chain_quality(outcomes))
+
+# %% [markdown]
+# The paper's Table 6 varies the count of chains.
+
+# %%
+for shape in ("branching-3", "balanced-4"):
+    page.say(f"**{shape} inputs**")
+    page.show_table(tables.chain_shots(outcomes, shape))
+
+# %% [markdown]
+# The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds about three points.
+
+# %% tags=["remove-cell"]
+chain = select(outcomes, "chain", 4)
+assert [round(accuracy(plain, column).value) for column in ("r1r2", "overlap")] == [75, 60]
+assert round(accuracy(chain).value) == 84
+assert all(lead(select(outcomes, *test)).low > 0 for test in tables.HEADLINES)
+assert accuracy(plain, "atoms").high < 60 and accuracy(chain, "atoms").high < 50
+by_rule = [accuracy(plain[plain["overlap"] == credit]).value for credit in verdicts]
+assert np.allclose(by_rule, [90, 75, 50], atol=2)
+assert accuracy(select(outcomes, "plain", 4, shares_atoms=False)).low > 55
+within, new = (select(outcomes, "plain", 16, shape=None, opening=o) for o in ("within", "new"))
+assert lead(within).low > 10 and lead(new).low < 0 < lead(new).high and accuracy(new).low > 50
+assert lead(select(outcomes, "chain", 4, shape=None, opening="new")).high < 0
+assert round(book.facts["distinct_proofs"], -2) == 1300
+assert lead(select(outcomes, "plain", 16, kind=None), "r3r4", "r1r2").low > -5
+unseen, triple = (select(outcomes, "plain", 16, kind=k) for k in ("double-unseen", "triple"))
+assert lead(unseen).low > 0 > lead(triple).low
+assert lead(select(outcomes, "plain", 16, shape="branching-4")).value < 0
+for kind in ("single", "double", "triple"):
+    branching, balanced = (
+        difference(*(select(outcomes, f, 4, kind=kind, shape=shape) for f in ("chain", "plain")))
+        for shape in ("branching-3", "balanced-4")
+    )
+    assert branching.value > 5 and (branching.low > 0) == (kind != "double") and balanced.low < 0
+assert tables.chain_quality(outcomes)["steps in a chain"].max() < 2
+assert accuracy(select(outcomes, "chain", 2)).low > 75
+
+# %% [markdown]
+# ## What we found
+#
+# A model that only predicts Calcutec learns tasks in context, beyond what copying by overlap can do. It does so with rare verbalizers and new classes, and better still with chains of thought. These are the paper's main findings, in a world a third of the size.
+#
+# We did not find its gain from chains of thought on balanced proofs, nor a lead on wholly new premises. Our model is about 250 times smaller than the paper's GPT-2 at its default width, so these may be limits of scale. Next we ask [what in the corpus causes the ability](06_controls.ipynb).
+#
+# ## Exercises
+#
+# **1.** If the model reads the labels from the prompt, then swapping them should swap its answer. How often does it, with 16 demonstrations?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+from dataclasses import replace
+
+rng, swaps = np.random.default_rng(1), []
+for each in tasks.draw_tasks(world, "single", "branching-3", count=40, seed=1):
+    (one,) = prompts.draw_prompts(each, shots=16, count=1, rng=rng)
+    before, after = (
+        stages.pronoun_odds(model, world.vocabulary, p.text())[["r1", "r2"]].idxmax()
+        for p in (one, replace(one, flipped=True))
+    )
+    swaps.append(before != after)
+page.say(f"The answer changes in {sum(swaps)} of {len(swaps)} prompts.")
+
+# %% [markdown]
+# **2.** No training document has more than 16 paragraphs. What happens with 32 or 64 demonstrations?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+longer = Settings(**book.settings).replace(
+    kinds="single", shapes="branching-3", shots="16,32,64", headline_queries=4, readings="r1r2"
+)
+results = stages.evaluate(longer, model, stages.draw_exam(longer))
+for shots in longer.shots:
+    page.say(f"{shots} demonstrations: {accuracy(select(results, 'plain', shots))}")

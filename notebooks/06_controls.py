@@ -1,0 +1,226 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Controls and ablations
+#
+# **The question.** A model that is trained on Calcutec [learns in context](05_in_context.ipynb). The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
+#
+# **The answer.** ANSWER_PROSE
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+atoms = None  # @param {type: "raw"}
+rules_per_atom = None  # @param {type: "raw"}
+min_depth = None  # @param {type: "raw"}
+documents = None  # @param {type: "raw"}
+p_skip = None  # @param {type: "raw"}
+steps = None  # @param {type: "raw"}
+device = "auto"  # @param ["auto", "cpu", "cuda"]
+
+# %%
+from pelican_lib.experiments.calcutec.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %%
+import numpy as np
+
+from pelican_lib import records
+from pelican_lib.calcutec import process, prompts, tasks
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.experiments.calcutec_heads import figures as head_figures
+from pelican_lib.experiments.calcutec_heads import stages as heads
+from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
+from pelican_lib.reporting import page
+
+# %% [markdown]
+# ## Three ways to spoil a corpus
+#
+# With a language of our own we can remove one property and leave the rest alone. Here is a short document from the ordinary corpus.
+
+# %%
+vocabulary = make_world(settings).vocabulary
+
+
+def show_document(**changes):
+    corpus = stages.make_corpus(settings.replace(documents=1, paragraphs=6, **changes))
+    page.show_html(pictures.coloured(vocabulary, corpus[0]))
+
+
+show_document()
+
+# %% [markdown]
+# **No pronouns.** The same proofs, with every atom under its own name. The document still has two topics, so there is still something to pick up from the context. But no word ever changes its meaning.
+
+# %%
+show_document(pronouns="none")
+
+# %% [markdown]
+# **Unstable pronouns.** The same document again, but in each paragraph a coin decides whether the two pronouns change places. They are as common as before, and they stand for the same four atoms. Only the paper's Assumption 3.3 is gone: that a word keeps its meaning through a document.
+
+# %%
+show_document(pronouns="unstable")
+
+# %% [markdown]
+# **Broken logic.** In half of the paragraphs, every atom but the topics is renamed at random. Such a paragraph has its usual form, and its pronoun is in the usual place. But its steps no longer follow from the rules. This weakens Assumption 3.2, that a paragraph is consistent with what is known.
+
+# %%
+page.show_source(process.break_rules)
+show_document(p_broken=0.5)
+
+# %% [markdown]
+# ## Does the ability go?
+#
+# We trained the same model on each corpus, for the same count of steps, and gave them all the same prompts. A model that has never seen a pronoun can't be fairly tested with one. So we also test every model with two ordinary atoms as its verbalizers.
+
+# %%
+corpora = ("main", *study.CONTROLS)
+outcomes, histories = study.tables(*corpora), study.tables(*corpora, name="history")
+page.show_figure(figures.controls(outcomes), "CONTROLS_ALT")
+page.say("**With the pronouns `r1` and `r2` as verbalizers**")
+page.show_table(tables.comparison(outcomes, histories))
+page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
+
+# %% [markdown]
+# *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+#
+# CONTROLS_PROSE
+
+# %%
+page.show_figure(
+    figures.training({study.VARIANTS[name].label: each for name, each in histories.items()}),
+    "Every corpus lowers the loss. Their validation accuracies part ways.",
+)
+
+# %% [markdown]
+# CURVES_PROSE
+
+# %% tags=["remove-cell"]
+CONTROL_ASSERTS = None
+
+# %% [markdown]
+# ## The paper's ablations
+#
+# The paper varies four things: it skips no steps (its Figure 6), leaves the first step as it was (Figure 7), shrinks the corpus (Figure 8), and changes the count of layers (Figure 9). Each needs a newly trained model. This section draws whichever of them have been recorded.
+
+# %%
+ablations = ("no-skip", "no-rewrite", *study.SIZES[1:], "layers-3", "layers-5")
+page.show_table(study.status(*ablations))
+ablated = study.tables("main", *ablations)
+if len(ablated) > 1:
+    page.show_table(tables.comparison(ablated, study.tables(*ablated, name="history")))
+
+# %% tags=["hide-input"]
+shapes = ["balanced-4", "branching-4", "branching-3"]
+for number, variant in ((6, "no-skip"), (7, "no-rewrite")):
+    if variant in ablated:
+        title = f"The paper's Figure {number}: {study.VARIANTS[variant].label}."
+        page.say(f"**{title}**")
+        page.show_figure(figures.by_kind(ablated[variant], shapes), title)
+for number, family, subject in ((8, study.SIZES, "size of corpus"), (9, study.DEPTHS, "depth")):
+    if len(found := study.tables(*family)) > 1:
+        title = f"The paper's Figure {number}: single tasks, by {subject}."
+        page.say(f"**{title}**")
+        page.show_figure(figures.by_variant(found, shapes), title)
+
+# %% [markdown]
+# ABLATION_PROSE To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
+
+# %% tags=["hide-output"]
+page.show_text("\n".join(line for name in (*corpora, *ablations) for line in study.missing(name)))
+
+# %% [markdown]
+# ## Finding the mechanism
+#
+# We can also spoil the model. If it answers by finding demonstrations that mean the same as the query, then some attention head should look from the query to those demonstrations. Here is where each head of the book's model looks, from the last arrow of one prompt.
+
+# %%
+book = study.main_run()
+model, world = stages.load_model(book), make_world(Settings(**book.settings))
+task = tasks.draw_tasks(world, "single", "branching-3", count=1, seed=0)[0]
+prompt = prompts.draw_prompts(task, shots=6, count=1, rng=np.random.default_rng(0))[0]
+page.show_figure(
+    head_figures.attention_map(heads.attention(model, prompt.tokens()), prompt.text().split()),
+    "Attention of each head over a prompt. Some look at the query, and some at the labels.",
+)
+
+# %% [markdown]
+# The query's class is `r1`. Layers 0 and 2 can see only the last few tokens, by design. To rank the heads, we measure how much more attention each pays to demonstrations of the query's class than to the others. Then we remove heads, and test on fresh prompts.
+
+# %%
+page.show_source(heads.without)
+
+# %%
+search = records.find_record("calcutec-heads")
+page.show_table(head_figures.summary(search))
+page.show_origin(search)
+
+# %% [markdown]
+# HEADS_PROSE
+
+# %% tags=["remove-cell"]
+HEAD_ASSERTS = None
+
+# %% [markdown]
+# The search is quick, so we repeat it live on the book's model, with fewer prompts.
+
+# %%
+repeat = heads.run(HeadSettings(profile=settings.profile, seed=settings.seed))
+page.show_table(head_figures.summary(repeat).iloc[:2, :3])
+whole, cut = (select(repeat["outcomes"], "chain", 4, removed=r) for r in ("none", "matching"))
+page.show_agreement(difference(whole, cut).low > 0, "the model needs its matching heads")
+
+# %% [markdown]
+# ## What we found
+#
+# FOUND_PROSE
+#
+# ## Exercises
+#
+# **1.** Replace one step of the corpus process, and retrain. Write a `drop` that keeps every antecedent, so that steps may be merged but are never incomplete. The solution trains only briefly, to show how. Use `settings` in place of `brief` for a real answer.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+from pelican_lib.calcutec.corpus import generate_with
+from pelican_lib.calcutec.process import Process
+
+
+def keep_everything(steps, proof, settings, rng):
+    return steps
+
+
+brief = settings.replace(documents=min(settings.documents, 500), steps=min(settings.steps, 60))
+own_corpus = generate_with(Process(drop=keep_everything), brief)
+retrained = stages.train(brief, own_corpus)
+retrained.history[["step", "validation_loss", "plain", "chain"]].round(2)
+
+# %% [markdown]
+# **2.** In the unstable corpus, does an earlier paragraph tell you anything about which pronoun comes next? For paragraphs that follow each other, count how often the first step to end in a pronoun ends in the same one. Compare the ordinary corpus.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+import re
+from itertools import pairwise
+
+for kind in ("stable", "unstable"):
+    sample, same = stages.make_corpus(settings.replace(documents=300, pronouns=kind)), []
+    for i in range(len(sample)):
+        found = [re.search(r"-> (r\d+)", p) for p in vocabulary.decode(sample[i]).split(";")]
+        same += [a[1] == b[1] for a, b in pairwise(found) if a and b]
+    page.say(f"With {kind} pronouns it is the same in {np.mean(same):.0%} of cases.")

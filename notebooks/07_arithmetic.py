@@ -1,0 +1,210 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Arithmetic: why do steps help?
+#
+# **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
+#
+# **The answer.** ANSWER_PROSE
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+modulus = None  # @param {type: "raw"}
+numbers = None  # @param {type: "raw"}
+low_range = None  # @param {type: "raw"}
+high_range = None  # @param {type: "raw"}
+# Any of "multi-step", "single-step", "coverage" and "equal-tokens".
+arms = None  # @param {type: "raw"}
+steps = None  # @param {type: "raw"}
+device = "auto"  # @param ["auto", "cpu", "cuda"]
+
+# %%
+from pelican_lib.experiments.arithmetic.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
+
+    colab.keep_runs_on_drive()
+
+# %%
+from random import Random
+
+from pelican_lib import hardware
+from pelican_lib.arithmetic import equations
+from pelican_lib.arithmetic.equations import Expression
+from pelican_lib.experiments.arithmetic import figures, stages
+from pelican_lib.experiments.arithmetic.estimates import answers, lead, score, shipped
+from pelican_lib.reporting import page
+
+# %% [markdown]
+# ## One example, by hand
+#
+# The paper's language is sums and products modulo 16. Take `2 + 3 * 4 + 5 * 1`. Products come first, and the result is $19$, which is $3$ modulo 16. *Single-step* data state only that. *Multi-step* data show the work, an operator at a time.
+
+# %%
+expression = Expression((2, 3, 4, 5, 1), "+*+*")
+work = equations.work_out(expression, 16, Random(0))
+page.show_text(
+    f"single-step: {equations.single_step(expression, 16)}\n"
+    f"multi-step:  {equations.merge(work, 0, Random(0))}"
+)
+
+# %% [markdown]
+# The test asks for a whole expression's result at once, with no room for work. So a multi-step model must see some longer equations too. Each step may be *merged* into the next, if that one uses its result. The paper tosses a coin for each.
+
+# %%
+page.show_source(equations.merge)
+
+# %%
+page.show_text("\n".join(sorted({equations.merge(work, 0.5, Random(i)) for i in range(50)})))
+
+# %% [markdown]
+# This expression is never merged whole, since both of its products are worked before either sum.
+#
+# ## Things that never meet
+#
+# Now the trick. In training, an expression's numbers all come from a lower range or all from an upper one. The ranges overlap, so every number is met, but the smallest and the largest never share an expression. The *seen* test is drawn like the training data. The *unseen* test puts those strangers side by side.
+#
+# In the paper there are five numbers, from 0 to 9 or from 6 to 15. That task takes hours on a CPU, so by default we use a smaller one.
+
+# %%
+problems = stages.make_problems(settings)
+(low, low_end), (high, high_end) = settings.low_range, settings.high_range
+page.say(
+    f"This run has {settings.numbers} numbers modulo {settings.modulus}, from {low} to {low_end} or "
+    f"from {high} to {high_end}. There are {len(problems.training):,} training expressions, and "
+    f"{len(problems.unseen):,} unseen ones such as `{problems.unseen[len(problems.unseen) // 2]}`."
+)
+for arm in settings.arms:
+    page.show_text("\n".join([f"{arm}:", *stages.write(settings, problems.training[:3], arm)[:3]]))
+
+# %% [markdown]
+# ## A live run
+#
+# Both corpora are written from the same expressions. Both models have the same size, schedule and objective, which is to predict each token that follows an `=`.
+
+# %%
+page.say(f"Training on {hardware.describe(settings.device, settings.precision)}.")
+runs = {arm: stages.train(settings, problems, arm) for arm in settings.arms}
+
+# %%
+live = stages.record(settings, problems, runs, stages.evaluate(settings, problems, runs))
+page.show_table(figures.accuracy_table([live]))
+if {"multi-step", "single-step"} <= set(runs):
+    gap = lead(answers([live]), "multi-step", "single-step")
+    page.say(f"On the unseen test multi-step leads by {gap:+.1f} points, on the same problems.")
+    page.show_agreement(gap.low > 0, "multi-step data generalise better")
+
+# %% [markdown]
+# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems. The records below have several.
+#
+# ## Table 3
+#
+# Here is the paper's table, for GPT-2 small on its own task, and then ours for the small task.
+
+# %%
+records = shipped("small")
+page.show_table(figures.PAPER_TABLE)
+page.show_table(figures.accuracy_table(records))
+page.show_origin(*records)
+if larger := shipped("paper"):
+    page.say("**Recorded on the paper's task**")
+    page.show_table(figures.accuracy_table(larger))
+    page.show_origin(*larger)
+
+# %% [markdown]
+# TABLE_PROSE
+
+# %%
+page.show_figure(figures.learning_curves(records), "CURVES_ALT")
+
+# %% [markdown]
+# CURVES_PROSE
+#
+# ## A simpler explanation
+#
+# The results of steps range over all the numbers. So multi-step data put small and large numbers side by side after all, as in `7 + 1`. The upper row of this picture counts each pair in each corpus, and is blank where a pair never occurs. The lower row shows how often a model fails a test problem in which that pair is written.
+
+# %%
+page.show_figure(
+    figures.pair_maps(records),
+    "Single-step data have two blank corners, where that model errs most. Multi-step data fill "
+    "those corners for sums.",
+)
+
+# %% [markdown]
+# Perhaps, then, the multi-step model has simply been shown the missing entries of the tables. To test this we train a third model, on single-step data mixed with lone equations such as `1 * 6 = 6` for every pair. It has full *coverage*, and no steps. A fourth model tests an even duller explanation. Multi-step examples are longer, so it reads single-step data until it has read as many tokens.
+
+# %%
+table = answers(records)
+leads = {rival: lead(table, "multi-step", rival) for rival in ("single-step", "coverage", "equal-tokens")}
+for rival, gap in leads.items():
+    page.say(f"Multi-step's lead over {rival}: {gap:+.1f} points.")
+
+# %% [markdown]
+# COVERAGE_PROSE
+#
+# ## By pattern
+#
+# The last view splits the unseen test by its operators.
+
+# %%
+page.show_table(figures.pattern_table(records))
+
+# %% [markdown]
+# PATTERN_PROSE
+
+# %% tags=["remove-cell"]
+ASSERTS = None
+
+# %% [markdown]
+# ## What we found
+#
+# FOUND_PROSE
+#
+# ## Exercises
+#
+# **1.** In the paper's task, what share of multi-step examples are merged into one equation, and so have the test's form? Which patterns never are?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+from itertools import product
+
+paper = Settings(profile="paper", examples=20_000, test_examples=2)
+texts = stages.write(paper, stages.make_problems(paper).training, "multi-step")
+whole = sum(text.count("=") == 1 for text in texts)
+never = [p for p in map("".join, product("+*", repeat=4)) if not equations.can_merge_fully(p)]
+page.say(f"About one in {len(texts) / whole:.0f}. Never: `{'`, `'.join(never)}`.")
+
+# %% [markdown]
+# **2.** In the paper's task, multi-step data still lack some pairs in each table. Count them, and explain why products have more gaps than sums.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+from pelican_lib.arithmetic.corpora import pair_counts
+
+missing = (pair_counts(texts, 16) == 0).sum(axis=(1, 2))
+page.say(
+    f"Of 256 pairs, this sample lacks {missing[0]} sums and {missing[1]} products. Products are "
+    "worked first, so one side of a product is nearly always one of the original numbers, and the "
+    "other is at best another product. A sum can take any earlier result."
+)

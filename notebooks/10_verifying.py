@@ -1,0 +1,185 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Verifying rationales
+#
+# **The question.** When a model with [a rationale and markup](09_rationales.ipynb) gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
+#
+# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. Without markup the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes, but it then knows the answer, so that score must stand apart.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters of the guided decoding. None takes the profile's value.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+model = None  # @param {type: "raw"}
+tasks = None  # @param {type: "raw"}
+problems = None  # @param {type: "raw"}
+retries = None  # @param {type: "raw"}
+
+# %%
+from pelican_lib.experiments.markup_guided.settings import Settings
+
+settings = Settings.from_notebook(globals())
+
+# %%
+from pelican_lib.experiments.markup.conditions import own_conditions
+from pelican_lib.experiments.markup_guided import figures, stages
+from pelican_lib.experiments.markup_rescored import figures as rescored
+from pelican_lib.markup import authors, display, prompts, report
+from pelican_lib.markup.addition import Addition
+from pelican_lib.markup.scan import Scan
+from pelican_lib.markup.sums import Sum
+from pelican_lib.markup.variants import Variant
+from pelican_lib.markup.verifier import verify
+from pelican_lib.records import open_record, recorded
+from pelican_lib.reporting import page
+
+scan, addition = Scan(), Addition()
+
+
+def show_review(task, problem, completion):
+    review = verify(task, problem, completion)
+    page.show_html(display.review_html(task, task.instruction(problem, True), completion, review))
+
+
+# %% [markdown]
+# ## One slip, by hand
+#
+# We take a right rationale and spoil it, so that it misreads one digit and then goes on faultlessly. Find the slip before you read the verdict under it.
+
+# %%
+problem = Sum(1853, 279)
+right = prompts.solution(addition, problem, Variant.BOTH)
+spoilt = right.replace(
+    "B 5 and B 7. We add 1 + 5 + 7 = 13, write B 3", "B 8 and B 7. We add 1 + 8 + 7 = 16, write B 6"
+)
+show_review(addition, problem, spoilt.replace("B 3 A 2", "B 6 A 2"))
+
+# %% [markdown]
+# Every equation there is true. To catch the slip, the verifier has to do the sum itself, column by column, and compare each statement with its own. It reads the statements in the order in which they depend on each other: the digits, the terms, the total, the digit written and the carry. The first one that differs names the *kind* of fault. Later steps inherit that fault, so only the first is reported.
+#
+# For SCAN the statements are the split into phrases, their order, and each one's unit and count.
+
+# %%
+command = scan.parse("run opposite left twice after walk around right")
+right = prompts.solution(scan, command, Variant.BOTH)
+show_review(scan, command, right.replace("LEFT LEFT RUN", "LEFT RUN"))
+
+# %% [markdown]
+# Should we trust it? The tests inject faults of each kind into right rationales, and require the verifier to name the step and the kind. They also give it right rationales, on which it must stay silent, and arbitrary text, on which it must not crash.
+#
+# ## Why the authors' completions fail
+#
+# The verifier reads the authors' wording as well as ours. Here is the first wrong step of every wrong completion that has a rationale. First, the additions.
+
+# %%
+record = open_record("markup-rescored")
+sums, commands = (rescored.why_they_fail(record, task) for task in ("addition", "scan"))
+page.show_table(sums)
+
+# %% [markdown]
+# There is no row for a wrong sum: no failure starts with the model adding its terms wrongly. It fails at clerical work. Without markup, 192 of the 200 completions first go wrong by picking up the wrong digit. With markup, 22 do. Here is the first of those 22, as `text-davinci-002` wrote it.
+
+# %%
+rows = page.if_available(lambda: report.review_file(addition, authors.log("addition").file.fetch()))
+if rows:
+    slip = next(r for r in rows if r.review.fault and r.review.fault.kind == "misread_digit")
+    show_review(addition, slip.problem, slip.completion)
+
+# %% [markdown]
+# Now SCAN.
+
+# %%
+page.show_table(commands)
+page.show_origin(record)
+
+# %% [markdown]
+# Without markup, 177 of the 195 wrong answers come after a rationale with nothing wrong in it. The model knows that it should write a unit eight times, and then writes it some other number of times, or loops until its tokens run out. With markup that happens once. This is the clearest evidence in the book for *why* markup helps.
+#
+# ### A right answer can have a wrong step
+#
+# Three additions with both aids end well and still raise an alarm. Rows 84 and 129 of the file say something false about the numbers' lengths, and then ignore it. Row 189 leaves a position out of its rationale, and has the right digit in its output. So a rationale is not always a faithful account of the answer.
+
+# %% tags=["hide-output"]
+if rows:
+    for number in (84, 129, 189):
+        show_review(addition, rows[number - 1].problem, rows[number - 1].completion)
+
+# %% tags=["remove-cell"]
+assert "wrong sum" not in sums.index
+assert sums.loc["misread digit"].tolist() == [22, 192]
+assert sums["rationale and markup"].iloc[:-1].idxmax() == "misread digit"
+assert commands.loc[["output disagrees", "loop"]].sum().tolist() == [1, 177]
+assert commands.loc["all wrong answers", "rationale only"] == 195
+alarms = record["outcomes"].query("correct and kind != ''")
+assert alarms["row"].tolist() == [84, 129, 189]
+assert alarms["kind"].tolist() == ["wrong_length", "wrong_length", "skipped_position"]
+
+# %% [markdown]
+# To review completions of your own, put them in a table with the columns `instruction` and `completion`, and run `pelican score addition FILE`.
+#
+# ## Steering a model while it writes
+#
+# We can help a model in two strengths. The weaker guide knows only the *form* of a solution. At each token it takes the model's likeliest choice that keeps the text well formed. It never sees the problem, so whatever it gains is fair.
+#
+# The stronger guide checks each finished step. If the verifier rejects one, the model draws it again at random, up to `retries` times. This guide knows the answer. With enough retries it would lead a model that types at random to the right output, so we report its count of *interventions* beside its score.
+
+# %%
+language_model = page.if_available(lambda: stages.load_model(settings))
+if language_model:
+    live = stages.evaluate(settings, language_model, own_conditions(settings))
+    page.show_table(figures.summary(live))
+    steps = live["outcomes"].groupby("guidance")["right_steps"].mean()
+    page.show_agreement(steps["verifier"] > steps["unaided"], "the verifier's help mends some steps")
+
+# %% [markdown]
+# GUIDED_PROSE
+
+# %%
+for run in recorded("markup-guided").values():
+    page.show_table(figures.summary(run))
+    page.show_origin(run)
+
+# %% [markdown]
+# ## What we found
+#
+# In the authors' completions, the model's weakness is keeping its place, and markup removes most of that weakness. What is left with both aids is a scatter of slips, each of which a short program can find.
+#
+# That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't.
+#
+# ## Exercises
+#
+# **1.** If each column of a sum goes wrong independently with probability $p$, a sum of $n$ digits is right with probability $(1 - p)^n$. Estimate $p$ from the authors' additions with both aids. What accuracy would you expect at 14 digits, and at 50?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+import numpy as np
+
+both = rescored.rows_of(record, "addition", "rationale and markup")
+rates = np.linspace(0.001, 0.2, 200)
+survives = (1 - rates[:, None]) ** both["length"].to_numpy()
+p = rates[np.log(np.where(both["correct"], survives, 1 - survives)).sum(axis=1).argmax()]
+page.say(
+    f"The likeliest $p$ is {p:.3f}. That gives {(1 - p) ** 14:.0%} at 14 digits and "
+    f"{(1 - p) ** 50:.0%} at 50. Small slips alone put a limit on length."
+)
+
+# %% [markdown]
+# **2.** Write a completion for 1853 + 279 whose every step is right and whose answer is wrong. What does the verifier call it?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+right = prompts.solution(addition, problem, Variant.BOTH)
+show_review(addition, problem, right.replace("Output: D 2 C 1", "Output: D 2 C 7"))
