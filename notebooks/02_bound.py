@@ -519,6 +519,74 @@ assert list(shipped.loc[1, ["left", "right"]].astype(float).round(3)) == [0.692,
 # So if the delimiter is certain, $-B \le c \sum_t \ell(x_t)$. Every skipped step has a price, and it is paid at every example. The paper links $\ell$ to the description length in Hahn and Goyal's bound, and notes this same difference: their cost is paid once.
 
 # %% [markdown]
+# ## The bound beside a trained network
+#
+# So far every reader has been ideal. The next chapters train a small network on [Calcutec](03_language.ipynb), a language of logical proofs. We borrow it here, since in that language the ideal reader can still be computed.
+#
+# A Calcutec task has two classes. Each class is a pair of propositions, and an input belongs to it if the rules prove one of the pair. An example is an input, an arrow and a pronoun. The reader knows the rules, and weighs every task that the corpus can give its pronouns, with equal priors. We draw the examples independently, and a task's labels are certain, so $B = 0$.
+#
+# We use only tasks of that kind. A class that the corpus never names has $P(z^*) = 0$. The bound is then infinite and says nothing, although [the network does learn such tasks](05_in_context.ipynb).
+
+# %%
+calcutec = {"recorded": record["calcutec"]}
+if settings.calcutec_tasks:
+    from pelican_lib.experiments.theory.stages import bridge
+
+    source = bridge.find_source(settings)
+    drawn = bridge.draw_prompts(settings, source)
+    page.show_text(" ".join(drawn[0].text().split()[:30]) + " ...")
+    calcutec["live"] = bridge.reader_losses(drawn).join(bridge.network_losses(drawn, source))
+
+# %% [markdown]
+# Both read the same prompts. The network's loss has two parts: the cost of writing a verbalizer at all after the arrow, and the cost of choosing the right one.
+
+# %%
+page.show_table(pd.DataFrame({name: figures.calcutec_column(t) for name, t in calcutec.items()}))
+if "live" in calcutec:
+    page.show_agreement(
+        results.reader_is_bounded(calcutec["live"]) and results.network_is_above(calcutec["live"]),
+        "the exact reader keeps within the bound, and the network does not",
+    )
+page.show_figure(
+    figures.calcutec_figure(record["calcutec"]),
+    alt="The exact reader's total loss stops at 1.6 nats, where the bound comes down to meet it. "
+    "The network's keeps rising, to 32 nats, or 15 if it must choose a verbalizer.",
+)
+
+# %% [markdown]
+# **The reader meets the bound.** There are about 200,000 tasks, which cost 12.2 nats. But the inputs give away 10.6 of those, because each must be provable from a class. The reader pays the other 1.6, nearly all on the first five labels, and then nothing more. Here the input term does most of the work, and the corollary's simpler bound is seven times too high.
+#
+# **The network parts from it at the first example,** and is above the bound from the fourth. After 32 it has lost twenty times as much. This doesn't contradict the theorem, which is about a model with the exact odds of the text that it reads. There are two reasons for the distance.
+#
+# 1. *Its text is not the reader's.* In the corpus an arrow is often followed by a step of a proof, and not by a pronoun. That is the first caveat above, met in the wild: $B$ is far from 0, and it is paid at every example. It makes up just over half of the network's loss.
+# 2. *It doesn't infer the task exactly.* Made to choose between the verbalizers, it beats a coin, but never becomes sure. The last table splits its loss per example, over the second half of each prompt.
+
+# %%
+page.show_table(figures.late_table(record["calcutec"]))
+
+# %% tags=["remove-cell"]
+shipped = record["calcutec"]
+total = {name: each.value for name, each in results.total_losses(shipped).items()}
+assert results.reader_is_bounded(shipped)
+assert [round(total[n], 1) for n in ("prior_term", "input_term", "reader")] == [-12.2, 10.6, 1.6]
+assert round(total["network"] / total["reader"]) == 20
+assert 0.5 < total["format"] / total["network"] < 0.55
+running = results.running_losses(shipped).groupby("example").mean()
+assert running["reader"][5] > 0.9 * total["reader"]
+assert (running["network"] > running["bound"]).idxmax() == 4
+new, old = (results.late_loss(shipped, "choice", repeat=each) for each in (False, True))
+assert old.high < new.value / 2 and 0.55 < new.low < new.high < np.log(2)
+
+# %% [markdown]
+# An input that the prompt has already labelled costs the network less than half as much as a new one. On new inputs it is only a little better than a coin, while the reader makes no mistakes at all. So most of this small network's gain comes from remembering the prompt, and less from working out the task.
+#
+# ## What we found, and what we didn't
+#
+# The theorem and its corollary hold, and the identity behind them says how loose they are. For an ideal reader, a rare meaning is a single cost that grows only with its logarithm. The bound stops shrinking if the format is uncertain or the inputs come from elsewhere, and it says nothing about a task that the corpus rules out.
+#
+# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer.
+
+# %% [markdown]
 # ## Exercises
 #
 # **1.** The bound is tight when both gaps are 0. Build a world with two latents and $P(z^*) = 1/8$ in which a single example makes it tight. What is the loss?

@@ -140,7 +140,7 @@ for number, family, subject in ((8, study.SIZES, "size of corpus"), (9, study.DE
         page.show_figure(figures.by_variant(found, shapes), title)
 
 # %% [markdown]
-# ABLATION_PROSE To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
+# None of them is in the shipped records, so the book takes no position on those four figures. Each run takes about twenty minutes on one CPU core. To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
 
 # %% tags=["hide-output"]
 page.show_text("\n".join(line for name in (*corpora, *ablations) for line in study.missing(name)))
@@ -172,10 +172,18 @@ page.show_table(head_figures.summary(search))
 page.show_origin(search)
 
 # %% [markdown]
-# HEADS_PROSE
+# The two heads of the last layer look at the query's own class two to three times as much as at the other. The model can lose either one and still beat chance. Without both, plain learning falls to 50%. So they do the matching, and each can partly stand in for the other.
+#
+# The other rows are the control, and they counsel care. Head 0.1 has no preference between the classes, yet its loss is nearly as bad. It sees only nearby tokens, so it presumably prepares what the later heads match on. Removing a head shows that the model needs it, and doesn't show what for.
 
 # %% tags=["remove-cell"]
-HEAD_ASSERTS = None
+looks = search["heads"].set_index(["layer", "head"])
+assert (looks.loc[3, "own"] / looks.loc[3, "other"]).between(1.9, 3).all()
+assert abs(looks.loc[(0, 1), "preference"]) < 0.01
+left = {r: accuracy(select(search["outcomes"], "plain", 16, removed=r)) for r in ("3.0", "3.1")}
+assert all(each.low > 50 for each in left.values())
+assert round(accuracy(select(search["outcomes"], "plain", 16, removed="matching")).value) == 50
+assert accuracy(select(search["outcomes"], "plain", 16, removed="0.1")).value < 55
 
 # %% [markdown]
 # The search is quick, so we repeat it live on the book's model, with fewer prompts.

@@ -223,7 +223,7 @@ def calcutec_figure(calcutec: pd.DataFrame) -> Figure:
         axes.plot(lengths, by_length["coin"].mean(), ":", color=style.GREY, label="a coin")
         axes.set(xlabel=_T, ylabel="total loss (nats)")
     whole.set(title="The whole loss")
-    near.set(title="Enlarged", ylim=(0, 1.8 * ceiling))
+    near.set(title="The start, enlarged", xlim=(0, lengths[-1] / 2), ylim=(0, ceiling / 2))
     figure.legend(*whole.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
