@@ -2,6 +2,7 @@
 # jupyter:
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -18,7 +19,20 @@
 # This chapter states each assumption of that argument and builds a small language in which it is true. The statements are in our words and keep the paper's numbering. You need only "and", "or", "not" and Bayes' rule.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters. None takes the profile's value.

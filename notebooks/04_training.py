@@ -3,6 +3,7 @@
 #   accelerator: GPU
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,7 +18,20 @@
 # **The answer.** Yes, and we can watch it happen. A model of 0.2 million weights starts at chance on prompts that it is never trained on. Within a quarter of an hour on one CPU core, it gets about four in five of them right.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters. None takes the profile's value.

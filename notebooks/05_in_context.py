@@ -3,6 +3,7 @@
 #   accelerator: GPU
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,7 +18,20 @@
 # **The answer.** It does more. With 16 plain demonstrations it scores 75%, where the rule scores 60%. Chains of thought raise it to 84%. It copes with rare verbalizers, and with classes that no pronoun has ever meant. But its lead vanishes on inputs unlike any that it has read, so it is far from the ideal reasoner of the theory.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters. None takes the profile's value.
@@ -83,7 +97,9 @@ page.show_text("\n".join([*lines[:-1], f"{lines[-1]}    (the query)"]))
 odds = stages.pronoun_odds(model, world.vocabulary, prompt.text())
 page.say(f"Plain: `r1` has {odds['r1']:.0%} of the pronouns' probability, `r2` {odds['r2']:.0%}.")
 page.show_html(pictures.coloured(world.vocabulary, prompt.tokens(chain=True)))
-page.show_text(f"The model goes on: {stages.complete(model, world.vocabulary, prompt.text(chain=True))}")
+page.show_text(
+    f"The model goes on: {stages.complete(model, world.vocabulary, prompt.text(chain=True))}"
+)
 
 # %% [markdown]
 # Try your own. Change the text below and run the cell again. Swap the labels, remove a demonstration, or use `r3` and `r4`.
@@ -91,7 +107,9 @@ page.show_text(f"The model goes on: {stages.complete(model, world.vocabulary, pr
 # %%
 my_prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"  # @param {type: "string"}
 
-page.show_table(stages.pronoun_odds(model, world.vocabulary, my_prompt).to_frame("share").T, digits=2)
+page.show_table(
+    stages.pronoun_odds(model, world.vocabulary, my_prompt).to_frame("share").T, digits=2
+)
 
 # %% [markdown]
 # ## The floor and the ceiling

@@ -3,6 +3,7 @@
 #   accelerator: GPU
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,7 +18,20 @@
 # A *verbalizer* is the word that stands for a class in a prompt. In [the framework](01_framework.ipynb), a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters. None takes the profile's value.

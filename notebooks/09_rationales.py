@@ -3,6 +3,7 @@
 #   accelerator: GPU
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,7 +18,20 @@
 # **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out when we score them again: 95% on long SCAN commands with both aids, and 15% at most with one. Their model is retired, so we can't prompt it. But we can train a tiny model on sums of five digits. With both aids it gets 80% right at fourteen digits. With the rationale alone, it fails at six.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters. None takes the profile's value.
@@ -165,7 +179,8 @@ if live:
         page.show_figure(figures.accuracy_by_length(live), "Exact match against length, live.")
         page.show_figure(figures.steps_by_length(live), "The measures of the steps, live.")
     page.show_agreement(
-        live["outcomes"]["correct"].mean() < 0.5, "a small open model seldom gets a long answer right"
+        live["outcomes"]["correct"].mean() < 0.5,
+        "a small open model seldom gets a long answer right",
     )
 
 # %% [markdown]
@@ -193,7 +208,10 @@ for variant in Variant:
 
 # %%
 runs = trained.records("addition")
-page.show_figure(trained.accuracy_by_length(*runs), "With both aids, accuracy falls slowly from 100 to 80 at 14 digits. With the rationale alone it drops from 100 to 0 at 6 digits. The others are at 0 throughout.")
+page.show_figure(
+    trained.accuracy_by_length(*runs),
+    "With both aids, accuracy falls slowly from 100 to 80 at 14 digits. With the rationale alone it drops from 100 to 0 at 6 digits. The others are at 0 throughout.",
+)
 page.show_table(trained.summary(*runs), digits=0)
 page.show_origin(*runs)
 
@@ -233,7 +251,9 @@ page.say(f"That is {'right' if answer['correct'] else 'wrong'}: {first_number + 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
 longest = max(long, key=lambda each: len(each.actions))
-most = {name: max(p.count for c in s for p in c.parts) for name, s in (("short", short), ("long", long))}
+most = {
+    name: max(p.count for c in s for p in c.parts) for name, s in (("short", short), ("long", long))
+}
 page.say(
     f"`{longest}` has {len(longest.actions)} actions. Counts go up to {most['long']} in the long "
     f"commands and {most['short']} in the short ones, so markup needs no new token at test time."

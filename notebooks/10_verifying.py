@@ -3,6 +3,7 @@
 #   accelerator: GPU
 #   jupytext:
 #     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -17,7 +18,20 @@
 # **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. Without markup the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes, but it then knows the answer, so that score must stand apart.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
-# @title Set-up
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
 
 # %% tags=["parameters"]
 # Parameters of the guided decoding. None takes the profile's value.
@@ -142,7 +156,9 @@ if language_model:
     live = stages.evaluate(settings, language_model, own_conditions(settings))
     page.show_table(figures.summary(live))
     steps = live["outcomes"].groupby("guidance")["right_steps"].mean()
-    page.show_agreement(steps["verifier"] > steps["unaided"], "the verifier's help mends some steps")
+    page.show_agreement(
+        steps["verifier"] > steps["unaided"], "the verifier's help mends some steps"
+    )
 
 # %% [markdown]
 # GUIDED_PROSE

@@ -84,7 +84,7 @@ class BayesianReader:
         for number in set(own):
             proves = self.inputs.proves[:, number]
             rows = rows[np.logical_or.reduce(proves[rows.T])]
-        return rows[~ruled_out[rows].any(1)]
+        return rows[~np.take(ruled_out, rows).any(1)]
 
     def _pool_sizes(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         """``len(inputs.eligible(a, b))`` for each ``a`` in ``own`` and ``b`` in ``other``."""

@@ -37,16 +37,12 @@ def claims() -> list[Claim]:
 
 def as_row(claim: Claim) -> dict[str, Any]:
     """A claim in plain values, as ``pelican claims --json`` prints it."""
-    value, interval, n = claim.value, None, None
-    if isinstance(value, Estimate):
-        bounded = math.isfinite(value.high - value.low)
-        value, interval, n = value.value, [value.low, value.high] if bounded else None, value.n
-    return vars(claim) | {
-        "value": value,
-        "interval": interval,
-        "n": n,
-        "verdict": str(claim.verdict),
-    }
+    row = vars(claim) | {"interval": None, "n": None, "verdict": str(claim.verdict)}
+    if isinstance(ours := claim.value, Estimate):
+        row |= {"value": ours.value, "n": ours.n}
+        if math.isfinite(ours.high - ours.low):
+            row["interval"] = [ours.low, ours.high]
+    return row
 
 
 def our_value(claim: Claim) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from pelican_lib.reporting.intervals import Estimate
 
@@ -21,7 +22,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (
 GREY = "#666666"
 
 _STYLE = {
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 11,

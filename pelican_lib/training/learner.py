@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import torch
@@ -106,7 +106,7 @@ class Learner:
         if isinstance(self.model.config, SmolLM3Config):
             self.model.set_attn_implementation(name)
 
-    def _stance(self, compiled: bool) -> torch.compiler.set_stance:  # type: ignore[valid-type]
+    def _stance(self, compiled: bool) -> AbstractContextManager[None]:
         return torch.compiler.set_stance("default" if compiled else "force_eager")
 
     def _own_batches(self, data: Sequences, rows: np.ndarray) -> list[Batch]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from transformers import PreTrainedModel
@@ -57,6 +58,7 @@ def make_optimizers(
     """AdamW for the paper's recipe. For the fast one, Muon on the blocks and AdamW on the rest."""
     matrices = [weight for weight in blocks(model).parameters() if weight.ndim == 2]
     optimizers: list[torch.optim.Optimizer]
+    groups: list[dict[str, Any]]
     if settings.recipe == "paper":
         rest = [weight for weight in model.parameters() if all(weight is not m for m in matrices)]
         groups = [{"params": matrices, "weight_decay": settings.weight_decay}, {"params": rest}]

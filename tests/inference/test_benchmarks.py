@@ -1,6 +1,5 @@
 """The two benchmarks on a tiny model, and their shipped records against today's prompts."""
 
-
 import pytest
 
 from pelican_lib.bench import generation, scoring

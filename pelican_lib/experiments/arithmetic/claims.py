@@ -9,7 +9,7 @@ from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
 
 _SMALL = "pelican run arithmetic --set arms=multi-step,single-step,coverage,equal-tokens"
 _PAPER = "pelican run arithmetic --profile full"
-_LEADS = {
+_LEADS: dict[str, tuple[str, float | str]] = {
     "single-step": (
         "Table 3: multi-step data generalise better than single-step data (lead, unseen test).",
         25.6,

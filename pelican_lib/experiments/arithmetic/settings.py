@@ -11,8 +11,8 @@ from pelican_lib.training.settings import TrainingSettings
 # `equal-tokens` is single-step data again, trained until it has read as many tokens as multi-step.
 Arm = Literal["multi-step", "single-step", "coverage", "equal-tokens"]
 
-MAIN_ARMS = ("multi-step", "single-step")
-ALL_ARMS = (*MAIN_ARMS, "coverage", "equal-tokens")
+MAIN_ARMS: tuple[Arm, ...] = ("multi-step", "single-step")
+ALL_ARMS: tuple[str, ...] = (*MAIN_ARMS, "coverage", "equal-tokens")
 _SMALL_TASK = {"modulus": 8, "numbers": 4, "low_range": (0, 4), "high_range": (3, 7)}
 
 

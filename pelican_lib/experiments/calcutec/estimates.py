@@ -62,7 +62,9 @@ def _grid(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 def _combine(value: float, sources: list[pd.Series], n: int) -> Estimate:
     if len(sources[0]) < 2:
         return Estimate(float(value), -np.inf, np.inf, n)
-    parts = [(s.sem() ** 2, len(s) - 1) for s in sources if len(s) > 1]
+    parts = [
+        (float(stats.sem(s, nan_policy="omit")) ** 2, len(s) - 1) for s in sources if len(s) > 1
+    ]
     variance, half = sum(part for part, _ in parts), 0.0
     if variance > 0:
         freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)

@@ -1,6 +1,7 @@
 """The figures of the Calcutec chapters."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -137,7 +138,7 @@ def _curve(
     format: str,
     kind: str = "single",
     shape: str = "branching-3",
-    **options: object,
+    **options: Any,
 ) -> None:
     shots = sorted(outcomes.loc[outcomes["format"] == format, "shots"].unique())
     cells = [select(outcomes, format, count, kind=kind, shape=shape) for count in shots]

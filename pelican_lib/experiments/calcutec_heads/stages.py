@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,7 @@ def without(model: PreTrainedModel, heads: Iterable[Head]) -> PreTrainedModel:
     model = copy.deepcopy(model)
     size = model.config.hidden_size // model.config.num_attention_heads
     for layer, head in heads:
-        block = models.blocks(model)[layer]
+        block: Any = models.blocks(model)[layer]
         # GPT-2 stores its matrices transposed.
         weight = (
             block.attn.c_proj.weight.T if hasattr(block, "attn") else block.self_attn.o_proj.weight

@@ -29,7 +29,8 @@ class Trained:
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
     """Train, or resume, or fetch the finished run from the cache."""
-    run, histories = None, []
+    run = None
+    histories: list[pd.DataFrame] = []
     for number, lesson in enumerate(settings.lessons()):
         documents = corpus if lesson is settings else make_corpus(lesson)
         parts = truncate(documents, lesson.context).split(training_count(lesson, documents))
@@ -43,11 +44,11 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
             context=settings.context,
             evaluate=partial(probe, settings=lesson),
             evaluate_key=[exam_digest(draw_probe(lesson)), lesson.chain_tokens],
-            start_from=run and run.folder / "model",
+            start_from=run.folder / "model" if run else None,
         )
         history = run.history.assign(lesson=number)
         if histories:
-            history[RUNNING_TOTALS] += histories[-1][RUNNING_TOTALS].iloc[-1]
+            history[RUNNING_TOTALS] += histories[-1][RUNNING_TOTALS].max()
         histories.append(history)
     assert run is not None
     return Trained(run.model, pd.concat(histories, ignore_index=True), run)
