@@ -31,8 +31,24 @@ def race(record: Record) -> Figure:
         axes.plot(curve["cpu_seconds"], curve["validation_loss"], label=label)
     style.chance_line(axes, record.facts["target_loss"], "the target")
     axes.set(xlabel="CPU seconds of training", ylabel="validation loss (nats a token)")
-    axes.legend()
+    figure.legend(loc="outside upper center", ncols=5)
     return figure
+
+
+def steps(record: Record) -> pd.DataFrame:
+    """How fast each way of taking a training step is."""
+    table = record["steps"].set_index("method").rename_axis(None)
+    columns = {
+        "thousand tokens a second": table["tokens_per_second"] / 1000,
+        "share of the peak, %": 100 * table["share_of_peak"],
+    }
+    return pd.DataFrame(columns)
+
+
+def step_parts(record: Record) -> pd.DataFrame:
+    """Where an eager training step's time goes."""
+    shares = 100 * record["parts"].set_index("part")["share"].rename_axis(None)
+    return shares.to_frame("share of an eager step, %")
 
 
 def methods(record: Record) -> pd.DataFrame:

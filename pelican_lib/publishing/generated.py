@@ -6,6 +6,7 @@ from collections import Counter
 
 import pelican_lib
 from pelican_lib.experiments import catalogue, ledger
+from pelican_lib.publishing.cover import cover
 from pelican_lib.reporting.verdicts import Claim, Verdict
 
 NOT_IN_API = ("bench", "cli", "publishing")
@@ -17,7 +18,8 @@ def pages() -> dict[str, bytes]:
     claims = [claim for rows in parts.values() for claim in rows]
     texts = {"tally.md": tally(claims), "ledger.md": ledger_page(parts)}
     texts |= {"settings.md": settings_page(), "api.md": api_page()}
-    return {f"book/generated/{name}": text.encode() for name, text in texts.items()}
+    files = {name: text.encode() for name, text in texts.items()} | {"cover.png": cover()}
+    return {f"book/generated/{name}": content for name, content in files.items()}
 
 
 def tally(claims: list[Claim]) -> str:

@@ -112,7 +112,7 @@ def test_the_network_is_scored_on_each_label_as_written():
 def test_the_calcutec_reader_is_the_reader_of_a_finite_world():
     """List every task of a tiny Calcutec world as a latent, and split the loss there."""
     source = bridge.find_source(SMOKE)
-    tiny = {"atoms": 14, "rules_per_atom": 2, "min_depth": 2, "curriculum": ()}
+    tiny = {"atoms": 20, "rules_per_atom": 3, "min_depth": 2, "curriculum": ()}
     source = replace(source, settings=source.settings | tiny | {"max_entailed_share": 1})
     prompts = bridge.draw_prompts(SMOKE, source)
     prompt, inputs = prompts[0], prompts[0].task.inputs

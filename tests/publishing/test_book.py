@@ -36,6 +36,7 @@ def build(tmp_path, monkeypatch):
     monkeypatch.setattr(generated, "pages", dict)
     (tmp_path / "notebooks").mkdir()
     (tmp_path / "book" / "_static").mkdir(parents=True)
+    (tmp_path / "book" / "_static" / "book.css").touch()
     (tmp_path / "book" / "references.bib").touch()
     shutil.copy(ROOT / "_config.yml", tmp_path)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: notebooks/01_toy\n")

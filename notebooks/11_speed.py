@@ -1,0 +1,184 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Speed
+#
+# **The question.** The papers' experiments took GPUs, and this book runs on two CPU cores. Smaller worlds explain most of that. How much comes from the code, and where does the time still go?
+#
+# **The answer.** Beside the usual tools, we train at least 5 times as fast, score about 20 times as fast, and generate about 9 times as fast. Hardly any of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up
+
+# %% tags=["parameters"]
+# Parameters. They choose the reviews of the live run.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+
+# %%
+from pelican_lib.settings import ExperimentSettings
+
+settings = ExperimentSettings.from_notebook(globals())
+
+# %%
+import numpy as np
+import pandas as pd
+import torch
+
+from pelican_lib.bench import figures, scoring
+from pelican_lib.bench.stopwatch import Stopwatch
+from pelican_lib.inference.local import LocalModel
+from pelican_lib.inference.tree import PrefixTree
+from pelican_lib.records import open_record
+from pelican_lib.reporting import page
+
+runs = {name: open_record(f"bench-{name}") for name in ("training", "scoring", "generation")}
+page.show_table(figures.summary(runs.values()))
+page.show_origin(*runs.values())
+
+# %% [markdown]
+# Each benchmark runs both sides in one process, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. These are single runs on shared virtual machines, with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
+#
+# ## Training
+#
+# We train in the small Calcutec world until 4-shot chain of thought reaches 70%, and note the validation loss there. The peer must reach the same loss. It is a GPT-2 of the same width and depth under transformers' `Trainer`, with the same batch size and no dropout. It gets three learning rates, and is stopped at five times our time.
+
+# %%
+training = runs["training"]
+page.show_figure(
+    figures.race(training),
+    "Our loss reaches the target in 200 seconds. After 1,000, the peer's best is still far above.",
+)
+
+# %% [markdown]
+# The peer never arrives, so 5 is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
+#
+# A step costs both sides about the same. The gain is in what a step teaches, and comes from [the recipe](../book/reference/training.md#the-two-recipes): layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
+#
+# How much is left to gain in a step? We count the arithmetic that the model's matrix products need, and set it against the rate at which the same core multiplies two large matrices.
+
+# %%
+page.show_table(figures.steps(training))
+page.say(f"That peak is {training.facts['peak_gflops']:.0f} billion operations a second.")
+page.show_table(figures.step_parts(training), digits=0)
+
+# %% [markdown]
+# Our matrices are only 64 wide, so much of a step goes on small operations between the products. `torch.compile` fuses some of them. But it first takes most of a minute, so only long runs use it, and the race above does not.
+#
+# ## Scoring
+#
+# Few-shot prompts are nearly all the same text. Here are two queries with two labels each, where numbers stand for tokens. The first four tokens are the demonstrations.
+
+# %%
+sequences = [np.array([1, 2, 3, 4, query, label]) for query in (5, 6) for label in (8, 9)]
+tree = PrefixTree(sequences)
+page.show_table(pd.DataFrame({"token": tree.tokens, "position": tree.depths}).T.rename(columns=str))
+page.say(f"{sum(map(len, sequences))} tokens become {len(tree)} nodes of a tree.")
+
+# %% [markdown]
+# The model reads the nodes as one sequence, and each attends only to its ancestors. That gives the same numbers as reading each prompt alone. We check it live, on GPT-2 and a few film reviews.
+
+
+# %%
+@torch.no_grad()
+def plain_score(context, label):
+    """The log-probability of a one-token label, by the model's own forward pass."""
+    ids = torch.tensor(model.encode([context + label])[0])
+    return model.model(ids[None, :-1]).logits[0, -1].log_softmax(0)[ids[-1]].item()
+
+
+model = page.if_available(lambda: LocalModel.load(scoring.MODEL, "cpu", "fp32", cache=False))
+pairs = model and page.if_available(scoring.work)
+if pairs:
+    rng = np.random.default_rng(settings.seed)
+    chosen = rng.choice(len(pairs) // 2, 1 if settings.profile == "smoke" else 4, replace=False)
+    few = [pair for query in chosen for pair in pairs[2 * query : 2 * query + 2]]
+    model.score(few[:1])  # the first pass also reads the weights from disk
+    with Stopwatch("together") as together:
+        shared = model.score(few)
+    with Stopwatch("alone") as alone:
+        plain = [plain_score(*pair) for pair in few]
+    page.say(
+        f"{len(few)} scores took {alone.cpu_seconds:.1f} s one by one, and "
+        f"{together.cpu_seconds:.1f} s as a tree whose trunk had been read."
+    )
+    page.show_agreement(np.allclose(shared, plain, atol=1e-3), "sharing changes no score")
+
+# %% [markdown]
+# The benchmark has 200 such queries. Its peer is lm-evaluation-harness, at the best of four batch sizes, and all 200 predictions are the same.
+
+# %%
+page.show_table(figures.methods(runs["scoring"]), digits=0)
+page.show_figure(
+    figures.parts(runs["scoring"]),
+    "The harness spends most of its time in the linear layers and the output layer. Ours is short.",
+)
+
+# %% [markdown]
+# We read a fourteenth of the tokens. We also apply the output layer, with its 50,257 words, only where a label comes next. The harness applies it everywhere, which is a third of its time. Packing the weights for the CPU gains nothing here; it is meant for generation's small products.
+#
+# ## Generation
+#
+# SmolLM2-135M-Instruct writes 128 tokens for each of 32 SCAN prompts, which share all but their last line.
+
+# %%
+generation = runs["generation"]
+page.show_table(figures.methods(generation), digits=0)
+page.show_figure(
+    figures.parts(generation),
+    "Caching the prefix removes most of the linear layers' time. Ours also cuts attention's.",
+)
+
+# %% [markdown]
+# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still four times as fast. It reads 32 copies of that cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
+#
+# llama.cpp writes about 3 tokens a second here, to our 67. That is no verdict on llama.cpp. This is conda-forge's portable build, which uses no AVX instructions, and we hold it to fp32, although it is made for quantised weights. Its text differs from the others' on 7 of the 32 prompts.
+
+# %% tags=["remove-cell"]
+ratios = {name: run.facts["ratio"] for name, run in runs.items()}
+assert not training.facts["peer_arrived"] and round(ratios["training"]) == 5
+assert 19 < ratios["scoring"] < 21 and round(ratios["generation"]) == 9
+curves = training["curves"]
+ours, ends = curves.query("method == 'ours'"), curves.groupby(["method", "learning_rate"]).last()
+peer = ends.loc[training.facts["peer_name"]]
+assert abs(peer["validation_loss"].iloc[:2].diff().iloc[1]) < 0.01
+passed = ours[ours["validation_loss"] < peer["validation_loss"].min()]
+assert passed["cpu_seconds"].iloc[0] < training.facts["ours"] / 3
+assert np.ptp(ends["cpu_seconds"] / ends["step"]) < 0.01
+assert 40 < training.facts["compile_cpu_seconds"] < 60
+read = runs["scoring"]["methods"]["tokens_read"]
+assert round(read.max() / read.min()) == 14
+spent = generation["methods"]["cpu_seconds"]
+assert round(spent[1] / spent[2]) == 4 and list((4096 / spent[2:]).round()) == [67, 3]
+assert generation["methods"]["same_completions"].tolist() == [32, 32, 32, 25]
+
+# %% [markdown]
+# ## What we found
+#
+# The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. [The reference](../book/reference/inference.md) lists each technique.
+#
+# ## Exercises
+#
+# **1.** The demonstrations have $d$ tokens, and each of $n$ queries adds $q$. By what factor does the tree cut the tokens read? What is its limit for many queries, when $d = 360$ and $q = 25$?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+page.say(r"The factor is $n (d + q) / (d + n q)$, which tends to $1 + d / q$.")
+for n in (1, 10, 200, 10_000):
+    page.say(f"$n = {n}$: {n * (360 + 25) / (360 + n * 25):.1f}")
+
+# %% [markdown]
+# **2.** Suppose that the linear layers of a training step cost nothing at all. How much faster would the step be?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+share = training["parts"].set_index("part")["share"]["linear layers"]
+page.say(f"They take {share:.0%} of it, so only {1 / (1 - share):.1f} times as fast.")
