@@ -75,11 +75,11 @@ def record_name(variant: str, replicate: int = 0) -> str:
 
 
 def settings_for(variant: str, replicate: int = 0) -> Settings:
-    """The settings of one run of the study. The first run of all keeps its model."""
+    """The settings of one run of the study. The chapters look inside two of the models."""
     values = {"profile": "full"} | VARIANTS[variant].changes
     if replicate:
         values |= {"corpus_seed": replicate, "model_seed": replicate}
-    return Settings(**values, save_model=record_name(variant, replicate) == "calcutec")
+    return Settings(**values, save_model=variant in ("main", "unstable") and not replicate)
 
 
 def command(variant: str, replicate: int = 0) -> str:
