@@ -34,6 +34,17 @@ def banded(
     return (weights @ with_previous(blocks(value))).flatten(2, 3)[:, :, :length]
 
 
+def _causal(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+) -> torch.Tensor:
+    if query.device.type != "cpu":
+        return scaled_dot_product_attention(query, key, value, is_causal=True, scale=scale)
+    with torch.autocast("cpu", enabled=False):  # on short rows the bf16 kernel is far slower
+        return scaled_dot_product_attention(
+            query.float(), key.float(), value.float(), is_causal=True, scale=scale
+        )
+
+
 def _attend(
     module: torch.nn.Module,
     query: torch.Tensor,
@@ -46,7 +57,7 @@ def _attend(
 ) -> tuple[torch.Tensor, None]:
     """For rows that are padded on the right, and so need no mask."""
     if sliding_window is None or query.shape[2] <= sliding_window:
-        output = scaled_dot_product_attention(query, key, value, is_causal=True, scale=scaling)
+        output = _causal(query, key, value, scaling)
     else:
         output = banded(query, key, value, sliding_window, scaling)
     return output.transpose(1, 2), None
