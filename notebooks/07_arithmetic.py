@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** ANSWER_PROSE
+# **The answer.** In a small version of the paper's task, steps do help: 73% against 63% on combinations never met. The simpler reason would be that steps happen to show the missing pairs of numbers. But showing those pairs without any steps gains only 2 of the 10 points. This rests on one training seed, and we have not run the paper's full task.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -129,7 +129,7 @@ if {"multi-step", "single-step"} <= set(runs):
     page.show_agreement(gap.low > 0, "multi-step data generalise better")
 
 # %% [markdown]
-# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems. The records below have several.
+# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems.
 #
 # ## Table 3
 #
@@ -146,13 +146,18 @@ if larger := shipped("paper"):
     page.show_origin(*larger)
 
 # %% [markdown]
-# TABLE_PROSE
+# The pattern is the paper's. Single-step data give a perfect score on the seen test, and lose over a third of it on the unseen one. Multi-step data do worse on the seen test and better on the unseen. Our gap is 10 points, where the paper's is 26.
+#
+# Our multi-step model has not quite mastered the seen test. Few of its examples have the test's form, so it learns that form slowly.
 
 # %%
-page.show_figure(figures.learning_curves(records), "CURVES_ALT")
+page.show_figure(
+    figures.learning_curves(records),
+    "Multi-step data learn the seen test slowly. On the unseen test they start behind, and end a little ahead of the three others, which level off near 65%.",
+)
 
 # %% [markdown]
-# CURVES_PROSE
+# On unseen problems the single-step models stop improving early. The multi-step model overtakes them only in the last third of its training, so a shorter run would have found the opposite. The curves also jump by several points from one evaluation to the next, which is a warning about any single run.
 #
 # ## A simpler explanation
 #
@@ -162,7 +167,7 @@ page.show_figure(figures.learning_curves(records), "CURVES_ALT")
 page.show_figure(
     figures.pair_maps(records),
     "Single-step data have two blank corners, where that model errs most. Multi-step data fill "
-    "those corners for sums.",
+    "those corners, though thinly for products.",
 )
 
 # %% [markdown]
@@ -177,7 +182,9 @@ for rival, gap in leads.items():
     page.say(f"Multi-step's lead over {rival}: {gap:+.1f} points.")
 
 # %% [markdown]
-# COVERAGE_PROSE
+# Neither control closes the gap. Coverage lifts the single-step model by 2 points, about a fifth of the gap, with an interval from −2 to 6. So it may explain nothing, or over half, and the multi-step model is still clearly ahead of it. More tokens do no better.
+#
+# Knowing `1 * 6` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not.
 #
 # ## By pattern
 #
@@ -187,15 +194,30 @@ for rival, gap in leads.items():
 page.show_table(figures.pattern_table(records))
 
 # %% [markdown]
-# PATTERN_PROSE
+# The lead is largest where products and sums are mixed, as in `**+` and `*++`. The exception is `*+*`, the one pattern that multi-step data never show whole, and there the two models tie. Each row has only 81 problems.
 
 # %% tags=["remove-cell"]
-ASSERTS = None
+assert [round(score(table, arm, "unseen").value) for arm in ("multi-step", "single-step")] == [
+    73,
+    63,
+]
+assert (
+    score(table, "single-step", "seen").value > 99 and score(table, "multi-step", "seen").value < 95
+)
+assert all(gap.low > 0 for gap in leads.values())
+assert f"{lead(table, 'coverage', 'single-step'):.0f}" == "2 [-2, 6]"
+by_pattern = {
+    name: lead(rows, "multi-step", "single-step") for name, rows in table.groupby("pattern")
+}
+assert sorted(by_pattern, key=lambda name: -by_pattern[name].value)[:2] == ["**+", "*++"]
+assert abs(by_pattern["*+*"].value) < 2
 
 # %% [markdown]
 # ## What we found
 #
-# FOUND_PROSE
+# Step-by-step data generalised better than bare results, and neither coverage of the pairs nor more tokens matched them.
+#
+# The evidence is thinner than the paper's. It is one seed on a task of four numbers modulo 8, so our intervals leave out the luck of training. The live run above uses that same seed unless you change it. We have no record of five numbers modulo 16, which `profile = "full"` runs.
 #
 # ## Exercises
 #
@@ -212,15 +234,16 @@ never = [p for p in map("".join, product("+*", repeat=4)) if not equations.can_m
 page.say(f"About one in {len(texts) / whole:.0f}. Never: `{'`, `'.join(never)}`.")
 
 # %% [markdown]
-# **2.** In the paper's task, multi-step data still lack some pairs in each table. Count them, and explain why products have more gaps than sums.
+# **2.** In the paper's task, the numbers 0 to 5 and 10 to 15 never share an expression. How often do multi-step data still put one beside another in a sum, and in a product? Why the difference?
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
 from pelican_lib.arithmetic.corpora import pair_counts
 
-missing = (pair_counts(texts, 16) == 0).sum(axis=(1, 2))
+counts = pair_counts(texts, 16)
+sums, products = (counts[:, :6, 10:] + counts[:, 10:, :6]).sum(axis=(1, 2))
 page.say(
-    f"Of 256 pairs, this sample lacks {missing[0]} sums and {missing[1]} products. Products are "
-    "worked first, so one side of a product is nearly always one of the original numbers, and the "
-    "other is at best another product. A sum can take any earlier result."
+    f"These {len(texts):,} examples have {sums:,} such sums and {products:,} such products. "
+    "Products are worked first, so a product can take a result only from another product. A sum "
+    "can take any earlier result."
 )
