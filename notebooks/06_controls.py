@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec [learns in context](05_in_context.ipynb). The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** ANSWER_PROSE
+# **The answer.** No. Take the pronouns out of the corpus, and the model stays at chance. Keep them, but let their meanings change from one paragraph to the next, and it does no better. BROKEN_ANSWER
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -52,6 +52,7 @@ settings = Settings.from_notebook(globals())
 
 # %%
 import numpy as np
+import pandas as pd
 
 from pelican_lib import records
 from pelican_lib.calcutec import process, prompts, tasks
@@ -106,7 +107,10 @@ show_document(p_broken=0.5)
 # %%
 corpora = ("main", *study.CONTROLS)
 outcomes, histories = study.tables(*corpora), study.tables(*corpora, name="history")
-page.show_figure(figures.controls(outcomes), "CONTROLS_ALT")
+page.show_figure(
+    figures.controls(outcomes),
+    "With the ordinary corpus the model beats the overlap rule. With no pronouns or unstable ones, it falls to chance or below.",
+)
 page.say("**With the pronouns `r1` and `r2` as verbalizers**")
 page.show_table(tables.comparison(outcomes, histories))
 page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
@@ -114,7 +118,31 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 # %% [markdown]
 # *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 #
-# CONTROLS_PROSE
+# **Without pronouns, nothing is learnt in context.** It is no surprise that this model can't use `r1` and `r2`, which it has never read. But with atoms as verbalizers it is at chance too. Reading proofs is not enough.
+#
+# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. The model even falls *below* chance. To see why, we look at how sure it is, on some fresh prompts.
+
+# %%
+book = study.main_run()
+world = make_world(Settings(**book.settings))
+singles = tasks.draw_tasks(world, "single", "branching-3", count=48, seed=1)
+rng = np.random.default_rng(1)
+fresh = [one for each in singles for one in prompts.draw_prompts(each, 16, 2, rng)]
+sureness = {}
+for variant in ("main", "unstable"):
+    trained = stages.load_model(study.runs(variant)[0])
+    odds = [
+        stages.pronoun_odds(trained, world.vocabulary, one.text())[["r1", "r2"]] for one in fresh
+    ]
+    right = [o.iloc[p.query.label ^ p.flipped] / o.sum() for o, p in zip(odds, fresh, strict=True)]
+    sureness[study.VARIANTS[variant].label] = np.quantile(right, [0.1, 0.5, 0.9])
+page.say("**The right verbalizer's share of the two**")
+page.show_table(pd.DataFrame(sureness, ["lowest tenth", "median", "highest tenth"]).T, digits=2)
+
+# %% [markdown]
+# It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. We haven't found the source of that tilt, and another seed might not share it.
+#
+# BROKEN_PROSE
 
 # %%
 page.show_figure(
@@ -123,10 +151,17 @@ page.show_figure(
 )
 
 # %% [markdown]
-# CURVES_PROSE
+# Every model learns to predict its own corpus, so none of them simply failed to train. The losses can't be compared, since the corpora differ. The model without pronouns is validated with atoms as verbalizers, and its chains seldom reach one.
 
 # %% tags=["remove-cell"]
-CONTROL_ASSERTS = None
+plain = {name: select(each, "plain", 16) for name, each in outcomes.items()}
+assert (
+    accuracy(plain["no-pronouns"], "atoms").low < 50 < accuracy(plain["no-pronouns"], "atoms").high
+)
+assert accuracy(plain["unstable"]).high < 50 < accuracy(plain["main"]).low
+low, median, high = sureness["unstable pronouns"]
+assert 0.3 < low < median < 0.5 < high < 0.7
+assert all(each["validation_loss"].is_monotonic_decreasing for each in histories.values())
 
 # %% [markdown]
 # ## The paper's ablations
@@ -165,8 +200,7 @@ page.show_text("\n".join(line for name in (*corpora, *ablations) for line in stu
 # We can also spoil the model. If it answers by finding demonstrations that mean the same as the query, then some attention head should look from the query to those demonstrations. Here is where each head of the book's model looks, from the last arrow of one prompt.
 
 # %%
-book = study.main_run()
-model, world = stages.load_model(book), make_world(Settings(**book.settings))
+model = stages.load_model(book)
 task = tasks.draw_tasks(world, "single", "branching-3", count=1, seed=0)[0]
 prompt = prompts.draw_prompts(task, shots=6, count=1, rng=np.random.default_rng(0))[0]
 page.show_figure(

@@ -15,6 +15,8 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
+# **The answer.** Not our smallest model: GPT-2 stays at chance with both. A stronger one, SmolLM2-360M, does 8 points better with the paper's pronoun scheme than with its foo/bar scheme. But the two schemes also differ in their template, and our evidence points to the template more than to the pronouns. We have not run the paper's own, larger model.
+#
 # A *verbalizer* is the word that stands for a class in a prompt. In [the framework](01_framework.ipynb), a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
@@ -153,6 +155,12 @@ if live:
 if live:
     page.show_text("\n".join([*map(run.setting, run.datasets), *report.notes(run)]))
     page.show_table(figures.accuracies(run))
+    if "shots" in settings.controls and run.chance == 0.5:
+        page.show_figure(figures.curve(run), "Accuracy and ranking against demonstrations, live.")
+    for control in ("shuffled", "newlines", "endings"):
+        if control in settings.controls and run.chance == 0.5:
+            page.say(f"**What the control `{control}` changes**")
+            page.show_table(figures.changes(run, control))
     if "pronoun" in run.schemes:
         page.show_table(figures.differences(run))
         pronouns = run.accuracy("pronoun")
@@ -171,6 +179,86 @@ if live:
 page.show_table(figures.paper_table())
 
 # %% [markdown]
+# And these are ours, for the GPT-2 of 124 million. Each data set has 100 test sentences, drawn at random, and each of the five draws has one direct template.
+
+# %%
+table = Results.find("table")
+page.show_table(figures.accuracies(table))
+page.show_table(figures.differences(table))
+page.show_origin(table.record)
+
+# %% [markdown]
+# Pronouns are at chance, and so are *foo* and *bar*. No difference between schemes is clear on any data set. The means hide how much single prompts differ, so here is every one.
+
+# %%
+page.show_figure(
+    figures.spread(table),
+    "On four data sets, our means for pronouns and foo/bar lie near chance, and left of the "
+    "paper's. Single prompts are spread widely on both sides.",
+)
+
+# %% [markdown]
+# Look at MR. Some pronoun prompts score 64%, more than the paper's mean there. But 64 of our 100 sentences are of one class, and those prompts give one answer to nearly everything. With the pronouns swapped, the same demonstrations score 36%. Had we tried only one assignment, we could have reported either.
+#
+# ## Why doesn't it show?
+#
+# Perhaps the model does tell the classes apart, and its taste for one word drowns that out. The picture has each scheme's middling prompt on SST-2. It shows how far every sentence leans towards one verbalizer.
+
+# %%
+page.show_figure(
+    figures.leanings(table, "sst2"),
+    "In every scheme nearly all sentences fall on one side of the decision. With task words, the "
+    "positive ones still lie to the right of the negative ones.",
+)
+
+# %% [markdown]
+# Nearly all the sentences fall on one side. *One-sidedness*, below, is the share of a prompt's answers that go to its favourite class. Calibration tries to move the dividing line to the right place. *Ranking* ignores the line: it is the chance that a positive sentence leans further than a negative one.
+
+# %%
+page.show_table(figures.measures(table))
+
+# %% [markdown]
+# For the task words, that was the trouble. They rank 83% of pairs rightly, though the model needs no demonstration to know what *great* means. For pronouns it was not. They rank 55%, barely above chance and no better than *foo* and *bar*. This GPT-2 picks up very little of what an arbitrary word stands for.
+
+# %% tags=["remove-cell"]
+for scheme in ("pronoun", "foo/bar"):
+    assert all(table.accuracy(scheme, name).low < 0.5 for name in table.datasets)
+for first, second in figures.PAIRS:
+    gaps = [table.difference(first, second, name) for name in table.datasets]
+    assert all(gap.low < 0 < gap.high for gap in gaps)
+on_mr = table.select("pronoun", "mr")
+by_prompt = (on_mr["predicted"] == on_mr["label"]).groupby(on_mr["prompt"]).mean()
+assert (by_prompt.min(), by_prompt.max(), table.majority("mr").value) == (0.36, 0.64, 0.36)
+ranking = [round(100 * table.accuracy(s, rule="ranking").value) for s in ("direct", "pronoun")]
+assert ranking == [83, 55] and table.difference("pronoun", "foo/bar", rule="ranking").low < 0
+assert min(map(table.one_sidedness, table.schemes)) > 0.9
+
+# %% [markdown]
+# ## The pronouns, or their template?
+#
+# So we try a stronger model, SmolLM2-360M, on 60 sentences of SST-2. We also mend a gap in the paper's design. Its pronoun scheme differs from foo/bar in two ways, the words and the template, so we cross the two.
+
+# %%
+crossed = Results.find("crossed")
+page.show_table(figures.measures(crossed))
+page.show_table(figures.effects(crossed))
+page.show_origin(crossed.record)
+
+# %% [markdown]
+# Now the paper's effect appears. On the same sentences and demonstrations, the pronoun scheme beats foo/bar by 8 points, with an interval from 2 to 14.
+#
+# The second table splits that lead between the words and the template. By accuracy the sample is too small to be sure of either. By ranking, which is steadier, the template adds 13 points and the pronouns add nothing that we can see. *Foo* and *bar* rank as well as *he* and *she* once they are put in the frame `"...", foo thought.` And the pronouns lose their power in `It was she .`
+#
+# That is still in the framework's spirit. The frame presents the word as the name of someone who holds an opinion, and names change their meaning between documents. But the credit may belong to the place in the sentence, and not to the word.
+
+# %% tags=["remove-cell"]
+assert f"{crossed.difference('pronoun', 'foo/bar').percent():.0f}" == "8 [2, 14]"
+assert all(crossed.effect(of).low < 0 for of in ("words", "template"))
+words, template = (crossed.effect(of, rule="ranking") for of in ("words", "template"))
+assert words.low < 0 < words.high and template.low > 0 and round(template.value, 2) == 0.13
+assert crossed.accuracy("pronouns in direct template", rule="ranking").low < 0.5
+
+# %% [markdown]
 # ## Your own data
 #
 # Set the parameters `train` and `test` to two labelled files, and the live run above uses them. On Colab, upload them in the *Files* pane first. They can be CSV, TSV, JSON Lines or Excel, with a column of text and a column of labels. The same comparison runs from a terminal:
@@ -180,3 +268,30 @@ page.show_table(figures.paper_table())
 # ```
 #
 # [The reference](../book/reference/verbalizers.md) lists the formats and limits, and says what happens to a row that can't be used.
+#
+# ## What we found
+#
+# We did not reproduce Table 4 with GPT-2, which is a sixth of the size of the paper's model. With SmolLM2-360M its pronoun scheme does beat foo/bar, on one data set and a small sample. There the template seems to matter more than the pronouns.
+#
+# Neither result refutes the paper's numbers. To test those, set `model` to `openai-community/gpt2-large` on a GPU, and add `controls = "crossed"`.
+#
+# ## Exercises
+#
+# **1.** A model ignores its prompt, and always says *he*. Seven in ten test sentences are negative. What does it score if *he* means negative? And on average over both assignments?
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+negative = 0.7
+page.say(
+    f"It scores {negative:.0%} one way and {1 - negative:.0%} the other. The mean is 50% whatever "
+    "the share, so a taste for one word can't pass for learning."
+)
+
+# %% [markdown]
+# **2.** The framework says that any word which often changes its meaning should make a good verbalizer. First names do. Try two of them in the prompt that we made by hand.
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 2
+if language_model:
+    show_odds(("Tom", "Anna"))
+    page.say('One prompt proves little. The parameter `controls = "words"` runs the full test.')

@@ -186,7 +186,7 @@ if live:
 # %% [markdown]
 # An exact match near zero says little, so the table also grades the steps. *Right steps* is the share of them that are right. *Next step* asks for one step after we have written all the earlier ones. *Right start* is how much of the answer comes before its first mistake.
 #
-# PROMPTED_PROSE
+# The book ships no larger run of a prompted model, so its ledger makes no claim about one. Any that you [record](../book/rerun.md#the-book-from-your-own-records) will appear here.
 
 # %%
 for record in figures.records():

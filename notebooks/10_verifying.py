@@ -161,7 +161,7 @@ if language_model:
     )
 
 # %% [markdown]
-# GUIDED_PROSE
+# This live run has very few problems and a very small model. It shows that the guides work, and not how much they are worth. `profile = "full"` measures that, on 50 problems of each task. The book ships no such record, and any that you make will appear here.
 
 # %%
 for run in recorded("markup-guided").values():

@@ -15,7 +15,7 @@ TOLERANCE = 5.0
 
 _RUN = "pelican run verbalizers --profile"
 _OUT = "--out pelican_lib/recorded/verbalizers"
-_NOT_RECORDED = "This run has not been recorded. It takes most of a core-hour with GPT-2."
+_NOT_RECORDED = "This run has not been recorded. It takes about a core-hour."
 
 
 def claims() -> list[Claim]:
@@ -58,7 +58,8 @@ def _pronouns_themselves(results: Results | None) -> Claim:
         None,
         "In the pronoun template, over the data sets recorded, the interval of he/she minus "
         "foo/bar lies wholly above 0.",
-        f"{_RUN} full --set datasets=sst2 --set controls=crossed {_OUT}-crossed-sst2",
+        f"{_RUN} full --set model=HuggingFaceTB/SmolLM2-360M --set datasets=sst2 "
+        f"--set controls=crossed {_OUT}-crossed-sst2",
         note=_NOT_RECORDED,
     )
     return _judge(claim, results, None, CROSSED[0].name, 0.0) if results else claim
