@@ -173,16 +173,17 @@ unseen = stages.make_corpus(book_settings.replace(corpus_seed=12345, documents=2
 surprise = stages.surprise_at_consequents(model, make_world(book_settings).vocabulary, unseen)
 page.show_figure(
     figures.surprise(surprise),
-    "The surprise at a pronoun falls steeply over a document. The surprise at an atom barely moves.",
+    "The surprise at a pronoun falls steeply over a document. The surprise at an atom falls less.",
 )
 
 # %% [markdown]
-# This is the book's recorded model, run live. In the first paragraph a pronoun is hard to foresee. By the last, its surprise has more than halved. Atoms gain far less from the context, since their meanings never change. This is in-context learning as it occurs in the training text, with no prompt.
+# This is the book's recorded model, run live. In the first paragraph a pronoun is hard to foresee. In the document's second half, its surprise is about half as great. Atoms gain something too, as the document's topics become clear, but less than half as much. This is in-context learning as it occurs in the training text, with no prompt.
 
 # %% tags=["remove-cell"]
 means = surprise.groupby(["word", "paragraph"])["nats"].mean()
-assert means["pronoun", 16] < means["pronoun", 1] / 2
-assert means["atom", 1] - means["atom", 16] < (means["pronoun", 1] - means["pronoun", 16]) / 3
+early, late = means[:, 1], means.loc[:, 9:].groupby("word").mean()
+assert 0.45 < late["pronoun"] / early["pronoun"] < 0.55
+assert 0 < (early - late)["atom"] < (early - late)["pronoun"] / 2
 
 # %% [markdown]
 # ## Larger runs

@@ -58,7 +58,7 @@ from pelican_lib import records
 from pelican_lib.calcutec import process, prompts, tasks
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
-from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, select
 from pelican_lib.experiments.calcutec_heads import figures as head_figures
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
