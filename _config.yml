@@ -18,6 +18,7 @@ parse:
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
+  recursive_update: true
   config:
     # Jupyter Book's own list, less sphinx_thebe, which throws an error in the browser's console.
     extensions:
@@ -34,8 +35,10 @@ sphinx:
       - sphinxcontrib.bibtex
     autodoc_member_order: bysource
     autodoc_typehints_format: short
+    html_context: {default_mode: auto}  # the theme logs an error without one
     html_css_files: [book.css]
     html_static_path: [book/_static]
+    html_theme_options: {navbar_persistent: []}  # or there are two search boxes
     mathjax_path: mathjax/tex-svg-full.js  # a local copy, so that formulas are typeset offline
     myst_dmath_allow_digits: false
     myst_heading_anchors: 3

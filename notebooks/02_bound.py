@@ -59,7 +59,7 @@ from pelican_lib.experiments.theory.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 

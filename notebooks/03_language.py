@@ -47,7 +47,7 @@ from pelican_lib.experiments.calcutec_corpus.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 

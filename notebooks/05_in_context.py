@@ -58,7 +58,7 @@ if on_drive:
 
     colab.keep_runs_on_drive()
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from pelican_lib.calcutec import baselines, prompts, tasks

@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec [learns in context](05_in_context.ipynb). The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Take the pronouns out of the corpus, and the model stays at chance. Keep them, but let their meanings change from one paragraph to the next, and it does no better. BROKEN_ANSWER
+# **The answer.** No. Take the pronouns out of the corpus, and the model stays at chance. Keep them, but let their meanings change from one paragraph to the next, and it does no better. Break the logic of half the paragraphs, and its accuracy falls from 75% to 54%. Each of these is one training seed.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -50,7 +50,7 @@ from pelican_lib.experiments.calcutec.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 
@@ -58,7 +58,7 @@ from pelican_lib import records
 from pelican_lib.calcutec import process, prompts, tasks
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
-from pelican_lib.experiments.calcutec.estimates import accuracy, difference, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
 from pelican_lib.experiments.calcutec_heads import figures as head_figures
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
@@ -109,7 +109,7 @@ corpora = ("main", *study.CONTROLS)
 outcomes, histories = study.tables(*corpora), study.tables(*corpora, name="history")
 page.show_figure(
     figures.controls(outcomes),
-    "With the ordinary corpus the model beats the overlap rule. With no pronouns or unstable ones, it falls to chance or below.",
+    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is below that rule, and near chance or under it.",
 )
 page.say("**With the pronouns `r1` and `r2` as verbalizers**")
 page.show_table(tables.comparison(outcomes, histories))
@@ -142,7 +142,7 @@ page.show_table(pd.DataFrame(sureness, ["lowest tenth", "median", "highest tenth
 # %% [markdown]
 # It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. We haven't found the source of that tilt, and another seed might not share it.
 #
-# BROKEN_PROSE
+# **With broken logic, most of the ability goes.** The pronouns are stable here, and the model is a little above chance. But it falls below the overlap rule in both formats. It has also read only half as many sound proofs, so we can't say that a longer training wouldn't make up the loss.
 
 # %%
 page.show_figure(
@@ -159,6 +159,9 @@ assert (
     accuracy(plain["no-pronouns"], "atoms").low < 50 < accuracy(plain["no-pronouns"], "atoms").high
 )
 assert accuracy(plain["unstable"]).high < 50 < accuracy(plain["main"]).low
+assert [round(accuracy(plain[name]).value) for name in ("main", "broken")] == [75, 54]
+assert accuracy(plain["broken"]).low > 50 and lead(plain["broken"]).high < 0
+assert lead(select(outcomes["broken"], "chain", 4)).high < 0
 low, median, high = sureness["unstable pronouns"]
 assert 0.3 < low < median < 0.5 < high < 0.7
 assert all(each["validation_loss"].is_monotonic_decreasing for each in histories.values())
@@ -245,7 +248,9 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 # %% [markdown]
 # ## What we found
 #
-# FOUND_PROSE
+# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
+#
+# Each control is a single training run of fixed length. It shows that the ability doesn't come as readily without a property, and not that it never could. We have not run the paper's four ablations.
 #
 # ## Exercises
 #

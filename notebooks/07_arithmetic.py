@@ -59,7 +59,7 @@ if on_drive:
 
     colab.keep_runs_on_drive()
 
-# %%
+# %% tags=["hide-input"]
 from random import Random
 
 from pelican_lib import hardware

@@ -57,7 +57,7 @@ from pelican_lib.experiments.verbalizers.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 import pandas as pd
 from scipy.special import softmax
 

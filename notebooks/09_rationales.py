@@ -52,7 +52,7 @@ from pelican_lib.experiments.markup.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 from pelican_lib.experiments.markup import conditions, figures, stages
 from pelican_lib.experiments.markup_rescored import figures as rescored
 from pelican_lib.experiments.markup_rescored import stages as rescoring
@@ -131,14 +131,14 @@ if again:
     )
 
 # %% [markdown]
-# Brackets are 95% intervals. Every number that has a log agrees with the paper but one. For markup alone the paper has 22.5, and we find 14.5. Over a quarter of that file's completions are empty, so it may not be the run that the paper reports. Either number is far below 95. The inverted prompt has no log.
+# Brackets are 95% intervals. Where there is a log, the paper's number lies inside our interval, with one exception. For markup alone the paper has 22.5, and we find 14.5. Over a quarter of that file's completions are empty, so it may not be the run that the paper reports. Either number is far below 95. The inverted prompt has no log.
 #
 # The paper's Figure 3 follows accuracy as the answer grows.
 
 # %%
 page.show_figure(
     rescored.accuracy_by_length(shipped),
-    "With both aids, accuracy stays high at every length. With one aid it is low throughout.",
+    "Both aids together are ahead of either alone at every length, mostly far ahead.",
 )
 
 # %% tags=["remove-cell"]
@@ -174,7 +174,8 @@ if live:
     page.show_text(f"{settings.model}, on: {first['instruction']}")
     page.show_html(display.text_html(planned[0].task, first["completion"].strip()))
     page.show_table(figures.summary(live))
-    page.say(figures.reasoning_warning(live))
+    if warning := figures.reasoning_warning(live):
+        page.say(warning)
     if settings.problems >= 20:
         page.show_figure(figures.accuracy_by_length(live), "Exact match against length, live.")
         page.show_figure(figures.steps_by_length(live), "The measures of the steps, live.")
@@ -240,7 +241,7 @@ page.say(f"That is {'right' if answer['correct'] else 'wrong'}: {first_number + 
 # %% [markdown]
 # ## What we found
 #
-# The authors' own completions support their claim, and give all their numbers but one. A tiny trained model shows the same thing independently: a rationale teaches the method, and markup is what carries it to new lengths.
+# The authors' own completions support their claim, and agree with all their numbers but one. A tiny trained model shows the same thing independently: a rationale teaches the method, and markup is what carries it to new lengths.
 #
 # We have not reproduced the prompting result with a model that anyone can run, nor the paper's fine-tuned T5. [The next chapter](10_verifying.ipynb) looks at how the completions go wrong.
 #

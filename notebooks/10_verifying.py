@@ -15,7 +15,7 @@
 #
 # **The question.** When a model with [a rationale and markup](09_rationales.ipynb) gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
 #
-# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. Without markup the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes, but it then knows the answer, so that score must stand apart.
+# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes, but it then knows the answer, so that score must stand apart.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -47,7 +47,7 @@ from pelican_lib.experiments.markup_guided.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 from pelican_lib.experiments.markup.conditions import own_conditions
 from pelican_lib.experiments.markup_guided import figures, stages
 from pelican_lib.experiments.markup_rescored import figures as rescored

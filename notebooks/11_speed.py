@@ -42,24 +42,24 @@ from pelican_lib.settings import ExperimentSettings
 
 settings = ExperimentSettings.from_notebook(globals())
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 import torch
 
-from pelican_lib.bench import figures, scoring
+from pelican_lib.bench import figures, scoring, suite
 from pelican_lib.bench.stopwatch import Stopwatch
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree import PrefixTree
 from pelican_lib.records import open_record
 from pelican_lib.reporting import page
 
-runs = {name: open_record(f"bench-{name}") for name in ("training", "scoring", "generation")}
+runs = {name: open_record(f"bench-{name}") for name in suite.NAMES[::-1]}
 page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs both sides in one process, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. These are single runs on shared virtual machines, with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
+# Each benchmark runs both sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. These are single runs on shared virtual machines, with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
 #
 # ## Training
 #
@@ -152,7 +152,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still four times as fast. It reads 32 copies of that cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
+# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still four times as fast. That peer reads 32 copies of the cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
 #
 # llama.cpp writes about 3 tokens a second here, to our 67. That is no verdict on llama.cpp. This is conda-forge's portable build, which uses no AVX instructions, and we hold it to fp32, although it is made for quantised weights. Its text differs from the others' on 7 of the 32 prompts.
 
@@ -173,6 +173,19 @@ assert round(read.max() / read.min()) == 14
 spent = generation["methods"]["cpu_seconds"]
 assert round(spent[1] / spent[2]) == 4 and list((4096 / spent[2:]).round()) == [67, 3]
 assert generation["methods"]["same_completions"].tolist() == [32, 32, 32, 25]
+
+# %% [markdown]
+# ## Writing the corpus
+#
+# The row `corpus` has no outside peer, since nobody has published a Calcutec generator. It sets `pelican calcutec generate` against [the plain Python that we showed](03_language.ipynb). That is timed on its first documents, and scaled up.
+
+# %%
+facts = runs["corpus"].facts
+page.say(
+    f"The command writes {facts['documents']:,} documents in {facts['ours']:.0f} s and "
+    f"{facts['peak_megabytes']:.0f} MB, compiling included. The plain version took "
+    f"{facts['peer_measured_seconds']:.0f} s for {facts['peer_documents']}."
+)
 
 # %% [markdown]
 # ## What we found

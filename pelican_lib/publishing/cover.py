@@ -37,7 +37,7 @@ def _learning_in_context(axes: Axes) -> None:
         axes.set_xticks(shots)
     style.chance_line(axes, 50)
     axes.set(title="Learning a task from its prompt", xlabel="demonstrations")
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower center", labelspacing=0.15, borderaxespad=0)
 
 
 def _adding_longer_numbers(axes: Axes) -> None:

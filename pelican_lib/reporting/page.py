@@ -5,6 +5,7 @@ import html
 import inspect
 import io
 import os
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from pelican_lib.records import Record
 
 T = TypeVar("T")
 NOTICE_CLASS = "pelican-notice"
+_INTERVAL = re.compile(r"\[[-+\d.]+, [-+\d.]+\]")
 
 
 def say(markdown: str) -> None:
@@ -44,6 +46,7 @@ def show_table(table: pd.DataFrame, *, digits: int = 1) -> None:
         border=0,
         justify="left",
     )
+    markup = _INTERVAL.sub(r'<span style="white-space: nowrap">\g<0></span>', markup)
     show_html(f'<div style="overflow-x: auto">{markup}</div>')
 
 

@@ -35,7 +35,7 @@ VARIANTS = {
     "main": Variant("the ordinary corpus", {}, seeds=3),
     "no-pronouns": _control("no pronouns", pronouns="none"),
     "unstable": _control("unstable pronouns", pronouns="unstable"),
-    "broken": _control("half the steps broken", p_broken=0.5),
+    "broken": _control("half the paragraphs broken", p_broken=0.5),
     "no-skip": _ablation("nothing skipped", p_skip=0),
     "no-rewrite": _ablation("first step not rewritten", rewrite_first_step=False),
     # The paper's 25,000, 10,000 and 5,000 training documents are these shares of its 50,000.
