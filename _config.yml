@@ -37,8 +37,10 @@ sphinx:
     autodoc_typehints_format: short
     html_context: {default_mode: auto}  # the theme logs an error without one
     html_css_files: [book.css]
+    html_domain_indices: false
     html_static_path: [book/_static]
     html_theme_options: {navbar_persistent: []}  # or there are two search boxes
+    html_use_index: false
     mathjax_path: mathjax/tex-svg-full.js  # a local copy, so that formulas are typeset offline
     myst_dmath_allow_digits: false
     myst_heading_anchors: 3
