@@ -91,6 +91,8 @@ def _read(browser: Browser, origin: str, name: str) -> dict[str, Any]:
             "console", lambda m: events.extend([f"console error: {m.text}"] * (m.type == "error"))
         )
         page.goto(f"{origin}{name}", wait_until="networkidle")
+        # On a busy machine the network falls idle before the page is parsed.
+        page.wait_for_function("document.readyState === 'complete'")
         found = page.evaluate(_INSPECT)
     return found | {"faults": events + found["faults"]}
 
