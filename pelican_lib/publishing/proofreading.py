@@ -85,6 +85,7 @@ def _read(browser: Browser, origin: str, name: str) -> dict[str, Any]:
         route.abort()
 
     with browser.new_page(viewport={"width": PHONE, "height": 800}) as page:
+        page.set_default_timeout(300_000)  # typesetting a long chapter can take a minute
         page.route(lambda url: not url.startswith(origin), refuse)
         page.on("pageerror", lambda error: events.append(f"console error: {error.message}"))
         page.on(
