@@ -1,11 +1,9 @@
 """The figure of the front page: one result for each paper, drawn from the records."""
 
-import io
-
 from matplotlib.axes import Axes
 
 from pelican_lib.experiments.calcutec import study
-from pelican_lib.experiments.calcutec.estimates import accuracy, select
+from pelican_lib.experiments.calcutec.figures import draw_curve
 from pelican_lib.experiments.markup_trained import figures as trained
 from pelican_lib.markup.variants import Variant
 from pelican_lib.reporting import style
@@ -17,9 +15,7 @@ def cover() -> bytes:
     _learning_in_context(left)
     _adding_longer_numbers(right)
     left.set(ylabel="accuracy, %", ylim=(-3, 103))
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=150, facecolor="white")
-    return image.getvalue()
+    return style.png(figure)
 
 
 def _learning_in_context(axes: Axes) -> None:
@@ -30,24 +26,15 @@ def _learning_in_context(axes: Axes) -> None:
     ]
     outcomes = study.tables("main", "unstable")
     for variant, column, label, colour in curves:
-        table = outcomes[variant]
-        shots = sorted(set(table.loc[table["format"] == "plain", "shots"]))
-        points = [accuracy(select(table, "plain", count), column) for count in shots]
-        style.band(axes, shots, points, label=label, color=colour)
-        axes.set_xticks(shots)
+        draw_curve(axes, outcomes[variant], column, "plain", label=label, color=colour)
     style.chance_line(axes, 50)
     axes.set(title="Learning a task from its prompt", xlabel="demonstrations")
     axes.legend(loc="lower center", labelspacing=0.15, borderaxespad=0)
 
 
 def _adding_longer_numbers(axes: Axes) -> None:
-    runs = trained.records("addition")
-    table = trained.outcomes(*runs).query("lettering in ('', 'jumps')")
-    for variant, colour in ((Variant.BOTH, style.BLUE), (Variant.RATIONALE_ONLY, style.RED)):
-        lengths, parts = zip(*table[table["variant"] == variant].groupby("length"), strict=True)
-        points = [trained.accuracy(part) for part in parts]
-        style.band(axes, lengths, points, label=variant.label, color=colour)
-    edges = table["length"].min() - 0.3, runs[0].settings["training_digits"] + 0.3
-    axes.axvspan(*edges, color=style.GREY, alpha=0.1, linewidth=0, label="training lengths")
+    trained.draw_by_length(
+        axes, trained.records("addition"), (Variant.BOTH, Variant.RATIONALE_ONLY)
+    )
     axes.set(title="Adding longer numbers than in training", xlabel="digits")
     axes.legend(loc="center right")

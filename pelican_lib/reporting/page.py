@@ -3,7 +3,6 @@
 import base64
 import html
 import inspect
-import io
 import os
 import re
 import textwrap
@@ -16,6 +15,7 @@ from matplotlib.figure import Figure
 
 from pelican_lib.errors import UnavailableError
 from pelican_lib.records import Record
+from pelican_lib.reporting import style
 
 T = TypeVar("T")
 NOTICE_CLASS = "pelican-notice"
@@ -52,9 +52,7 @@ def show_table(table: pd.DataFrame, *, digits: int = 1) -> None:
 
 def show_figure(figure: Figure, alt: str) -> None:
     """Show a figure. ``alt`` says what a reader who can't see it should learn."""
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=150, facecolor="white")
-    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+    source = f"data:image/png;base64,{base64.b64encode(style.png(figure)).decode()}"
     show_html(f'<img src="{source}" alt="{html.escape(alt)}" style="max-width: 100%">')
 
 

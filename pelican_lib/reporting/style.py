@@ -1,5 +1,6 @@
 """The book's one figure style."""
 
+import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,6 +42,13 @@ def new_figure(
     mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
     figure = Figure(figsize=(7.6, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
+
+
+def png(figure: Figure) -> bytes:
+    """The figure as a PNG file, on white so that it can be read on a dark page."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=150, facecolor="white")
+    return image.getvalue()
 
 
 def band(axes: Axes, x: Sequence[float], estimates: Sequence[Estimate], **options: Any) -> None:

@@ -71,7 +71,9 @@ def against_baselines(outcomes: pd.DataFrame) -> Figure:
     for axes, (format, title) in zip(panels, tables.FORMATS.items(), strict=True):
         for column, colour in colours.items():
             if column in outcomes:
-                _curve(axes, outcomes, column, format, color=colour, label=tables.COLUMNS[column])
+                draw_curve(
+                    axes, outcomes, column, format, color=colour, label=tables.COLUMNS[column]
+                )
         axes.set_title(title.capitalize())
     return _finish(figure, [panels], ncols=3)
 
@@ -88,7 +90,7 @@ def by_kind(outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",)) ->
         for axes, (column, title) in zip(row, titles.items(), strict=True):
             for kind, (colour, dashes) in KIND_LINES.items():
                 options = {"color": colour, "linestyle": dashes, "label": kind}
-                _curve(axes, outcomes, column, "plain", kind, shape, **options)
+                draw_curve(axes, outcomes, column, "plain", kind, shape, **options)
             axes.set_title(title if len(shapes) == 1 else f"{title}\n{shape}", size=10)
     return _finish(figure, grid, ncols=5)
 
@@ -100,9 +102,9 @@ def by_variant(outcomes: Mapping[str, pd.DataFrame], shapes: Sequence[str]) -> F
         for axes, shape in zip(row, shapes, strict=True):
             for colour, (variant, each) in zip(style.COLOURS, outcomes.items(), strict=False):
                 options = {"color": colour, "label": VARIANTS[variant].label}
-                _curve(axes, each, column, "plain", shape=shape, **options)
+                draw_curve(axes, each, column, "plain", shape=shape, **options)
             first = next(iter(outcomes.values()))
-            _curve(
+            draw_curve(
                 axes, first, "overlap", "plain", shape=shape, color="black", label="overlap rule"
             )
             axes.set_title(f"{shape}, verbalizers {verbalizers}", size=10)
@@ -131,7 +133,7 @@ def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def _curve(
+def draw_curve(
     axes: Axes,
     outcomes: pd.DataFrame,
     column: str,
@@ -140,6 +142,7 @@ def _curve(
     shape: str = "branching-3",
     **options: Any,
 ) -> None:
+    """One column's accuracy against the count of demonstrations."""
     shots = sorted(outcomes.loc[outcomes["format"] == format, "shots"].unique())
     cells = [select(outcomes, format, count, kind=kind, shape=shape) for count in shots]
     if len(cells[0]):

@@ -44,7 +44,7 @@ def _judge(claim: Claim, task: str) -> Claim:
     if not runs:
         return claim
     table = figures.outcomes(*runs)
-    trained = LONGEST_TRAINING_ANSWER if task == "scan" else runs[0].settings["training_digits"]
+    trained = figures.longest_trained(runs[0])
     long = table[table["length"] > trained if task == "scan" else table["length"] == 14]
     if not {Variant.BOTH, *_RIVALS} <= set(long["variant"]):
         return claim

@@ -1,8 +1,12 @@
 """Tables and figures of the small trained models."""
 
+from collections.abc import Collection, Sequence
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pelican_lib.experiments.markup.figures import colour
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, recorded
@@ -15,6 +19,12 @@ _LINES = {"jumps": "-", "offset": "--", "fixed": ":"}
 def records(task: str) -> list[Record]:
     """The recorded runs of a task."""
     return [r for r in recorded("markup-trained").values() if r.settings["task"] == task]
+
+
+def longest_trained(run: Record) -> int:
+    """The greatest length in a run's training examples."""
+    scan = run.settings["task"] == "scan"
+    return LONGEST_TRAINING_ANSWER if scan else run.settings["training_digits"]
 
 
 def outcomes(*runs: Record) -> pd.DataFrame:
@@ -45,25 +55,32 @@ def summary(*runs: Record) -> pd.DataFrame:
     return (100 * scores).rename_axis(index=None).round(1)
 
 
-def accuracy_by_length(*runs: Record) -> Figure:
-    """Figure 3 of the paper for our models, with the training lengths shaded."""
-    figure, axes = style.new_figure(height=3.6)
-    table, scan = outcomes(*runs), runs[0].settings["task"] == "scan"
+def draw_by_length(axes: Axes, runs: Sequence[Record], variants: Collection[Variant]) -> None:
+    """A line for each model of these variants, with the training lengths shaded."""
+    table = outcomes(*runs)
     for (variant, lettering), rows in table.groupby(KEYS, sort=False):
-        lengths = sorted(set(rows["length"]))
-        style.band(
-            axes,
-            lengths,
-            [accuracy(rows[rows["length"] == length]) for length in lengths],
-            label=_name(str(variant), str(lettering)),
-            color=style.COLOURS[list(Variant).index(Variant(str(variant)))],
-            linestyle=_LINES.get(str(lettering), "-"),
-        )
-    trained = LONGEST_TRAINING_ANSWER if scan else runs[0].settings["training_digits"]
-    left = table["length"].min() - 0.3
-    axes.axvspan(left, trained + 0.3, color=style.GREY, alpha=0.1, lw=0, label="training lengths")
+        if variant in variants:
+            lengths = sorted(set(rows["length"]))
+            style.band(
+                axes,
+                lengths,
+                [accuracy(rows[rows["length"] == length]) for length in lengths],
+                label=_name(str(variant), str(lettering)),
+                color=colour(str(variant)),
+                linestyle=_LINES.get(str(lettering), "-"),
+            )
+    left, right = table["length"].min() - 0.3, longest_trained(runs[0]) + 0.3
+    axes.axvspan(left, right, color=style.GREY, alpha=0.1, lw=0, label="training lengths")
+    axes.set_xlim(left, None)
+
+
+def accuracy_by_length(*runs: Record) -> Figure:
+    """Figure 3 of the paper for our models."""
+    figure, axes = style.new_figure(height=3.6)
+    draw_by_length(axes, runs, list(Variant))
+    scan = runs[0].settings["task"] == "scan"
     axes.set(xlabel="actions in the answer" if scan else "digits of the longer number")
-    axes.set(ylabel="exact match (%)", ylim=(-2, 102), xlim=(left, None))
+    axes.set(ylabel="exact match (%)", ylim=(-2, 102))
     figure.legend(loc="outside lower center", ncols=3)
     return figure
 
