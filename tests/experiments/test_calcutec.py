@@ -169,7 +169,7 @@ def test_a_claim_is_judged_once_its_record_exists(tmp_path, monkeypatch):
 def test_the_code_still_makes_each_recorded_models_corpus_and_prompts(name):
     variant, seed = re.fullmatch(r"calcutec(?:-(?!seed)(.+?))?(?:-seed(\d+))?", name).groups()
     settings = study.settings_for(variant or "main", int(seed or 0))
-    assert Settings(**MODELS[name].settings | {"precision": "auto"}) == settings
+    assert Settings(**MODELS[name].settings) == settings
     made = data.fingerprint(data.make_corpus(settings), draw_exam(settings))
     assert made == MODELS[name].fingerprint
 

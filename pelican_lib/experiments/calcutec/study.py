@@ -22,13 +22,18 @@ class Variant(NamedTuple):
     seeds: int = 2
 
 
+# The main model was trained in fp32, and so is each model that is set beside it.
+_AS_MAIN = {"precision": "fp32"}
+
+
 def _control(label: str, **changes: Any) -> Variant:
     """Tested on single tasks alone, as in the profile ``quick``, which trains as ``full`` does."""
-    return Variant(label, changes | {"profile": "quick", "readings": ("r1r2", "atoms")}, seeds=3)
+    tests = {"profile": "quick", "readings": ("r1r2", "atoms")}
+    return Variant(label, changes | _AS_MAIN | tests, seeds=3)
 
 
 def _ablation(label: str, **changes: Any) -> Variant:
-    return Variant(label, changes | {"readings": ("r1r2", "r3r4")})
+    return Variant(label, changes | _AS_MAIN | {"readings": ("r1r2", "r3r4")})
 
 
 VARIANTS = {
