@@ -22,8 +22,7 @@ def test_a_row_has_a_value_or_says_why_not(claims):
 
 
 def test_every_command_has_settings_that_its_experiment_takes(claims):
-    assert [name for name, claim in claims.items() if not claim.command] == ["markup-other-systems"]
-    for claim in filter(lambda claim: claim.command, claims.values()):
+    for claim in claims.values():
         for command in claim.command.split(" && "):
             program, verb, experiment, *words = shlex.split(command)
             options = list(zip(words[::2], words[1::2], strict=True))

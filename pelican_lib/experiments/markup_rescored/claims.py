@@ -15,6 +15,7 @@ from pelican_lib.reporting.verdicts import RATIONALES, Claim, Verdict
 
 COMMAND = "pelican run markup-rescored"
 BOTH, ABLATIONS = Variant.BOTH.label, (Variant.MARKUP_ONLY.label, Variant.RATIONALE_ONLY.label)
+BEST_T5, LEAST_TO_MOST = 14.4, 99.7  # Furrer et al. (2020), and Zhou et al. (2022)
 _WITHIN = "The paper's value lies in the 95% interval of the authors' completions, scored again."
 _WHERE = {"scan": "Table 1: SCAN's length split", "addition": "Figure 3: sums of 4 to 14 digits"}
 
@@ -90,14 +91,13 @@ def claims() -> list[Claim]:
             "an interval above 50. Steps stand in for tokens.",
             _few_slips,
         ),
-        Claim(
-            "markup-other-systems",
-            RATIONALES,
-            "Table 1: specialised architectures, fine-tuned T5s and least-to-most prompting",
-            "2.0 to 100",
-            "None.",
-            "",
-            note="The paper quotes these thirteen rows from other papers.",
+        row(
+            "other-systems",
+            "Table 1: on SCAN the prompt beats plain fine-tuned T5s, but not the best methods",
+            f"95.2, between {BEST_T5} and {LEAST_TO_MOST}",
+            "The interval with both aids lies between the figures that the paper quotes for the "
+            "best plain T5 and for least-to-most prompting. We have not rerun those.",
+            _among_other_systems,
         ),
     ]
 
@@ -142,6 +142,12 @@ def _few_slips(record: Record) -> Finding:
     table = record["outcomes"]
     share = _share(table[(table["method"] == BOTH) & ~table["correct"]]["wrong_steps"] <= 3)
     return share, share.low > 50, ""
+
+
+def _among_other_systems(record: Record) -> Finding:
+    score = _share(rows_of(record, "scan", BOTH)["correct"])
+    quoted = f"T5-base: {BEST_T5}; least-to-most: {LEAST_TO_MOST}; five specialised systems: 100"
+    return score, score.low > BEST_T5 and score.high < LEAST_TO_MOST, f"as quoted, {quoted}"
 
 
 def _listed(estimates: list[Estimate]) -> str:
