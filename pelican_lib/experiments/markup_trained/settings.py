@@ -25,7 +25,8 @@ class Settings(ExperimentSettings, TrainingSettings):
             "lengths": (5, 6),
         },
         "quick": {"variants": (Variant.BOTH,), "problems": 50},
-        "full": {},
+        # Long enough for the variants without a rationale to learn the training lengths too.
+        "full": {"steps": 6000, "learning_rate": 0.008, "eval_every": 1000, "compile": True},
         "paper": {
             "steps": 20_000,
             "width": 128,
