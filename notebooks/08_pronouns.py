@@ -15,7 +15,7 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
-# **The answer.** Not our smallest model: GPT-2 stays at chance with both. A stronger one, SmolLM2-360M, does 8 points better with the paper's pronoun scheme than with its foo/bar scheme. But the two schemes also differ in their template, and our evidence points to the template more than to the pronouns. We have not run the paper's own, larger model.
+# **The answer.** Hardly, for our smallest model: GPT-2 scores 51.5% with pronouns and 49.9% with *foo* and *bar*. A stronger one, SmolLM2-360M, does learn, and is 8 points better with the paper's pronoun scheme than with its foo/bar scheme. But the two schemes also differ in their template, and our evidence points to the template: in it, names and rare words do as well as pronouns. We have not run the paper's own, larger model.
 #
 # A *verbalizer* is the word that stands for a class in a prompt. In [the framework](01_framework.ipynb), a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
@@ -179,7 +179,7 @@ if live:
 page.show_table(figures.paper_table())
 
 # %% [markdown]
-# And these are ours, for the GPT-2 of 124 million. Each data set has 100 test sentences, drawn at random, and each of the five draws has one direct template.
+# And these are ours, for the GPT-2 of 124 million. Each data set has 300 test sentences, drawn at random. Every one of them meets all five draws, all the templates and both assignments.
 
 # %%
 table = Results.find("table")
@@ -188,17 +188,17 @@ page.show_table(figures.differences(table))
 page.show_origin(table.record)
 
 # %% [markdown]
-# Pronouns are at chance, and so are *foo* and *bar*. No difference between schemes is clear on any data set. The means hide how much single prompts differ, so here is every one.
+# *Foo* and *bar* are at chance. Pronouns are ahead of them by 1.6 points on average, and the paper has 8. Only on Subj is that lead clear. They trail the task words by 3.5 points, most of all on MR. The means hide how much single prompts differ, so here is every one.
 
 # %%
 page.show_figure(
     figures.spread(table),
     "On four data sets, our means for pronouns and foo/bar lie near chance, and left of the "
-    "paper's. Single prompts are spread widely on both sides.",
+    "paper's. Single prompts with task words range from under 50 to over 75.",
 )
 
 # %% [markdown]
-# Look at MR. Some pronoun prompts score 64%, more than the paper's mean there. But 64 of our 100 sentences are of one class, and those prompts give one answer to nearly everything. With the pronouns swapped, the same demonstrations score 36%. Had we tried only one assignment, we could have reported either.
+# With task words, one prompt scores under 50% and another over 75%, on the same sentences. Now look at the pronouns on MR. The best prompt scores 56.7%, which is the paper's mean there. But 55% of our sentences are of one class, and that prompt gives one answer to nearly everything. With the pronouns swapped, the same demonstrations score 44.7%. Had we tried only one assignment, we could have reported either.
 #
 # ## Why doesn't it show?
 #
@@ -218,20 +218,48 @@ page.show_figure(
 page.show_table(figures.measures(table))
 
 # %% [markdown]
-# For the task words, that was the trouble. They rank 83% of pairs rightly, though the model needs no demonstration to know what *great* means. For pronouns it was not. They rank 55%, barely above chance and no better than *foo* and *bar*. This GPT-2 picks up very little of what an arbitrary word stands for.
+# For the task words, that was the trouble. They rank 79% of pairs rightly, though the model needs no demonstration to know what *great* means. For pronouns it was not. They rank 55%, barely above chance and no better than *foo* and *bar*. So even their small lead in accuracy is no sign that they tell the classes apart better: *foo* and *bar* are merely more one-sided. This GPT-2 picks up very little of what an arbitrary word stands for.
 
 # %% tags=["remove-cell"]
-for scheme in ("pronoun", "foo/bar"):
-    assert all(table.accuracy(scheme, name).low < 0.5 for name in table.datasets)
-for first, second in figures.PAIRS:
-    gaps = [table.difference(first, second, name) for name in table.datasets]
-    assert all(gap.low < 0 < gap.high for gap in gaps)
-on_mr = table.select("pronoun", "mr")
-by_prompt = (on_mr["predicted"] == on_mr["label"]).groupby(on_mr["prompt"]).mean()
-assert (by_prompt.min(), by_prompt.max(), table.majority("mr").value) == (0.36, 0.64, 0.36)
+assert all(table.accuracy("foo/bar", name).low < 0.5 for name in table.datasets)
+leads = {name: table.difference("pronoun", "foo/bar", name) for name in table.datasets}
+assert [name for name, lead in leads.items() if lead.low > 0] == ["subj"]
+gaps = [table.difference("pronoun", rival).percent() for rival in ("foo/bar", "direct")]
+assert [round(gap.value, 1) for gap in gaps] == [1.6, -3.5]
+assert table.difference("pronoun", "direct", "mr").value < -0.1
+direct, pronoun = (
+    (rows["predicted"] == rows["label"]).groupby([rows["draw"], rows["prompt"]]).mean().round(3)
+    for rows in (table.select("direct", "mr"), table.select("pronoun", "mr"))
+)
+assert direct.min() < 0.5 < 0.75 < direct.max()
+assert sorted(pronoun[pronoun.idxmax()[0]]) == [0.447, 0.567]
+assert table.one_sidedness("pronoun", "mr") > 0.9 and round(table.majority("mr").value, 2) == 0.45
 ranking = [round(100 * table.accuracy(s, rule="ranking").value) for s in ("direct", "pronoun")]
-assert ranking == [83, 55] and table.difference("pronoun", "foo/bar", rule="ranking").low < 0
-assert min(map(table.one_sidedness, table.schemes)) > 0.9
+assert ranking == [79, 55] and table.difference("pronoun", "foo/bar", rule="ranking").low < 0
+assert table.one_sidedness("foo/bar") > 0.99 > table.one_sidedness("pronoun") > 0.9
+
+# %% [markdown]
+# Perhaps the fault is ours, then. The paper doesn't say how its examples are joined, nor whether the words after the verbalizer are scored. We try both choices the other way, on 100 sentences of SST-2, with one direct template a draw. The tables give the change in points.
+
+# %%
+layout = Results.find("layout")
+for control, title in (("newlines", "A line for each example"), ("endings", "Endings scored too")):
+    page.say(f"**{title}**")
+    page.show_table(figures.changes(layout, control))
+page.show_origin(layout.record)
+
+# %% [markdown]
+# Neither moves the pronouns by a point. New lines may lift the task words' accuracy a good deal, but they leave the ranking as it was, so they only shift the dividing line.
+
+
+# %% tags=["remove-cell"]
+def change(scheme, control, rule="predicted"):
+    return layout.difference({"scheme": scheme, "condition": control}, scheme, rule=rule).percent()
+
+
+assert all(abs(change("pronoun", control).value) < 1 for control in ("newlines", "endings"))
+assert change("direct", "newlines").value > 10
+assert abs(change("direct", "newlines", "ranking").value) < 1
 
 # %% [markdown]
 # ## The pronouns, or their template?
@@ -240,7 +268,7 @@ assert min(map(table.one_sidedness, table.schemes)) > 0.9
 
 # %%
 crossed = Results.find("crossed")
-page.show_table(figures.measures(crossed))
+page.show_table(figures.measures(crossed, crossed.schemes[:5]))
 page.show_table(figures.effects(crossed))
 page.show_origin(crossed.record)
 
@@ -259,6 +287,45 @@ assert words.low < 0 < words.high and template.low > 0 and round(template.value,
 assert crossed.accuracy("pronouns in direct template", rule="ranking").low < 0.5
 
 # %% [markdown]
+# ### Other words
+#
+# The framework predicts an order among words. First names change their meaning often, so they should do well. Rare nouns such as *sedge* and *gannet* never do, so they should do badly. We put each pair into the pronoun template, with the same model and sentences.
+
+# %%
+page.show_table(figures.measures(crossed, ["pronoun", *crossed.schemes[5:]]))
+
+# %% [markdown]
+# We see no such order. Names and rare words both rank within 3 points of the pronouns, and ahead of them. The intervals are about 10 points wide on each side, so a small advantage could hide there. Only the task words stand out, and they too are at their best in this template.
+#
+# ### Is it learning at all?
+#
+# If the model takes a word's meaning from the demonstrations, two things follow. It should get better as they grow in number, and shuffling their labels should undo the gain.
+
+# %%
+page.show_figure(
+    figures.curve(crossed),
+    "Task words rank over 80% with no demonstration, and gain little. Pronouns rise from 50 to 66.",
+)
+page.say("**What shuffling the labels changes**")
+page.show_table(figures.changes(crossed, "shuffled"))
+
+# %% [markdown]
+# Both hold for the pronouns. With no demonstration they are at exactly 50, as they must be over both assignments. With 16 they rank 66% of pairs rightly, and shuffled labels take all of that away. The task words are the opposite case. They start at 82, and 16 demonstrations add only 4 points. So the scheme with the best score owes little of it to learning in context.
+
+
+# %% tags=["remove-cell"]
+def ranks(scheme, **which):
+    return crossed.accuracy(scheme, rule="ranking", **which).percent()
+
+
+for other in ("names", "rare words"):
+    gap = crossed.difference(f"{other} in pronoun template", "pronoun", rule="ranking").percent()
+    assert 0 < round(gap.value) <= 3 and gap.low < 0 and 7 < gap.high - gap.value < 12
+assert max(crossed.schemes, key=lambda s: ranks(s).value) == "task words in pronoun template"
+ends = [round(ranks(s, shots=n).value) for s in ("pronoun", "direct") for n in (0, 16)]
+assert ends == [50, 66, 82, 86] and ranks("pronoun", condition="shuffled").value < 50
+
+# %% [markdown]
 # ## Your own data
 #
 # Set the parameters `train` and `test` to two labelled files, and the live run above uses them. On Colab, upload them in the *Files* pane first. They can be CSV, TSV, JSON Lines or Excel, with a column of text and a column of labels. The same comparison runs from a terminal:
@@ -271,7 +338,7 @@ assert crossed.accuracy("pronouns in direct template", rule="ranking").low < 0.5
 #
 # ## What we found
 #
-# We did not reproduce Table 4 with GPT-2, which is a sixth of the size of the paper's model. With SmolLM2-360M its pronoun scheme does beat foo/bar, on one data set and a small sample. There the template seems to matter more than the pronouns.
+# GPT-2, at a sixth of the size of the paper's model, shows only a trace of Table 4's lead for pronouns. SmolLM2-360M does learn what *he* and *she* stand for, and its pronoun scheme beats foo/bar. What makes the difference there is the template, and not the pronouns. That rests on one data set and 60 sentences.
 #
 # Neither result refutes the paper's numbers. To test those, set `model` to `openai-community/gpt2-large` on a GPU, and add `controls = "crossed"`.
 #
@@ -294,4 +361,4 @@ page.say(
 # @title Solution 2
 if language_model:
     show_odds(("Tom", "Anna"))
-    page.say('One prompt proves little. The parameter `controls = "words"` runs the full test.')
+    page.say('One prompt proves little. `controls = "words"` runs the whole test on your model.')
