@@ -15,7 +15,7 @@
 #
 # **The question.** When a model with [a rationale and markup](09_rationales.ipynb) gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
 #
-# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes, but it then knows the answer, so that score must stand apart.
+# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes. With a small model that mends some steps, and almost no answers.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -161,7 +161,7 @@ if language_model:
     )
 
 # %% [markdown]
-# This live run has very few problems and a very small model. It shows that the guides work, and not how much they are worth. `profile = "full"` measures that, on 50 problems of each task. The book ships no such record, and any that you make will appear here.
+# That run is too small to measure anything. This one has SmolLM2-360M, and 50 problems of each task. Its sums have only 4 to 6 digits, which gives the guides their best chance. The gains are paired with the unaided completion of the same problem.
 
 # %%
 for run in recorded("markup-guided").values():
@@ -169,9 +169,24 @@ for run in recorded("markup-guided").values():
     page.show_origin(run)
 
 # %% [markdown]
+# **Form alone gains nothing.** It ends the runaway SCAN outputs, so that none is cut off. But the model's first wrong step was well formed all along, and it stays wrong.
+#
+# **The verifier mends steps, and one answer in a hundred.** It adds 11.5 points of right steps on SCAN, and 3.7 on addition. Each problem costs about nine interventions, and eight of them are spent on the step at which the guide gives up. Drawing again helps when the right step is among the model's likely ones. For this model it seldom is. The authors' model failed by rare slips, which is the kind of fault that a second draw could mend, but we can no longer try it.
+
+# %% tags=["remove-cell"]
+guided = open_record("markup-guided")["outcomes"]
+for task, points in (("scan", 11.5), ("addition", 3.7)):
+    form, checked = (figures.gain(guided[guided["task"] == task], g) for g in ("form", "verifier"))
+    assert form.low < 0 < form.high and checked.low > 0 and round(checked.value, 1) == points
+by_guide = guided.groupby("guidance")
+assert by_guide["correct"].sum().to_dict() == {"unaided": 0, "form": 0, "verifier": 1}
+assert round(by_guide["interventions"].mean()["verifier"]) == 9
+assert set(guided.query("status == 'truncated'")["guidance"]) == {"unaided"}
+
+# %% [markdown]
 # ## What we found
 #
-# In the authors' completions, the model's weakness is keeping its place, and markup removes most of that weakness. What is left with both aids is a scatter of slips, each of which a short program can find.
+# In the authors' completions, the model's weakness is keeping its place, and markup removes most of that weakness. What is left with both aids is a scatter of slips, each of which a short program can find. Finding a fault is not mending it, though: no guide made a small model good at either task.
 #
 # That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't.
 #

@@ -1,5 +1,6 @@
 import string
 
+import pandas as pd
 import pytest
 import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
@@ -62,6 +63,13 @@ def test_only_the_rejected_step_is_drawn_again(babbler, retries, mended):
         right if mended else right.replace("write B 2", "write B 9")
     )
     assert (guide.interventions[0] > 0) == mended
+
+
+def test_a_guides_gain_is_paired_with_the_unaided_completion_of_each_problem():
+    steps = {"unaided": [0.0, 0.5, 0.75], "form": [0.75, 0.5, 0.0], "verifier": [0.25, 0.75, 1.0]}
+    table = pd.DataFrame(steps).melt(var_name="guidance", value_name="right_steps")
+    assert str(figures.gain(table, "verifier")) == "25.0 [25.0, 25.0]"
+    assert str(figures.gain(table, "form")) == "0.0 [-186.3, 186.3]"  # t(2) = 4.303, s = 75
 
 
 def test_the_code_still_makes_the_prompts_of_each_shipped_record():

@@ -13,16 +13,29 @@ GUIDANCE = {
 }
 
 
+def gain(table: pd.DataFrame, guidance: str) -> intervals.Estimate:
+    """What a guide adds to the share of right steps, in points, on one condition's problems."""
+    guided, unaided = (
+        table.loc[table["guidance"] == name, "right_steps"].to_numpy()
+        for name in (guidance, "unaided")
+    )
+    return intervals.mean(guided - unaided).percent()
+
+
 def summary(record: Record) -> pd.DataFrame:
     """The score with each kind of guidance, in points, and how often the verifier stepped in."""
     rows = {}
-    for key, table in record["outcomes"].groupby(["task", "variant", "guidance"], sort=False):
-        task, variant, guidance = map(str, key)
-        rows[f"{task}, {Variant(variant).label}", GUIDANCE[guidance]] = {
-            "n": len(table),
-            "exact match": f"{intervals.proportion(table['correct']).percent():.0f}",
-            "right steps": f"{100 * table['right_steps'].mean():.0f}",
-            "cut off": (table["status"] == "truncated").sum(),
-            "interventions a problem": f"{table['interventions'].mean():.1f}",
-        }
+    for (task, variant), condition in record["outcomes"].groupby(["task", "variant"], sort=False):
+        for guidance, label in GUIDANCE.items():
+            table = condition[condition["guidance"] == guidance]
+            rows[f"{task}, {Variant(str(variant)).label}", label] = {
+                "n": len(table),
+                "exact match": f"{intervals.proportion(table['correct']).percent():.0f}",
+                "right steps": f"{100 * table['right_steps'].mean():.0f}",
+                "gain in steps": "–"
+                if guidance == "unaided"
+                else f"{gain(condition, guidance):.1f}",
+                "cut off": (table["status"] == "truncated").sum(),
+                "interventions a problem": f"{table['interventions'].mean():.1f}",
+            }
     return pd.DataFrame.from_dict(rows, orient="index")
