@@ -15,7 +15,7 @@
 #
 # **The question.** A model that has seen only short problems usually fails on long ones. Can the way that the examples are *written* carry it further, with no change to the model?
 #
-# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out when we score them again: 95% on long SCAN commands with both aids, and 15% at most with one. Their model is retired, so we can't prompt it. But we can train a tiny model on sums of five digits. With both aids it gets 80% right at fourteen digits. With the rationale alone, it fails at six.
+# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out when we score them again: 95% on long SCAN commands with both aids, and 15% at most with one. Their model is retired, and the small open models that we prompted fail with every prompt. But we can train a tiny model on sums of five digits. With both aids, and practice with all the letters, it gets all 200 of our test sums right at fourteen digits. With the rationale alone, it fails at six.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -65,7 +65,7 @@ from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import open_record
-from pelican_lib.reporting import page
+from pelican_lib.reporting import intervals, page
 
 scan, addition = Scan(), Addition()
 
@@ -187,12 +187,42 @@ if live:
 # %% [markdown]
 # An exact match near zero says little, so the table also grades the steps. *Right steps* is the share of them that are right. *Next step* asks for one step after we have written all the earlier ones. *Right start* is how much of the answer comes before its first mistake.
 #
-# The book ships no larger run of a prompted model, so its ledger makes no claim about one. Any that you [record](../book/rerun.md#the-book-from-your-own-records) will appear here.
+# Here are two recorded runs, each with 50 problems of each task. SmolLM2-360M tries every variant. SmolLM2-1.7B, in four bits a weight under llama.cpp, tries both aids and neither.
 
 # %%
-for record in figures.records():
+for record in reversed(figures.records()):
+    page.show_text(record.settings["model"])
     page.show_table(figures.summary(record))
     page.show_origin(record)
+
+# %% [markdown]
+# Neither model can do these tasks. Of their 700 completions, two are right, so the exact match can't tell one prompt from another. The steps show that size helps. With both aids, the larger model has 25% of its addition steps right where the smaller has 9%, and 36% against 26% on SCAN. A long answer needs nearly every step, so both are far from it.
+
+# %%
+smaller, larger = open_record("markup-360m"), open_record("markup-1.7b")
+page.show_figure(
+    figures.steps_by_length(smaller),
+    "For SmolLM2-360M, the first wrong step is about the second at every length. Markup changes nothing on SCAN, and helps a little on addition.",
+)
+
+# %% [markdown]
+# This is the smaller model, with a handful of problems at each length. Its first wrong step is usually the first or second, however long the problem is. So length is not what defeats it: it can't follow the method at all. Markup does give it 7 points more right steps on addition, with an interval from 4 to 10. On SCAN it gives none, as we should expect, since there the markup is only in the last step.
+
+# %% tags=["remove-cell"]
+small, large = smaller["outcomes"], larger["outcomes"]
+steps = {key: rows.to_numpy() for key, rows in small.groupby(["task", "variant"])["right_steps"]}
+on_sums, on_scan = (
+    intervals.mean(steps[task, "both"] - steps[task, "rationale_only"]).percent()
+    for task in ("addition", "scan")
+)
+assert f"{on_sums:.0f}" == "7 [4, 10]" and on_scan.low < 0 < on_scan.high
+explained = small[small["variant"].isin(["both", "rationale_only"])]
+assert (explained["first_wrong_step"] <= 2).mean() > 0.8
+assert len(small) + len(large) == 700 and small["correct"].sum() + large["correct"].sum() == 2
+shares = [
+    t.query("variant == 'both'").groupby("task")["right_steps"].mean() for t in (small, large)
+]
+assert [(100 * share).round().tolist() for share in shares] == [[9, 26], [25, 36]]
 
 # %% [markdown]
 # ## Training on short sums
@@ -208,24 +238,41 @@ for variant in Variant:
 # Sums of 5 digits would never show a letter past `F`. So in training the letters start at random, and sometimes jump. That departs from the paper, whose model knew its alphabet already. Every variant gets the same model, steps and count of tokens. Then each writes its answers freely, for 200 new sums of each length.
 
 # %%
-runs = trained.records("addition")
+runs = trained.records("addition", "jumps")
 page.show_figure(
     trained.accuracy_by_length(*runs),
-    "With both aids, accuracy falls slowly from 100 to 80 at 14 digits. With the rationale alone it drops from 100 to 0 at 6 digits. The others are at 0 throughout.",
+    "With both aids, accuracy stays at 100 up to 14 digits. Without markup it drops to 0 at 6 digits. With markup and no rationale before the output, it fades to 0.",
 )
 page.show_table(trained.summary(*runs), digits=0)
 page.show_origin(*runs)
 
 # %% [markdown]
-# Two models master the training lengths, and they then part completely. With the rationale alone, one more digit takes the model from 100% to 0. With markup too, it still gets 80% at 14 digits, where the paper's prompted model gets about 60%.
+# Four models master the training lengths, and they then part completely. Without markup, one more digit takes a model to 0, whether or not it has a rationale. With markup and a rationale that comes too late, it fades: about 40% at 6 digits, and nothing at 12. With both aids in the right order it makes no mistake up to 14 digits, where the paper's prompted model gets about 60%.
 #
-# The other three rows are not evidence about length. In this budget those models never learn to add even 4 digits, since they must start with the leftmost digit and so foresee every carry. They show that a rationale makes addition far quicker to learn. They can't show how a well-trained model without one would extrapolate. Each row is one training seed.
+# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry, and it was still learning to when its budget ended. Each row is one training seed.
+#
+# ### How much is the augmentation?
+#
+# Here are the models with markup again, trained on *fixed* letters that always start at `A`, as in the paper's prompt. One more has letters that start at a random *offset* and never jump.
+
+# %%
+plainer = [*trained.records("addition", "fixed"), *trained.records("addition", "offset")]
+page.show_table(trained.summary(*plainer), digits=0)
+page.show_origin(*plainer)
+
+# %% [markdown]
+# It is essential. With fixed letters all three models master 5 digits, markup alone included, and none gets past them. They have never read a `G`, nor a digit after an `F` in a question. An offset shows every letter, and gains just one digit, presumably because that model has never had to tell apart two letters that lie far from each other. So markup is not enough by itself. It works for a model that already knows its alphabet, which a pretrained one does and ours has to be taught.
 
 # %% tags=["remove-cell"]
-scores = trained.summary(*runs)
-both, bare = scores.loc["rationale and markup"], scores.loc["rationale only"]
-assert both[5] == bare[5] == 100 and bare[6] == 0 and abs(both[14] - 80) < 1
-assert scores.loc[["markup only", "inverted", "neither"]].max(axis=None) == 0
+scores = trained.summary(*runs, *plainer)
+assert scores.loc["rationale and markup"].min() == 100 and scores.loc["markup only", 5] < 50
+assert scores.loc[["rationale only", "inverted", "neither"], 5].min() > 90
+assert scores.loc[["rationale only", "neither"], 6].max() == 0 == scores.loc["inverted", 12]
+assert abs(scores.loc["inverted", 6] - 40) < 2
+offset = scores.loc["rationale and markup, offset letters"]
+fixed = scores.filter(like="fixed", axis=0)
+assert len(fixed) == 3 and fixed[5].min() == 100 and fixed[6].max() == 0
+assert offset[6] > 95 and offset[7] == 0
 
 # %% [markdown]
 # The model with both aids ships with the book. Give it a sum of your own, of up to 14 digits.
@@ -239,11 +286,45 @@ page.show_text(f"{answer['prompt']}\n\n{answer['completion']}")
 page.say(f"That is {'right' if answer['correct'] else 'wrong'}: {first_number + second_number:,}.")
 
 # %% [markdown]
+# ## Training on short commands
+#
+# We do the same for SCAN, on its own length split. There are no letters here, so nothing is augmented. The test has 200 commands of each length, or all of them where SCAN has fewer.
+
+# %%
+on_commands = trained.records("scan")
+page.show_figure(
+    trained.accuracy_by_length(*on_commands),
+    "All five models master the short commands. Those with markup get most commands of 24 and 25 actions right, and few longer ones.",
+)
+page.show_origin(*on_commands)
+
+# %% [markdown]
+# Every model masters the short commands. Beyond them the curves are jagged, which suggests that length is not the real trouble. On reading the failures, we found that nearly all contain a phrase such as `walk around left thrice`. That alone is 24 actions, so no short command has it. Here is the test again, split in that way.
+
+# %%
+page.show_table(trained.by_novelty(*on_commands))
+
+# %% [markdown]
+# Where the phrases are known and only the length is new, markup is enough: 100%, against 26% with a rationale alone and 6% with neither. A rationale adds nothing to it, so the paper's finding that *both* are needed doesn't hold for these models. They have learnt the grammar from thousands of examples, and need no plan.
+#
+# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then can't count past 8. In training, a count went that far only for a bare turn. A model that was trained on English knows that 9 follows 8 whatever is being counted, and that may be much of why prompting works.
+
+# %% tags=["remove-cell"]
+assert trained.summary(*on_commands)[22].min() > 99
+novelty = trained.by_novelty(*on_commands).map(lambda cell: int(cell.split()[0]))
+known, new = novelty.iloc[:, 1], novelty.iloc[:, 2]
+assert (
+    known[["markup only", "rationale only", "neither"]].tolist() == [100, 26, 6] and new.max() == 0
+)
+failed = on_commands[0]["outcomes"].query("variant == 'both' and not correct")["completion"]
+assert failed.str.contains(r" 12 .*>").mean() > 0.9 and failed.str.contains(r" 9 ").mean() < 0.5
+
+# %% [markdown]
 # ## What we found
 #
-# The authors' own completions support their claim, and agree with all their numbers but one. A tiny trained model shows the same thing independently: a rationale teaches the method, and markup is what carries it to new lengths.
+# The authors' own completions support their claim, and agree with all their numbers but one. A tiny trained adder shows the same thing independently: a rationale teaches the method, and markup carries it to new lengths, once the model knows all the letters. On SCAN, markup alone does that, but only for phrases that the model has met.
 #
-# We have not reproduced the prompting result with a model that anyone can run, nor the paper's fine-tuned T5. [The next chapter](10_verifying.ipynb) looks at how the completions go wrong.
+# We have not reproduced the prompting result with a model that anyone can run: up to 1.7 billion weights, ours can't follow the method. Nor have we run the paper's fine-tuned T5. [The next chapter](10_verifying.ipynb) looks at how the completions go wrong.
 #
 # ## Exercises
 #
@@ -257,7 +338,8 @@ most = {
 }
 page.say(
     f"`{longest}` has {len(longest.actions)} actions. Counts go up to {most['long']} in the long "
-    f"commands and {most['short']} in the short ones, so markup needs no new token at test time."
+    f"commands and {most['short']} in the short ones, so markup needs no new token at test time. "
+    "But a short command gets that far only with `turn around left thrice`, or its mirror image."
 )
 
 # %% [markdown]

@@ -31,6 +31,7 @@ class LlamaServer:
     """A running server. ``revision`` names the weights and their quantisation.
 
     ``features`` lists the instruction sets that the program was built for, which set its speed.
+    It is empty for a build that doesn't log them.
     """
 
     port: int

@@ -54,6 +54,16 @@ def test_a_smoke_run_records_each_variant_at_each_length(task):
     assert models.load(record.folder).num_parameters() == record.facts["parameters"]
 
 
+def test_the_only_new_phrases_of_long_commands_do_a_turn_and_a_verb_twelve_times():
+    record = find_record("markup-trained-scan")
+    rows = record["outcomes"].query("variant == 'rationale_only' and length > 22")
+    new = rows["prompt"].str.contains(r"(?:walk|look|run|jump) around \w+ thrice")
+    table = figures.by_novelty(record).loc["rationale only"]
+    for name, part in (("known phrases", rows[~new]), ("a new phrase", rows[new])):
+        cell = table[f"{name} (n = {len(part):,})"]
+        assert cell.startswith(f"{100 * part['correct'].mean():.0f} [")
+
+
 def test_the_code_still_makes_the_data_of_each_shipped_record():
     for record in recorded("markup-trained").values():
         assert data.fingerprint(Settings(**record.settings)) == record.fingerprint

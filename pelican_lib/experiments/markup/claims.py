@@ -8,6 +8,7 @@ from pelican_lib.reporting import intervals
 from pelican_lib.reporting.verdicts import RATIONALES, Claim, effect
 
 FEWEST_PROBLEMS = 50
+_AT_THE_FLOOR = "This model fails with every prompt, so it can't show a difference between them."
 _ALONE = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY)
 
 
@@ -53,5 +54,5 @@ def _lead(name: str, text: str, paper: str, task: str, rivals: tuple[Variant, ..
         setting=record.settings["model"],
         command=record.command,
         verdict=effect(min(leads, key=lambda lead: lead.low), paper_scale=False),
-        note="",
+        note=_AT_THE_FLOOR if max(each.mean() for each in scores.values()) < 0.1 else "",
     )

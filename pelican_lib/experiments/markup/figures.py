@@ -98,7 +98,7 @@ def steps_by_length(record: Record) -> Figure:
     panels = [
         ("right steps (%)", outcomes, "right_steps"),
         ("first wrong step", outcomes, "first_wrong_step"),
-        ("next step, given a right prefix (%)", record["probes"], "correct"),
+        ("right next step (%)", record["probes"], "correct"),
     ]
     figure, grid = style.new_figure(len(names), 3, height=2.8, squeeze=False)
     for row, (task, length_name) in zip(grid, names.items(), strict=True):

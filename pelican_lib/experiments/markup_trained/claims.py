@@ -40,7 +40,7 @@ def claims() -> list[Claim]:
 
 
 def _judge(claim: Claim, task: str) -> Claim:
-    runs = [run for run in figures.records(task) if run.settings["lettering"] == "jumps"]
+    runs = figures.records(task, "jumps")
     if not runs:
         return claim
     table = figures.outcomes(*runs)

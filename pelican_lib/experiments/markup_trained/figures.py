@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.markup.figures import colour
-from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
+from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER, length_split, parse_command
+from pelican_lib.markup.terse import Lettering
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, recorded
 from pelican_lib.reporting import intervals, style
@@ -16,9 +17,10 @@ KEYS = ["variant", "lettering"]
 _LINES = {"jumps": "-", "offset": "--", "fixed": ":"}
 
 
-def records(task: str) -> list[Record]:
-    """The recorded runs of a task."""
-    return [r for r in recorded("markup-trained").values() if r.settings["task"] == task]
+def records(task: str, lettering: Lettering | None = None) -> list[Record]:
+    """The recorded runs of a task, with any lettering or with one."""
+    runs = [run for run in recorded("markup-trained").values() if run.settings["task"] == task]
+    return [run for run in runs if lettering in (None, run.settings["lettering"])]
 
 
 def longest_trained(run: Record) -> int:
@@ -53,6 +55,24 @@ def summary(*runs: Record) -> pd.DataFrame:
     table["model"] = [_name(*key) for key in table[KEYS].itertuples(index=False)]
     scores = table.pivot_table("correct", "model", "length", sort=False).sort_index(axis=1)
     return (100 * scores).rename_axis(index=None).round(1)
+
+
+def by_novelty(*runs: Record) -> pd.DataFrame:
+    """SCAN's long commands, by whether the short ones contain each of their phrases."""
+    table = outcomes(*runs).query("length > @LONGEST_TRAINING_ANSWER")
+    known = {phrase for command in length_split()[0] for phrase in command.phrases}
+    familiar = table["prompt"].map(lambda p: known >= set(parse_command(p.strip("^= ")).phrases))
+    parts = {"all": table, "known phrases": table[familiar], "a new phrase": table[~familiar]}
+    return pd.DataFrame(
+        {
+            f"{name} (n = {rows['variant'].value_counts().max():,})": {
+                Variant(str(variant)).label: f"{accuracy(each):.0f}"
+                for variant, each in rows.groupby("variant", sort=False)
+            }
+            for name, rows in parts.items()
+            if len(rows)
+        }
+    )
 
 
 def draw_by_length(axes: Axes, runs: Sequence[Record], variants: Collection[Variant]) -> None:
