@@ -357,7 +357,7 @@ page.say(f"The chance that no step is shown is {writer.direct_probability('cold 
 # Now and then every step is dropped, and the paragraph is a bare input with its label, as in a prompt. The longer the proof, the rarer that is. This is how the paper links the difficulty of an example to the length of its proof. It also suggests why a chain of thought helps: a prompt with the steps left in looks more like the training text.
 
 # %% [markdown]
-# ## What we found, and what we didn't
+# ## What we found
 #
 # We built a language that meets five of the assumptions, and a writer that meets the sixth. In that language, a model that only avoids contradictions does all 256 tasks. A model that also has the right odds learnt "foo" and "bar" from three examples. Two readings were needed. Consistency must hold of the whole paragraph, and "perfect" alone says nothing about odds.
 #

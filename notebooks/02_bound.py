@@ -594,7 +594,7 @@ assert old.high < new.value / 2 and 0.55 < new.low < new.high < np.log(2)
 # %% [markdown]
 # An input that the prompt has already labelled costs the network less than half as much as a new one. On new inputs it is only a little better than a coin, while the reader makes no mistakes at all. So most of this small network's gain comes from remembering the prompt, and less from working out the task.
 #
-# ## What we found, and what we didn't
+# ## What we found
 #
 # The theorem and its corollary hold, and the identity behind them says how loose they are. For an ideal reader, a rare meaning is a single cost that grows only with its logarithm. The bound stops shrinking if the format is uncertain or the inputs come from elsewhere, and it says nothing about a task that the corpus rules out.
 #

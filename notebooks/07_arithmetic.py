@@ -194,7 +194,7 @@ for rival, gap in leads.items():
 page.show_table(figures.pattern_table(records))
 
 # %% [markdown]
-# The lead is largest where products and sums are mixed, as in `**+` and `*++`. The exception is `*+*`, the one pattern that multi-step data never show whole, and there the two models tie. Each row has only 81 problems.
+# The lead is largest where products and sums are mixed, as in `**+` and `*++`. The exception is `*+*`, the one pattern that multi-step data never show whole, and there the two models tie. With sums alone, multi-step is slightly behind. Each row has only 81 problems.
 
 # %% tags=["remove-cell"]
 assert [round(score(table, arm, "unseen").value) for arm in ("multi-step", "single-step")] == [
@@ -210,7 +210,7 @@ by_pattern = {
     name: lead(rows, "multi-step", "single-step") for name, rows in table.groupby("pattern")
 }
 assert sorted(by_pattern, key=lambda name: -by_pattern[name].value)[:2] == ["**+", "*++"]
-assert abs(by_pattern["*+*"].value) < 2
+assert abs(by_pattern["*+*"].value) < 2 and -7 < by_pattern["+++"].value < 0
 
 # %% [markdown]
 # ## What we found

@@ -165,7 +165,7 @@ if live:
         page.show_table(figures.differences(run))
         pronouns = run.accuracy("pronoun")
         page.show_agreement(
-            pronouns.low <= run.chance, "GPT-2 with pronouns is not clearly better than chance"
+            pronouns.low <= run.chance, "GPT-2 with pronouns is near chance on SST-2"
         )
 
 # %% [markdown]
@@ -338,7 +338,7 @@ assert ends == [50, 66, 82, 86] and ranks("pronoun", condition="shuffled").value
 #
 # ## What we found
 #
-# GPT-2, at a sixth of the size of the paper's model, shows only a trace of Table 4's lead for pronouns. SmolLM2-360M does learn what *he* and *she* stand for, and its pronoun scheme beats foo/bar. What makes the difference there is the template, and not the pronouns. That rests on one data set and 60 sentences.
+# GPT-2, at a sixth of the size of the paper's model, shows only a trace of Table 4's lead for pronouns. SmolLM2-360M does learn what *he* and *she* stand for, and its pronoun scheme beats foo/bar. There the template makes the difference that we can detect, and the pronouns make none. That rests on the ranking of 60 sentences from one data set.
 #
 # Neither result refutes the paper's numbers. To test those, set `model` to `openai-community/gpt2-large` on a GPU, and add `controls = "crossed"`.
 #

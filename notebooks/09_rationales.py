@@ -249,9 +249,9 @@ page.show_origin(*runs)
 # %% [markdown]
 # Four models master the training lengths, and they then part completely. Without markup, one more digit takes a model to 0, whether or not it has a rationale. With markup and a rationale that comes too late, it fades: about 40% at 6 digits, and nothing at 12. With both aids in the right order it makes no mistake up to 14 digits, where the paper's prompted model gets about 60%.
 #
-# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry, and it was still learning to when its budget ended. Each row is one training seed.
+# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry. It had only begun to learn that when its budget ended. Each row is one training seed.
 #
-# ### How much is the augmentation?
+# ### Do the random letters matter?
 #
 # Here are the models with markup again, trained on *fixed* letters that always start at `A`, as in the paper's prompt. One more has letters that start at a random *offset* and never jump.
 
@@ -261,7 +261,7 @@ page.show_table(trained.summary(*plainer), digits=0)
 page.show_origin(*plainer)
 
 # %% [markdown]
-# It is essential. With fixed letters all three models master 5 digits, markup alone included, and none gets past them. They have never read a `G`, nor a digit after an `F` in a question. An offset shows every letter, and gains just one digit, presumably because that model has never had to tell apart two letters that lie far from each other. So markup is not enough by itself. It works for a model that already knows its alphabet, which a pretrained one does and ours has to be taught.
+# They are essential. With fixed letters all three models master 5 digits, markup alone included, and none gets past them. They have never read a `G`, nor a digit after an `F` in a question. An offset shows every letter, and gains just one digit, presumably because that model has never had to tell apart two letters that lie far from each other. So markup is not enough by itself. It works for a model that already knows its alphabet, which a pretrained one does and ours has to be taught.
 
 # %% tags=["remove-cell"]
 scores = trained.summary(*runs, *plainer)
@@ -275,7 +275,7 @@ assert len(fixed) == 3 and fixed[5].min() == 100 and fixed[6].max() == 0
 assert offset[6] > 95 and offset[7] == 0
 
 # %% [markdown]
-# The model with both aids ships with the book. Give it a sum of your own, of up to 14 digits.
+# The model with both aids and jumping letters ships with the book. Give it a sum of your own, of up to 14 digits.
 
 # %%
 first_number = 31415926535897  # @param {type: "integer"}
@@ -307,7 +307,7 @@ page.show_table(trained.by_novelty(*on_commands))
 # %% [markdown]
 # Where the phrases are known and only the length is new, markup is enough: 100%, against 26% with a rationale alone and 6% with neither. A rationale adds nothing to it, so the paper's finding that *both* are needed doesn't hold for these models. They have learnt the grammar from thousands of examples, and need no plan.
 #
-# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then can't count past 8. In training, a count went that far only for a bare turn. A model that was trained on English knows that 9 follows 8 whatever is being counted, and that may be much of why prompting works.
+# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then seldom manages to count past 8. In training, a count went that far only for a bare turn. A model that was trained on English knows that 9 follows 8 whatever is being counted, and that may be much of why prompting works.
 
 # %% tags=["remove-cell"]
 assert trained.summary(*on_commands)[22].min() > 99
