@@ -8,6 +8,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 NAME = "pelican_banded"
+NARROW = 4  # up to this window, shifting the keys is quicker than multiplying blocks
 
 
 def banded(
@@ -32,6 +33,24 @@ def banded(
     scores = blocks(query) @ with_previous(blocks(key)).mT * scale
     weights = scores.masked_fill(hidden, -torch.inf).softmax(-1).to(value.dtype)
     return (weights @ with_previous(blocks(value))).flatten(2, 3)[:, :, :length]
+
+
+def shifted(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int, scale: float
+) -> torch.Tensor:
+    """What ``banded`` gives, with one product of like shapes for each distance."""
+    length = query.shape[2]
+
+    def earlier(x: torch.Tensor) -> list[torch.Tensor]:
+        padded = pad(x, (0, 0, window - 1, 0))
+        return [padded[:, :, start : start + length] for start in range(window)]
+
+    places = torch.arange(length, device=query.device)[:, None]
+    hidden = places + torch.arange(1 - window, 1, device=query.device) < 0
+    scores = torch.stack([(query.float() * x).sum(-1) for x in earlier(key.float())], -1) * scale
+    weights = scores.masked_fill(hidden, -torch.inf).softmax(-1)
+    first, *rest = (weights[..., i, None] * x for i, x in enumerate(earlier(value)))
+    return sum(rest, first).to(value.dtype)
 
 
 def _causal(
@@ -59,7 +78,8 @@ def _attend(
     if sliding_window is None or query.shape[2] <= sliding_window:
         output = _causal(query, key, value, scaling)
     else:
-        output = banded(query, key, value, sliding_window, scaling)
+        local = shifted if sliding_window <= NARROW else banded
+        output = local(query, key, value, sliding_window, scaling)
     return output.transpose(1, 2), None
 
 

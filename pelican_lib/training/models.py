@@ -25,8 +25,9 @@ def fast_config(settings: TrainingSettings, vocabulary_size: int, context: int) 
     To copy a label, a model must first learn to attach each token to those just before it. A
     local layer does that from the start, which removes most of the plateau before in-context
     learning. The global layers know no positions, so they find things by content at any distance.
+    Without them, a model must build its answer up from neighbours, alike at every position.
     """
-    local = [layer % 2 == 0 for layer in range(settings.layers)]
+    local = [layer % 2 == 0 or not settings.global_layers for layer in range(settings.layers)]
     return SmolLM3Config(
         vocab_size=vocabulary_size,
         max_position_embeddings=context,

@@ -17,6 +17,9 @@ class TrainingSettings(HardwareSettings):
     layers: int = Field(4, ge=1, le=128, description="The count of transformer blocks.")
     heads: int = Field(2, ge=1, description="Attention heads in a block.")
     window: int = Field(8, ge=1, description="The tokens that a local layer of `fast` can see.")
+    global_layers: bool = Field(
+        True, description="Every second layer of `fast` sees all tokens. If false, all are local."
+    )
     steps: int = Field(1000, ge=1, description="Optimizer steps.")
     batch_size: int = Field(8, ge=1, description="Sequences in a step, over all devices.")
     micro_batch_tokens: int | None = Field(

@@ -4,19 +4,20 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from pelican_lib.training import models
-from pelican_lib.training.attention import banded
+from pelican_lib.training.attention import banded, shifted
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.settings import TrainingSettings
 
 
-@pytest.mark.parametrize(("length", "window"), [(1, 1), (5, 1), (8, 4), (9, 4), (31, 8)])
-def test_banded_attention_is_attention_under_a_mask(length, window):
+@pytest.mark.parametrize("local", [banded, shifted])
+@pytest.mark.parametrize(("length", "window"), [(1, 1), (5, 1), (2, 3), (8, 4), (9, 4), (31, 8)])
+def test_local_attention_is_attention_under_a_mask(local, length, window):
     generator = torch.Generator().manual_seed(0)
     parts = [torch.randn(2, 3, length, 4, generator=generator).requires_grad_() for _ in "qkv"]
     distance = torch.arange(length)[:, None] - torch.arange(length)
     expected = scaled_dot_product_attention(*parts, (distance >= 0) & (distance < window))
-    found = banded(*parts, window, scale=0.5)
+    found = local(*parts, window, scale=0.5)
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(
         *(torch.autograd.grad(output.square().sum(), parts) for output in (found, expected))
@@ -24,10 +25,19 @@ def test_banded_attention_is_attention_under_a_mask(length, window):
 
 
 @pytest.mark.parametrize("lengths", [(5, 9), (10, 40, 27)])
-def test_training_sees_the_loss_that_transformers_own_attention_gives(lengths):
-    settings = TrainingSettings(width=16, device="cpu", precision="fp32")
+@pytest.mark.parametrize("layout", [{}, {"window": 3, "global_layers": False}])
+def test_training_sees_the_loss_that_transformers_own_attention_gives(layout, lengths):
+    settings = TrainingSettings(width=16, device="cpu", precision="fp32", **layout)
     rng = np.random.default_rng(0)
     data = Sequences.from_lists([rng.integers(0, 11, length).tolist() for length in lengths])
     learner = Learner(models.untrained(settings, 11, 64, seed=0), settings)
     expected = learner.mean_loss(data)
     assert learner.step(data, np.arange(len(data)), 0) == pytest.approx(expected, rel=1e-5)
+
+
+def test_local_layers_alone_reach_back_by_the_sum_of_their_windows():
+    settings = TrainingSettings(width=16, layers=3, window=3, global_layers=False)
+    model = models.untrained(settings, 11, 64, seed=0)
+    rows = torch.eye(10, dtype=torch.long)  # each row changes one token
+    last, unchanged = model(rows).logits[:, -1], model(0 * rows).logits[:, -1]
+    assert (last != unchanged).any(dim=1).tolist() == [False] * 3 + [True] * 7
