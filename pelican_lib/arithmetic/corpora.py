@@ -7,10 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from pelican_lib.arithmetic.equations import OPERATORS, Expression, merge, single_step, work_out
+from pelican_lib.arithmetic.equations import (
+    OPERATORS,
+    Expression,
+    merge,
+    merge_any,
+    single_step,
+    work_out,
+)
 from pelican_lib.arithmetic.settings import TaskSettings
 
-Corpus = Literal["multi-step", "single-step", "coverage"]
+Corpus = Literal["multi-step", "single-step", "coverage", "merge-any"]
 
 
 def write_corpus(
@@ -18,8 +25,9 @@ def write_corpus(
 ) -> list[str]:
     """A text for each expression. ``coverage`` is ``single-step`` and then the lone equations."""
     rng = Random(f"steps {seed}")
-    if corpus == "multi-step":
-        return [merge(work_out(e, task.modulus, rng), task.p_merge, rng) for e in expressions]
+    if corpus in ("multi-step", "merge-any"):
+        join = merge if corpus == "multi-step" else merge_any
+        return [join(work_out(e, task.modulus, rng), task.p_merge, rng) for e in expressions]
     if corpus == "coverage":
         expressions = expressions + lone_pairs(task, round(task.lone_share * len(expressions)))
     return [single_step(expression, task.modulus) for expression in expressions]

@@ -1,5 +1,6 @@
 """Work out an expression step by step, and merge the steps (the paper's Algorithms 2 and 3)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
@@ -64,6 +65,28 @@ def merge(steps: list[Step], probability: float, rng: Random) -> str:
             elif previous.index == step.index + 1:
                 right = equations.pop()[0]
         equations.append((f"{left} {step.operator} {right}", step.result))
+    return _written(equations)
+
+
+def merge_any(steps: list[Step], probability: float, rng: Random) -> str:
+    """Like ``merge``, but a step may absorb any earlier one whose result it uses.
+
+    This is how the prose of the paper's appendix G.1 can be read. Every pattern is then sometimes
+    written as one equation.
+    """
+    equations: dict[int, tuple[str, int]] = {}
+    made_by: list[int | None] = [None] * (len(steps) + 1)  # the step behind each number left
+    for number, step in enumerate(steps):
+        sides = [str(step.left), str(step.right)]
+        for side, source in enumerate(made_by[step.index : step.index + 2]):
+            if source is not None and rng.random() < probability:
+                sides[side] = equations.pop(source)[0]
+        equations[number] = (f" {step.operator} ".join(sides), step.result)
+        made_by[step.index : step.index + 2] = [number]
+    return _written(equations.values())
+
+
+def _written(equations: Iterable[tuple[str, int]]) -> str:
     return " ".join(f"{expression} = {result} ." for expression, result in equations)
 
 

@@ -7,7 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pelican_lib.arithmetic import corpora, problems
-from pelican_lib.arithmetic.equations import Expression, Step, can_merge_fully, merge, work_out
+from pelican_lib.arithmetic.equations import (
+    Expression,
+    Step,
+    can_merge_fully,
+    merge,
+    merge_any,
+    work_out,
+)
 from pelican_lib.arithmetic.settings import TaskSettings
 from pelican_lib.errors import PelicanError
 
@@ -24,7 +31,7 @@ def test_python_agrees_with_every_equation(modulus, numbers, p_merge, seed):
     ranges = {"low_range": (0, modulus // 2), "high_range": (1, modulus - 1)}
     task = TaskSettings(modulus=modulus, numbers=numbers, p_merge=p_merge, **ranges)
     expressions = problems.draw_seen(task, 10, Random(seed))
-    for corpus in ("multi-step", "single-step"):
+    for corpus in ("multi-step", "single-step", "merge-any"):
         texts = corpora.write_corpus(corpus, expressions, task, seed)
         for expression, text in zip(expressions, texts, strict=True):
             assert all(eval(left) % modulus == int(right) for left, right in equations(text))
@@ -46,6 +53,22 @@ def test_one_example_in_24_has_the_test_s_form_and_five_patterns_never_do():
     assert len(whole) == pytest.approx(1000, abs=100)
     never = {"+*+*", "*++*", "*+*+", "*+**", "**+*"}
     assert set(PATTERNS) - set(whole) == never == {p for p in PATTERNS if not can_merge_fully(p)}
+
+
+def test_merging_any_step_joins_separate_products_on_their_own_sides():
+    steps = [Step(2, 6, "*", 1, 6), Step(0, 2, "*", 3, 6), Step(0, 6, "+", 6, 12)]
+    assert merge(steps, 1, Random(0)) == "6 * 1 = 6 . 2 * 3 + 6 = 12 ."
+    assert merge_any(steps, 1, Random(0)) == "2 * 3 + 6 * 1 = 12 ."
+    assert merge_any(steps, 0, Random(0)) == "6 * 1 = 6 . 2 * 3 = 6 . 6 + 6 = 12 ."
+
+
+def test_merging_any_step_shows_every_pattern_whole_one_time_in_8():
+    expressions = problems.draw_seen(PAPER, 24_000, Random(0))
+    texts = corpora.write_corpus("merge-any", expressions, PAPER, 0)
+    whole = [(e, text) for e, text in zip(expressions, texts, strict=True) if text.count("=") == 1]
+    assert all(text.startswith(f"{e} =") for e, text in whole)
+    counts = Counter(e.operators for e, _ in whole)
+    assert [counts[p] for p in PATTERNS] == pytest.approx([24_000 / 16 / 8] * 16, abs=50)
 
 
 def test_products_come_first_in_any_order():

@@ -9,10 +9,11 @@ from pelican_lib.settings import ExperimentSettings
 from pelican_lib.training.settings import TrainingSettings
 
 # `equal-tokens` is single-step data again, trained until it has read as many tokens as multi-step.
-Arm = Literal["multi-step", "single-step", "coverage", "equal-tokens"]
+# `merge-any` is multi-step data in which a step can absorb any earlier one, not just the last.
+Arm = Literal["multi-step", "single-step", "coverage", "equal-tokens", "merge-any"]
 
 MAIN_ARMS: tuple[Arm, ...] = ("multi-step", "single-step")
-ALL_ARMS: tuple[str, ...] = (*MAIN_ARMS, "coverage", "equal-tokens")
+ALL_ARMS: tuple[str, ...] = (*MAIN_ARMS, "coverage", "equal-tokens", "merge-any")
 _SMALL_TASK = {"modulus": 8, "numbers": 4, "low_range": (0, 4), "high_range": (3, 7)}
 
 
@@ -29,7 +30,7 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
         | {"steps": 3000, "batch_size": 64, "decay_share": 0.6, "weight_decay": 0.1}
         | {"learning_rate": 0.006, "eval_every": 250},
         "full": {"arms": ALL_ARMS, "heads": 4, "batch_size": 128}
-        | {"steps": 20_000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 1000},
+        | {"steps": 8000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 500},
         # 15 epochs of GPT-2 small, with the defaults of transformers' Trainer.
         "paper": {"recipe": "paper", "width": 768, "layers": 12, "heads": 12, "batch_size": 64}
         | {"steps": 18_750, "warmup_steps": 0, "decay_share": 1.0, "eval_every": 1250}
