@@ -183,7 +183,9 @@ assert generation["methods"]["same_completions"].tolist() == [32, 32, 32, 25]
 facts = runs["corpus"].facts
 page.say(
     f"The command writes {facts['documents']:,} documents in {facts['ours']:.0f} s and "
-    f"{facts['peak_megabytes']:.0f} MB, compiling included. The plain version took "
+    f"{facts['peak_megabytes']:.0f} MB, compiling included. Ten times as many take "
+    f"{facts['tenfold_seconds']:.0f} s and {facts['tenfold_peak_megabytes']:.0f} MB. "
+    "The plain version took "
     f"{facts['peer_measured_seconds']:.0f} s for {facts['peer_documents']}."
 )
 

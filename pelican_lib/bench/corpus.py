@@ -18,8 +18,12 @@ from pelican_lib.errors import PelicanError
 
 
 def measure(documents: int = 60_000, peer_documents: int = 60) -> Measurement:
-    """CPU seconds for the whole corpus. The peer's are scaled up from its first documents."""
+    """CPU seconds for the whole corpus. The peer's are scaled up from its first documents.
+
+    A corpus of ten times the size shows how time and memory grow.
+    """
     seconds, megabytes, checksum = run_command(documents)
+    tenfold_seconds, tenfold_megabytes, _ = run_command(10 * documents)
 
     sample = CorpusSettings(documents=peer_documents)
     if not np.array_equal(generate(sample).tokens, generate_with(Process(), sample).tokens):
@@ -37,6 +41,8 @@ def measure(documents: int = 60_000, peer_documents: int = 60) -> Measurement:
         facts={
             "documents": documents,
             "peak_megabytes": megabytes,
+            "tenfold_seconds": tenfold_seconds,
+            "tenfold_peak_megabytes": tenfold_megabytes,
             "peer_documents": peer_documents,
             "peer_measured_seconds": peer_seconds,
         },
