@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from pelican_lib.arithmetic import corpora
-from pelican_lib.experiments.arithmetic import claims, estimates, stages
+from pelican_lib.experiments.arithmetic import claims, estimates, figures, stages
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, Settings
 from pelican_lib.records import recorded, save_record
 
@@ -36,22 +36,60 @@ def test_the_code_still_makes_each_records_problems(name):
     assert stages.fingerprint(settings, stages.make_problems(settings)) == record.fingerprint
 
 
+def save(folder, seed, right, test="unseen", expression="1 + 0"):
+    """A record of 100 problems, of which each arm has the first so many right."""
+    outcomes = pd.DataFrame(
+        {"test": test, "expression": expression, "in_training": False, "answer": 1}
+        | {arm: (np.arange(100) < count).astype(int) for arm, count in right.items()}
+    )
+    settings = SMOKE.replace(seed=seed, arms=tuple(right))
+    tables, facts = {"outcomes": outcomes}, {"parameters": 1}
+    return save_record(settings, tables, fingerprint="", facts=facts, out=folder)
+
+
+@pytest.fixture
+def shipped(tmp_path, monkeypatch):
+    monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path)
+    return tmp_path
+
+
+def test_a_lead_falls_back_on_the_small_task_only_where_the_large_lacks_its_rival(shipped):
+    both = ["unseen", "seen"] * 50
+    small = {"multi-step": 80, "single-step": 70, "coverage": 60}
+    save(shipped / "arithmetic-small-0", 0, small, both)
+    large = {"multi-step": 90, "single-step": 96, "merge-any": 100}
+    save(shipped / "arithmetic-paper-0", 0, large, both)
+    rows = {claim.id.removeprefix("arithmetic-"): claim for claim in claims.claims()}
+    assert {name: round(row.value.value) for name, row in rows.items() if row.value} == {
+        "over-single-step": -6,
+        "merge-any-over-single-step": 4,
+        "over-coverage": 20,
+        "seen": 90,
+        "merge-any-seen": 96,
+    }
+    assert rows["seen"].verdict == "not reproduced"
+    assert rows["merge-any-seen"].verdict == "reproduced at smaller scale"
+    assert rows["over-equal-tokens"].verdict == "not run"
+
+
+def test_patterns_that_are_never_shown_whole_are_scored_apart(tmp_path):
+    expressions = ["10 * 1 * 1 + 7"] * 50 + ["1 * 1 + 12 * 0"] * 50
+    record = save(tmp_path / "run", 0, {"multi-step": 60}, expression=expressions)
+    cells = figures.whole_table([record], ["multi-step"]).loc["multi-step"]
+    assert [cell.split()[0] for cell in cells] == ["–", "–", "100", "20"]
+    by_pattern = figures.pattern_table([record])
+    assert by_pattern["shown whole"].to_dict() == {"*+*": "never", "**+": "yes"}
+
+
 @pytest.mark.parametrize(
     ("right", "verdict"),
     [((90, 91, 92), "reproduced at smaller scale"), ((40, 90, 95), "not reproduced")],
 )
-def test_the_verdict_depends_on_the_spread_over_seeds(tmp_path, monkeypatch, right, verdict):
-    monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path)
+def test_the_verdict_depends_on_the_spread_over_seeds(shipped, right, verdict):
     assert {claim.verdict for claim in claims.claims()} == {"not run"}
     for seed, count in enumerate(right):
-        outcomes = pd.DataFrame(
-            {"test": "unseen", "expression": "1 + 0", "in_training": False, "answer": 1}
-            | {"multi-step": np.arange(100) < count, "single-step": np.arange(100) < 50}
-        ).astype({"multi-step": int, "single-step": int})
-        out, facts = tmp_path / f"arithmetic-small-{seed}", {"parameters": 1}
-        settings = SMOKE.replace(seed=seed)
-        save_record(settings, {"outcomes": outcomes}, fingerprint="", facts=facts, out=out)
+        save(shipped / f"arithmetic-small-{seed}", seed, {"multi-step": count, "single-step": 50})
     table = estimates.answers(estimates.shipped("small"))
     gap = estimates.lead(table, "multi-step", "single-step")
     assert gap.value == pytest.approx(np.mean(right) - 50)
-    assert [claim.verdict for claim in claims.claims()] == [verdict, *["not run"] * 3]
+    assert [claim.verdict for claim in claims.claims()] == [verdict, *["not run"] * 5]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from pelican_lib.arithmetic.equations import can_merge_fully
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS
 from pelican_lib.records import Record, recorded
 from pelican_lib.reporting.intervals import Estimate, accuracy, mean
@@ -16,8 +17,16 @@ def shipped(task: str) -> list[Record]:
     return list(recorded(f"arithmetic-{task}-").values())
 
 
+def having(records: Sequence[Record], *arms: str) -> list[Record]:
+    """The records in which all of these arms were trained."""
+    return [record for record in records if set(arms) <= set(record.settings["arms"])]
+
+
 def answers(records: Sequence[Record]) -> pd.DataFrame:
-    """A row for each seed, arm and problem, with ``correct``. The baseline is ``always 0``."""
+    """A row for each seed, arm and problem, with ``correct``. The baseline is ``always 0``.
+
+    ``shown_whole`` says whether multi-step data ever write the problem's pattern as one equation.
+    """
     frames = []
     for record in records:
         outcomes = record["outcomes"].assign(**{"always 0": 0}).reset_index(names="problem")
@@ -26,9 +35,11 @@ def answers(records: Sequence[Record]) -> pd.DataFrame:
         long = outcomes.melt(kept, arms, var_name="arm", value_name="predicted")
         frames.append(long.assign(seed=record.settings["seed"]))
     table = pd.concat(frames, ignore_index=True)
+    patterns = {text: "".join(text.split()[1::2]) for text in table.expression.unique()}
+    table["pattern"] = table.expression.map(patterns)
     return table.assign(
         correct=table.predicted == table.answer,
-        pattern=table.expression.str.replace(r"[\d ]", "", regex=True),
+        shown_whole=table.pattern.map({p: can_merge_fully(p) for p in set(patterns.values())}),
     )
 
 

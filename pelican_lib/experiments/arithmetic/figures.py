@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pelican_lib.arithmetic.equations import OPERATORS, can_merge_fully
+from pelican_lib.arithmetic.equations import OPERATORS
 from pelican_lib.experiments.arithmetic.estimates import answers, score
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, MAIN_ARMS
 from pelican_lib.records import Record
@@ -32,25 +32,40 @@ def accuracy_table(records: Sequence[Record]) -> pd.DataFrame:
         "seen, not in training": (table[~table.in_training], "seen"),
         "unseen": (table, "unseen"),
     }
-    arms = table.arm.unique()
+    arms = [arm for arm in (*ALL_ARMS, "always 0") if arm in set(table.arm)]
     cells = {
-        name: [str(score(rows, arm, test) or "–") for arm in arms]
-        for name, (rows, test) in columns.items()
+        name: [_cell(rows, arm, test) for arm in arms] for name, (rows, test) in columns.items()
     }
     return pd.DataFrame(
         {"seeds": table.groupby("arm").seed.nunique()[arms].to_numpy()} | cells, arms
     )
 
 
-def pattern_table(records: Sequence[Record]) -> pd.DataFrame:
+def pattern_table(records: Sequence[Record], arms: Sequence[str] = MAIN_ARMS) -> pd.DataFrame:
     """Unseen accuracy by operator pattern, and whether multi-step data ever show it whole."""
-    table = answers(records)
     rows = {
-        pattern: {"shown whole": "yes" if can_merge_fully(str(pattern)) else "never"}
-        | {arm: str(score(part, arm, "unseen") or "–") for arm in MAIN_ARMS}
-        for pattern, part in table.groupby("pattern")
+        pattern: {"shown whole": "yes" if whole else "never"}
+        | {arm: _cell(part, arm, "unseen", ".0f") for arm in arms}
+        for (whole, pattern), part in answers(records).groupby(["shown_whole", "pattern"])
     }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def whole_table(records: Sequence[Record], arms: Sequence[str]) -> pd.DataFrame:
+    """Each test's accuracy on the patterns that multi-step data show whole, and on the rest."""
+    table = answers(records)
+    parts = {"shown whole": table[table.shown_whole], "never whole": table[~table.shown_whole]}
+    cells = {
+        f"{test}, {name}": [_cell(rows, arm, test, ".0f") for arm in arms]
+        for test in TESTS
+        for name, rows in parts.items()
+    }
+    return pd.DataFrame(cells, list(arms))
+
+
+def _cell(table: pd.DataFrame, arm: str, test: str, spec: str = "") -> str:
+    found = score(table, arm, test)
+    return format(found, spec) if found else "–"
 
 
 def learning_curves(records: Sequence[Record]) -> Figure:
@@ -59,7 +74,8 @@ def learning_curves(records: Sequence[Record]) -> Figure:
     for axes, test in zip(panels, TESTS, strict=True):
         for record in records:
             for arm, curve in record["history"].groupby("arm", sort=False):
-                axes.plot(curve.tokens / 1e6, 100 * curve[test], color=COLOUR[str(arm)], label=arm)
+                line = {"color": COLOUR[str(arm)], "label": arm, "linewidth": 1.2}
+                axes.plot(curve.tokens / 1e6, 100 * curve[test], **line)
         baseline = score(answers(records), "always 0", test)
         style.chance_line(axes, baseline.value if baseline else np.nan, "always 0")
         axes.set(title=f"{test.capitalize()} problems", xlabel="training tokens (millions)")
@@ -70,10 +86,11 @@ def learning_curves(records: Sequence[Record]) -> Figure:
     return figure
 
 
-def pair_maps(records: Sequence[Record]) -> Figure:
-    """For each main arm and operator: the pairs in its corpus, and where its model errs."""
+def pair_maps(records: Sequence[Record], arms: Sequence[str] = MAIN_ARMS) -> Figure:
+    """For each arm and operator: the pairs in the first seed's corpus, and where its models err."""
     pairs, table = records[0]["pairs"], answers(records)
-    arms = [arm for arm in MAIN_ARMS if arm in pairs]
+    arms = [arm for arm in arms if arm in pairs]
+    table = table[table.arm.isin(arms)]
     columns = [(arm, operator) for arm in arms for operator in OPERATORS]
     figure, panels = style.new_figure(
         2, len(columns), height=2.1, sharex=True, sharey=True, squeeze=False
