@@ -29,8 +29,8 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
         | {"examples": 20_000, "test_examples": 2000, "layers": 3, "heads": 4}
         | {"steps": 3000, "batch_size": 64, "decay_share": 0.6, "weight_decay": 0.1}
         | {"learning_rate": 0.006, "eval_every": 250},
-        "full": {"arms": ALL_ARMS, "heads": 4, "batch_size": 128}
-        | {"steps": 8000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 500},
+        "full": {"arms": ALL_ARMS, "heads": 4, "batch_size": 128, "objective": "every-token"}
+        | {"steps": 10_000, "decay_share": 0.6, "weight_decay": 0.1, "eval_every": 500},
         # 15 epochs of GPT-2 small, with the defaults of transformers' Trainer.
         "paper": {"recipe": "paper", "width": 768, "layers": 12, "heads": 12, "batch_size": 64}
         | {"steps": 18_750, "warmup_steps": 0, "decay_share": 1.0, "eval_every": 1250}
