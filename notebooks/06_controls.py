@@ -192,7 +192,19 @@ for number, family, subject in ((8, study.SIZES, "size of corpus"), (9, study.DE
         page.show_figure(figures.by_variant(found, shapes), title)
 
 # %% [markdown]
-# None of them is in the shipped records, so the book takes no position on those four figures. Each run takes about twenty minutes on one CPU core. To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
+# Only the smallest corpus has been recorded. With a tenth of the documents, each read ten times, plain learning loses 2 points, which is within its interval, and chains of thought lose 4. That is little, but this world is small: a tenth of the corpus still holds every one of the whole corpus's 1,308 proofs. The paper's world may need more.
+#
+# The book takes no position on Figures 6, 7 and 9. Each run takes about twenty minutes on one CPU core. To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
+
+# %% tags=["remove-cell"]
+plain_loss, chain_loss = (
+    difference(*(select(ablated[name], *test) for name in ("main", "tenth")))
+    for test in (("plain", 16), ("chain", 4))
+)
+assert round(plain_loss.value) == 2 and plain_loss.low < 0 and round(chain_loss.value) == 4
+facts = study.runs("tenth")[0].facts
+assert round(facts["trained_tokens"] / facts["corpus_tokens"]) == 10
+assert facts["distinct_proofs"] == book.facts["distinct_proofs"] == 1308
 
 # %% tags=["hide-output"]
 page.show_text("\n".join(line for name in (*corpora, *ablations) for line in study.missing(name)))
@@ -250,7 +262,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Each control is a single training run of fixed length. It shows that the ability doesn't come as readily without a property, and not that it never could. We have not run the paper's four ablations.
+# Each control is a single training run of fixed length. It shows that the ability doesn't come as readily without a property, and not that it never could. Of the paper's four ablations we have run only the smaller corpus.
 #
 # ## Exercises
 #
