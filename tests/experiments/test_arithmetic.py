@@ -92,4 +92,4 @@ def test_the_verdict_depends_on_the_spread_over_seeds(shipped, right, verdict):
     table = estimates.answers(estimates.shipped("small"))
     gap = estimates.lead(table, "multi-step", "single-step")
     assert gap.value == pytest.approx(np.mean(right) - 50)
-    assert [claim.verdict for claim in claims.claims()] == [verdict, *["not run"] * 5]
+    assert [claim.verdict for claim in claims.claims()] == [verdict, *["not run"] * 6]

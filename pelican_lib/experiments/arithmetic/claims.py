@@ -48,6 +48,12 @@ _LEADS = [
         "The lead is more than coverage: it stays when single-step data show every pair.",
     ),
     _Lead(
+        "merge-any-over-coverage",
+        "merge-any",
+        "coverage",
+        "It also stays if a step can absorb any earlier one.",
+    ),
+    _Lead(
         "over-equal-tokens",
         "multi-step",
         "equal-tokens",
@@ -124,5 +130,6 @@ def _setting(records: list[Record]) -> str:
     return (
         f"{first.settings['numbers']} numbers modulo {first.settings['modulus']}, "
         f"{first.facts['parameters'] / 1e6:.1f}M parameters, "
+        f"objective {first.settings['objective']}, "
         + (f"{len(records)} seeds" if len(records) > 1 else "one seed")
     )

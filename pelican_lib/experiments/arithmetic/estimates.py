@@ -13,7 +13,10 @@ SEEN_ENOUGH = 95  # below this on the seen test, a gap on the unseen one may be 
 
 
 def shipped(task: str) -> list[Record]:
-    """The recorded seeds of the ``small`` task or of the ``paper``'s."""
+    """The recorded seeds of the ``small`` task, or of the ``paper``'s.
+
+    ``results`` gives the paper's task with a loss on the results alone.
+    """
     return list(recorded(f"arithmetic-{task}-").values())
 
 
