@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** In a small version of the paper's task, steps do help: 73% against 63% on combinations never met. The simpler reason would be that steps happen to show the missing pairs of numbers. But showing those pairs without any steps gains only 2 of the 10 points. This rests on one training seed, and we have not run the paper's full task.
+# **The answer.** Steps do help. On the paper's task, a model that reads steps gets 92% of the combinations that it never met, and one that reads bare results gets 57%. The simpler reason would be that steps happen to show the missing pairs of numbers, but that explains about a tenth of the gap. Two details that the paper passes over matter more. One is how steps are merged: with its algorithm as printed, our model's lead is only 4 points. The other is the loss: if it covers only the results, the model that reads no steps gets 98%.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -41,7 +41,7 @@ modulus = None  # @param {type: "raw"}
 numbers = None  # @param {type: "raw"}
 low_range = None  # @param {type: "raw"}
 high_range = None  # @param {type: "raw"}
-# Any of "multi-step", "single-step", "coverage" and "equal-tokens".
+# Any of "multi-step", "single-step", "coverage", "equal-tokens" and "merge-any".
 arms = None  # @param {type: "raw"}
 steps = None  # @param {type: "raw"}
 device = "auto"  # @param ["auto", "cpu", "cuda"]
@@ -66,7 +66,7 @@ from pelican_lib import hardware
 from pelican_lib.arithmetic import equations
 from pelican_lib.arithmetic.equations import Expression
 from pelican_lib.experiments.arithmetic import figures, stages
-from pelican_lib.experiments.arithmetic.estimates import answers, lead, score, shipped
+from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, score, shipped
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -92,13 +92,18 @@ page.show_source(equations.merge)
 page.show_text("\n".join(sorted({equations.merge(work, 0.5, Random(i)) for i in range(50)})))
 
 # %% [markdown]
-# This expression is never merged whole, since both of its products are worked before either sum.
-#
+# This expression is never merged whole. Both of its products are worked before either sum, and a step can absorb only the one just before it. That is the paper's Algorithm 3. But its prose lets a step absorb *a* previous step, which we can read as any. We call the data of that reading *merge-any*, and train on both.
+
+# %%
+variety = {equations.merge_any(work, 0.5, Random(i)) for i in range(50)}
+page.show_text("\n".join(sorted(variety, key=lambda text: (len(text), text))[:4]))
+
+# %% [markdown]
 # ## Things that never meet
 #
 # Now the trick. In training, an expression's numbers all come from a lower range or all from an upper one. The ranges overlap, so every number is met, but the smallest and the largest never share an expression. The *seen* test is drawn like the training data. The *unseen* test puts those strangers side by side.
 #
-# In the paper there are five numbers, from 0 to 9 or from 6 to 15. That task takes hours on a CPU, so by default we use a smaller one.
+# In the paper there are five numbers, from 0 to 9 or from 6 to 15. A model needs about a quarter of an hour of a CPU core for that task, so the live run uses a smaller one.
 
 # %%
 problems = stages.make_problems(settings)
@@ -114,7 +119,7 @@ for arm in settings.arms:
 # %% [markdown]
 # ## A live run
 #
-# Both corpora are written from the same expressions. Both models have the same size, schedule and objective, which is to predict each token that follows an `=`.
+# Both corpora are written from the same expressions. Both models have the same size, schedule and objective. The paper's objective is to predict every token. By default this run predicts only the results, which follow each `=`.
 
 # %%
 page.say(f"Training on {hardware.describe(settings.device, settings.precision)}.")
@@ -133,91 +138,127 @@ if {"multi-step", "single-step"} <= set(runs):
 #
 # ## Table 3
 #
-# Here is the paper's table, for GPT-2 small on its own task, and then ours for the small task.
+# Here is the paper's table, for GPT-2 small. Below it is ours, for the same task and objective, with a model of 0.2 million parameters. We come to its controls later.
 
 # %%
-records = shipped("small")
+records = shipped("paper")
 page.show_table(figures.PAPER_TABLE)
 page.show_table(figures.accuracy_table(records))
 page.show_origin(*records)
-if larger := shipped("paper"):
-    page.say("**Recorded on the paper's task**")
-    page.show_table(figures.accuracy_table(larger))
-    page.show_origin(*larger)
 
 # %% [markdown]
-# The pattern is the paper's. Single-step data give a perfect score on the seen test, and lose over a third of it on the unseen one. Multi-step data do worse on the seen test and better on the unseen. Our gap is 10 points, where the paper's is 26.
-#
-# Our multi-step model has not quite mastered the seen test. Few of its examples have the test's form, so it learns that form slowly.
+# The single-step model is all but perfect on the seen test, and falls to 57% on the unseen one, much as in the paper. The merge-any model nearly masters the seen test too, and keeps 92%. Its lead is 34.5 points, where the paper's is 25.6.
 
 # %%
 page.show_figure(
     figures.learning_curves(records),
-    "Multi-step data learn the seen test slowly. On the unseen test they start behind, and end a little ahead of the three others, which level off near 65%.",
+    "Single-step models learn the seen test quickly, and stay near 60% on the unseen one. "
+    "Merge-any models learn slowly, on both tests alike, and end near 90% on the unseen one.",
 )
 
 # %% [markdown]
-# On unseen problems the single-step models stop improving early. The multi-step model overtakes them only in the last third of its training, so a shorter run would have found the opposite. The curves also jump by several points from one evaluation to the next, which is a warning about any single run.
+# Each line is a seed. On unseen problems the single-step models stop improving early. The models that read steps learn slowly, since few of their examples have the test's form, but they learn both tests together. A short run would have found the opposite of the paper.
+#
+# ## Which merge?
+#
+# The multi-step model, which follows the printed algorithm, leads by only 4 points. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
+
+# %%
+readings = ("multi-step", "merge-any", "single-step")
+page.show_table(figures.whole_table(records, readings))
+
+# %% [markdown]
+# On the patterns that it has seen whole, it behaves as the paper says, and keeps 83% where the single-step model keeps 59%. On the other five it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. Longer training didn't mend this. Perhaps GPT-2 small does bridge that gap, or perhaps the authors' data were like merge-any. We can't tell which.
+#
+# Here is the unseen test for each pattern.
+
+# %%
+page.show_table(figures.pattern_table(records, readings))
+
+# %% [markdown]
+# The single-step model's trouble is mostly with sums. It does well on `****`, and gets about half of `++++`. Long products are often 0 modulo 16, which makes them easier.
 #
 # ## A simpler explanation
 #
-# The results of steps range over all the numbers. So multi-step data put small and large numbers side by side after all, as in `7 + 1`. The upper row of this picture counts each pair in each corpus, and is blank where a pair never occurs. The lower row shows how often a model fails a test problem in which that pair is written.
+# The results of steps range over all the numbers. So data with steps put small and large numbers side by side after all, as in `14 + 1`. The upper row of this picture counts each pair in each corpus, and is blank where a pair never occurs. The lower row shows how often a model fails a test problem in which that pair is written.
 
 # %%
 page.show_figure(
-    figures.pair_maps(records),
-    "Single-step data have two blank corners, where that model errs most. Multi-step data fill "
+    figures.pair_maps(records, ("single-step", "merge-any")),
+    "Single-step data have two blank corners, and that model errs only there. Merge-any data fill "
     "those corners, though thinly for products.",
 )
 
 # %% [markdown]
-# Perhaps, then, the multi-step model has simply been shown the missing entries of the tables. To test this we train a third model, on single-step data mixed with lone equations such as `1 * 6 = 6` for every pair. It has full *coverage*, and no steps. A fourth model tests an even duller explanation. Multi-step examples are longer, so it reads single-step data until it has read as many tokens.
+# Perhaps, then, steps simply supply the missing entries of the tables. To test this we mix single-step data with lone equations, such as `1 * 14 = 14`, for every pair. This corpus has full *coverage*, and no steps.
 
 # %%
-table = answers(records)
-leads = {
-    rival: lead(table, "multi-step", rival) for rival in ("single-step", "coverage", "equal-tokens")
-}
-for rival, gap in leads.items():
-    page.say(f"Multi-step's lead over {rival}: {gap:+.1f} points.")
+page.show_figure(
+    figures.pair_maps(records, ("coverage", "multi-step")),
+    "The coverage corpus has no blank corners, yet its model still errs there. The multi-step "
+    "model's errors are spread over the whole table.",
+)
+table, covered = answers(records), answers(having(records, "coverage"))
+gap, gain = (lead(covered, arm, "single-step") for arm in ("merge-any", "coverage"))
+page.say(
+    f"On the seeds that have all three, steps gain {gap:+.1f} points over single-step data, and "
+    f"coverage gains {gain:+.1f}. That is {gain.value / gap.value:.0%} of the gap."
+)
 
 # %% [markdown]
-# Neither control closes the gap. Coverage lifts the single-step model by 2 points, about a fifth of the gap, with an interval from −2 to 6. So it may explain nothing, or over half, and the multi-step model is still clearly ahead of it. More tokens do no better.
+# Coverage explains about a tenth of the gap. By its interval it may explain nothing, or as much as two fifths. The model that was shown every pair still errs in the same corners.
 #
-# Knowing `1 * 6` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not.
+# Knowing `1 * 14` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not.
 #
-# ## By pattern
+# ## The loss matters more
 #
-# The last view splits the unseen test by its operators.
+# So far each model has learnt to predict every token, the random numbers of the question included. What if the loss covers only the results? These runs change that, and train for a fifth fewer steps.
 
 # %%
-page.show_table(figures.pattern_table(records))
+results_only = shipped("results")
+page.show_table(figures.accuracy_table(results_only))
+page.show_origin(*results_only)
 
 # %% [markdown]
-# The lead is largest where products and sums are mixed, as in `**+` and `*++`. The exception is `*+*`, the one pattern that multi-step data never show whole, and there the two models tie. With sums alone, multi-step is slightly behind. Each row has only 81 problems.
+# The gap is gone. The single-step model gets 98% of the unseen test without reading one step, and no other model beats it. (One of the two coverage models had not finished learning, hence that row's interval.)
+#
+# So single-step data do hold all that is needed. Our guess at the cause is this. To predict the next *number*, a model must keep track of which range an expression is drawn from. An unseen problem belongs to neither range, and upsets a model that relies on knowing. We have not tested that guess.
+#
+# Nor is a loss on results a cure everywhere. The live run's small task uses it, and there steps still help, and neither control matches them. This is its record.
+
+# %%
+small = shipped("small")
+page.show_table(figures.accuracy_table(small))
+page.show_origin(*small)
+
 
 # %% tags=["remove-cell"]
-assert [round(score(table, arm, "unseen").value) for arm in ("multi-step", "single-step")] == [
-    73,
-    63,
-]
+def rounded(rows, test, *arms):
+    return [round(score(rows, arm, test).value) for arm in arms]
+
+
+assert rounded(table, "unseen", "merge-any", "single-step") == [92, 57]
+assert rounded(table, "seen", "multi-step") == [70] and score(table, "single-step", "seen").low > 98
+assert score(table, "merge-any", "seen").value > 95
+assert [round(lead(table, arm, "single-step").value, 1) for arm in readings[:2]] == [4.2, 34.5]
 assert (
-    score(table, "single-step", "seen").value > 99 and score(table, "multi-step", "seen").value < 95
+    round(gain.value / gap.value, 1) == 0.1 and gain.low < 0 and 0.35 < gain.high / gap.value < 0.45
 )
-assert all(gap.low > 0 for gap in leads.values())
-assert f"{lead(table, 'coverage', 'single-step'):.0f}" == "2 [-2, 6]"
-by_pattern = {
-    name: lead(rows, "multi-step", "single-step") for name, rows in table.groupby("pattern")
-}
-assert sorted(by_pattern, key=lambda name: -by_pattern[name].value)[:2] == ["**+", "*++"]
-assert abs(by_pattern["*+*"].value) < 2 and -7 < by_pattern["+++"].value < 0
+assert rounded(table[table.shown_whole], "unseen", "multi-step", "single-step") == [83, 59]
+assert max(rounded(table[~table.shown_whole], t, "multi-step")[0] for t in figures.TESTS) < 25
+assert rounded(table[table.pattern == "****"], "unseen", "single-step")[0] > 90
+assert 45 < rounded(table[table.pattern == "++++"], "unseen", "single-step")[0] < 55
+best, *others = rounded(answers(results_only), "unseen", "single-step", *readings[:2], "coverage")
+assert best == 98 > max(others)
+rivals = ("single-step", "coverage", "equal-tokens")
+assert all(lead(answers(small), "multi-step", rival).low > 0 for rival in rivals)
 
 # %% [markdown]
 # ## What we found
 #
-# Step-by-step data generalised better than bare results, and neither coverage of the pairs nor more tokens matched them.
+# With the paper's task and objective, data with steps generalised far better than bare results, and coverage of the pairs explained little of that. But we matched the paper's table only when a step could absorb any earlier one. And the weakness that steps mend is not in the single-step data alone, since it went when the loss covered only results.
 #
-# The evidence is thinner than the paper's. It is one seed on a task of four numbers modulo 8, so our intervals leave out the luck of training. The live run above uses that same seed unless you change it. We have no record of five numbers modulo 16, which `profile = "full"` runs.
+# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective.
 #
 # ## Exercises
 #
