@@ -161,7 +161,7 @@ page.show_figure(
 #
 # ## Which merge?
 #
-# The multi-step model, which follows the printed algorithm, leads by only 4 points. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
+# The multi-step model, which follows the printed algorithm, leads by only 4 points, which in a single seed could be luck. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
 
 # %%
 readings = ("multi-step", "merge-any", "single-step")
