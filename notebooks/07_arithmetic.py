@@ -206,7 +206,7 @@ page.say(
 )
 
 # %% [markdown]
-# Coverage explains about a tenth of the gap. By its interval it may explain nothing, or as much as two fifths. The model that was shown every pair still errs in the same corners.
+# Coverage explains about a tenth of the gap. By its interval it may explain nothing, or as much as two fifths. The model that was shown every pair still errs in the same corners. Length explains no more. Examples with steps are longer, so the *equal-tokens* model reads single-step data until it has read as many tokens. It ends where the single-step model did, at 58% in its one seed.
 #
 # Knowing `1 * 14` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not.
 #
@@ -240,6 +240,7 @@ def rounded(rows, test, *arms):
 assert rounded(table, "unseen", "merge-any", "single-step") == [92, 57]
 assert rounded(table, "seen", "multi-step") == [70] and score(table, "single-step", "seen").low > 98
 assert score(table, "merge-any", "seen").value > 95
+assert rounded(table[table.seed == 0], "unseen", "equal-tokens", "single-step") == [58, 58]
 assert [round(lead(table, arm, "single-step").value, 1) for arm in readings[:2]] == [4.2, 34.5]
 assert (
     round(gain.value / gap.value, 1) == 0.1 and gain.low < 0 and 0.35 < gain.high / gap.value < 0.45
