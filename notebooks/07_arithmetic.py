@@ -212,7 +212,7 @@ page.say(
 #
 # ## The loss matters more
 #
-# So far each model has learnt to predict every token, the random numbers of the question included. What if the loss covers only the results? These runs change that, and train for a fifth fewer steps.
+# The recorded models above learnt to predict every token, the random numbers of the question included. What if the loss covers only the results? These runs change that, and train for a fifth fewer steps.
 
 # %%
 results_only = shipped("results")
@@ -220,7 +220,7 @@ page.show_table(figures.accuracy_table(results_only))
 page.show_origin(*results_only)
 
 # %% [markdown]
-# The gap is gone. The single-step model gets 98% of the unseen test without reading one step, and no other model beats it. (One of the two coverage models had not finished learning, hence that row's interval.)
+# The gap is gone. The single-step model gets 98% of the unseen test without reading one step, and no other corpus does better on average. (One of the two coverage models had not finished learning, hence that row's interval.)
 #
 # So single-step data do hold all that is needed. Our guess at the cause is this. To predict the next *number*, a model must keep track of which range an expression is drawn from. An unseen problem belongs to neither range, and upsets a model that relies on knowing. We have not tested that guess.
 #
