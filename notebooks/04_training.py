@@ -129,8 +129,8 @@ rows = trained.history.iloc[np.unique(np.linspace(0, len(trained.history) - 1, 5
 live = {
     "million tokens": rows["tokens"] / 1e6,
     "validation loss": rows["validation_loss"],
-    "plain, 16 shots": rows["plain"],
-    "chains, 4 shots": rows["chain"],
+    "plain, 16 shots": rows["plain"].map("{:.0%}".format),
+    "chains, 4 shots": rows["chain"].map("{:.0%}".format),
 }
 page.show_table(pd.DataFrame(live).reset_index(drop=True), digits=2)
 page.show_agreement(

@@ -32,13 +32,12 @@ def accuracy_table(records: Sequence[Record]) -> pd.DataFrame:
         "seen, not in training": (table[~table.in_training], "seen"),
         "unseen": (table, "unseen"),
     }
-    arms = [arm for arm in (*ALL_ARMS, "always 0") if arm in set(table.arm)]
+    seeds = table.groupby("arm").seed.nunique()
+    arms = [arm for arm in (*ALL_ARMS, "always 0") if arm in seeds]
     cells = {
         name: [_cell(rows, arm, test) for arm in arms] for name, (rows, test) in columns.items()
     }
-    return pd.DataFrame(
-        {"seeds": table.groupby("arm").seed.nunique()[arms].to_numpy()} | cells, arms
-    )
+    return pd.DataFrame({"seeds": seeds[arms].to_numpy()} | cells, arms)
 
 
 def pattern_table(records: Sequence[Record], arms: Sequence[str] = MAIN_ARMS) -> pd.DataFrame:
@@ -71,12 +70,13 @@ def _cell(table: pd.DataFrame, arm: str, test: str, spec: str = "") -> str:
 def learning_curves(records: Sequence[Record]) -> Figure:
     """Accuracy on validation problems against tokens read, with a line for each seed."""
     figure, panels = style.new_figure(1, 2, sharey=True)
+    table = answers(records)
     for axes, test in zip(panels, TESTS, strict=True):
         for record in records:
             for arm, curve in record["history"].groupby("arm", sort=False):
                 line = {"color": COLOUR[str(arm)], "label": arm, "linewidth": 1.2}
                 axes.plot(curve.tokens / 1e6, 100 * curve[test], **line)
-        baseline = score(answers(records), "always 0", test)
+        baseline = score(table, "always 0", test)
         style.chance_line(axes, baseline.value if baseline else np.nan, "always 0")
         axes.set(title=f"{test.capitalize()} problems", xlabel="training tokens (millions)")
     panels[0].set(ylabel="accuracy (%)", ylim=(0, 102))
