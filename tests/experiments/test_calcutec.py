@@ -160,7 +160,7 @@ def test_a_claim_is_judged_once_its_record_exists(tmp_path, monkeypatch):
         return next(c.verdict for c in claims.claims() if c.id == "calcutec-table-1-paper-world")
 
     assert verdict() == "not run"
-    stages.run(SMOKE, tmp_path / "own" / "calcutec-curriculum")
+    stages.run(SMOKE, tmp_path / "own" / "calcutec-paper-world")
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "own"))
     assert verdict() == "not reproduced"
 

@@ -228,7 +228,7 @@ def _paper_world(outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
         "In the world of 100 atoms, 4-shot chain of thought solves single tasks.",
         TABLE_1_CHAIN,
         f"The 95% interval reaches {TABLE_1_CHAIN}.",
-        study.command("curriculum"),
+        study.command("paper-world"),
         note="No model has been trained in this world, which takes hours on a CPU. "
         "`--profile paper` has the paper's own model, for a GPU.",
     )

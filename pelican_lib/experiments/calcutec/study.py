@@ -49,19 +49,24 @@ VARIANTS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     "layers-3": _ablation("3 layers", layers=3),
     "layers-5": _ablation("5 layers", layers=5),
-    "curriculum": Variant(
-        "the paper's world, by a curriculum",
-        {
+    "paper-world": Variant(
+        "the paper's world, with our model",
+        _AS_MAIN
+        | {
             "atoms": 100,
             "rules_per_atom": 5,
             "min_depth": 5,
-            "documents": 60_000,
-            "width": 96,
-            "heads": 3,
-            "batch_size": 8,
-            "steps": 24_000,
-            "eval_every": 1000,
-            "curriculum": ("32/3/3/3000", "100/5/3/16000"),
+            # The paper's 50,000 training documents, and 100 for validation.
+            "documents": 50_100,
+            "validation_share": 0.00199,
+            "width": 128,
+            "heads": 4,
+            "steps": 12_000,
+            "eval_every": 250,
+            # The tests of its Tables 1 and 5, and our 16 plain shots.
+            "shapes": ("branching-3", "balanced-4"),
+            "shots": (4, 16),
+            "chain_shots": (4,),
         },
         seeds=1,
     ),
@@ -70,7 +75,7 @@ VARIANTS = {
 CONTROLS = ("no-pronouns", "unstable", "broken")
 SIZES = ("main", "half", "fifth", "tenth")
 DEPTHS = ("layers-3", "main", "layers-5")
-PAPER_WORLD = ("paper", "curriculum")
+PAPER_WORLD = ("paper", "paper-world")
 
 
 def record_name(variant: str, replicate: int = 0) -> str:
