@@ -20,6 +20,7 @@ from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
 MARGIN = 5
 ABOVE_ZERO = "by a lead whose whole 95% interval is above 0"
 BEATS_OVERLAP = f"The model beats the overlap rule on the same prompts, {ABOVE_ZERO}."
+UNDECIDED = "The estimate points the claim's way, but its interval is too wide to decide."
 TABLE_1_CHAIN = PAPER_TABLE_5["branching-3", "single"][1]
 
 Judgement = tuple[Estimate, Estimate, str]
@@ -215,9 +216,13 @@ def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
         labels = "; ".join(study.VARIANTS[variant].label for variant in missing)
         return replace(claim, note=f"It needs a model that has not been trained: {labels}.")
     value, gap, control = row.judge(*map(outcomes, row.variants))
-    verdict = effect(gap, paper_scale=False)
     return replace(
-        claim, value=value, control=control, setting=_setting(*row.variants), verdict=verdict
+        claim,
+        value=value,
+        control=control,
+        setting=_setting(*row.variants),
+        verdict=effect(gap, paper_scale=False),
+        note=UNDECIDED if gap.low <= 0 < gap.value else "",
     )
 
 

@@ -37,6 +37,11 @@ def accuracy(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
     return Estimate(estimate.value, max(estimate.low, 0), min(estimate.high, 100), estimate.n)
 
 
+def each_seed(rows: pd.DataFrame, column: str = "r1r2") -> list[float]:
+    """The accuracy of each training seed, in points."""
+    return _grid(rows, rows[column]).mean().tolist()
+
+
 def lead(rows: pd.DataFrame, column: str = "r1r2", over: str = "overlap") -> Estimate:
     """By how many points one column beats another on the same prompts."""
     grid = _grid(rows, rows[column] - rows[over])

@@ -51,8 +51,8 @@ VARIANTS = {
     "layers-5": _ablation("5 layers", layers=5),
     "paper-world": Variant(
         "the paper's world, with our model",
-        _AS_MAIN
-        | {
+        {
+            "precision": "bf16",
             "atoms": 100,
             "rules_per_atom": 5,
             "min_depth": 5,
@@ -61,7 +61,7 @@ VARIANTS = {
             "validation_share": 0.00199,
             "width": 128,
             "heads": 4,
-            "steps": 12_000,
+            "steps": 20_000,
             "eval_every": 250,
             # The tests of its Tables 1 and 5, and our 16 plain shots.
             "shapes": ("branching-3", "balanced-4"),

@@ -1,10 +1,10 @@
 """The tables of the Calcutec chapters. Each cell is an accuracy with its 95% interval."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from pelican_lib.experiments.calcutec.estimates import accuracy, lead, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
 
 COLUMNS = {
@@ -49,7 +49,10 @@ def headline(outcomes: pd.DataFrame) -> pd.DataFrame:
     for test in HEADLINES:
         if len(rows := select(outcomes, *test)):
             column = {name: f"{accuracy(rows, c)}" for c, name in COLUMNS.items() if c in rows}
-            table[heading(*test)] = column | {"model's lead over overlap": f"{lead(rows):+.1f}"}
+            column["model's lead over overlap"] = f"{lead(rows):+.1f}"
+            if len(seeds := each_seed(rows)) > 1:
+                column["model, r1 r2, each seed"] = _listed(seeds)
+            table[heading(*test)] = column
     return pd.DataFrame(table)
 
 
@@ -114,16 +117,34 @@ def comparison(
     histories: Mapping[str, pd.DataFrame],
     column: str = "r1r2",
 ) -> pd.DataFrame:
-    """A row for each variant: single tasks, and each seed's onset of chain of thought."""
+    """A row for each variant on single tasks, with each seed's accuracy and onset; then the rule.
+
+    Two or three seeds can give a very wide interval, so their own values stand beside it.
+    """
     table = {}
     for variant, each in outcomes.items():
+        row = {}
+        for format, shots in HEADLINES[1:]:
+            rows = select(each, format, shots)
+            row[heading(format, shots), "mean"] = f"{accuracy(rows, column):.0f}"
+            row[heading(format, shots), "each seed"] = _listed(each_seed(rows, column))
         onsets = [onset(history) for _, history in histories[variant].groupby("replicate")]
-        table[VARIANTS[variant].label] = {
-            **{heading(*t): f"{accuracy(select(each, *t), column)}" for t in HEADLINES[1:]},
-            "seeds": len(onsets),
-            "onset, million tokens": ", ".join(f"{t / 1e6:.1f}" if t else "none" for t in onsets),
-        }
-    return pd.DataFrame(table).T
+        row["onset", "million tokens"] = ", ".join(
+            f"{t / 1e6:.1f}" if t else "none" for t in onsets
+        )
+        table[VARIANTS[variant].label] = row
+    first = next(iter(outcomes.values()))
+    table[COLUMNS["overlap"]] = {
+        (heading(*test), "mean"): f"{accuracy(select(first, *test), 'overlap'):.0f}"
+        for test in HEADLINES[1:]
+    }
+    return pd.DataFrame(list(table.values()), list(table), pd.MultiIndex.from_tuples(row)).fillna(
+        ""
+    )
+
+
+def _listed(points: Iterable[float]) -> str:
+    return ", ".join(f"{each:.0f}" for each in points)
 
 
 def _beside_controls(rows: pd.DataFrame) -> dict[str, str]:
