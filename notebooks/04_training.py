@@ -152,14 +152,15 @@ page.show_figure(
 page.show_origin(*study.runs("main"))
 
 # %% [markdown]
-# The ability comes early. Both accuracies are over 70% at the first evaluation, after a million tokens, and over 75% by two million. Then they creep, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Each point rests on 384 prompts, so wiggles of a few points are noise.
+# The ability comes early. In all three seeds, both accuracies are over 65% at the first evaluation, after a million tokens, and over 70% at the second. Then they creep, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Each point rests on 384 prompts, so wiggles of a few points are noise.
 
 # %% tags=["remove-cell"]
-first = history[history["replicate"] == 0]
-assert first["tokens"].iloc[0] < 1.2e6 and first[["plain", "chain"]].iloc[0].min() > 0.70
-assert first["tokens"].iloc[1] < 2.3e6 and first[["plain", "chain"]].iloc[1].min() > 0.75
-assert first["validation_loss"].is_monotonic_decreasing
-assert 0.75 < first[["plain", "chain"]].iloc[-1].mean() < 0.85
+seeds = history.groupby("replicate")
+assert len(seeds) == 3 and seeds["validation_loss"].is_monotonic_decreasing.all()
+for place, tokens, least in ((0, 1.2e6, 0.65), (1, 2.3e6, 0.70)):
+    assert seeds.nth(place)["tokens"].max() < tokens
+    assert seeds.nth(place)[["plain", "chain"]].min(axis=None) > least
+assert 0.75 < seeds.last()[["plain", "chain"]].mean(axis=None) < 0.85
 
 # %% [markdown]
 # ## Does it work out the pronouns?
@@ -186,23 +187,43 @@ assert 0.45 < late["pronoun"] / early["pronoun"] < 0.55
 assert 0 < (early - late)["atom"] < (early - late)["pronoun"] / 2
 
 # %% [markdown]
-# ## Larger runs
+# ## The paper's world
 #
-# The `paper` profile has the paper's world, its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. For a CPU there is a `curriculum`, which the paper doesn't use: it trains on the small world, then on short proofs in the paper's world, and then on deep ones.
+# The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded one model there, on the paper's 50,000 documents. It has our recipe, at twice the width.
 
 # %%
-page.show_table(study.status(*study.PAPER_WORLD))
-for variant, outcomes in study.tables(*study.PAPER_WORLD).items():
-    page.say(f"**Recorded: {study.VARIANTS[variant].label}.**")
-    page.show_table(tables.headline(outcomes))
-page.show_text("\n\n".join(study.command(variant) for variant in study.PAPER_WORLD))
+large = study.runs("paper-world")[0]
+page.say(
+    f"It has {large.facts['parameters']:,} weights, and read "
+    f"{large.facts['trained_tokens'] / 1e6:.0f} million tokens in "
+    f"{large.facts['cpu_seconds'] / 3600:.1f} hours on one CPU core."
+)
+page.show_figure(
+    figures.training({"the paper's world": large["history"]}),
+    "In the paper's world, chains of thought climb slowly to about 90%. Plain prompts level off at about 65%.",
+)
+page.show_origin(large)
+
+# %% [markdown]
+# Here the ability comes slowly. Chains of thought need about 9 million tokens to stay above 65%, where the small world needs one million. They keep climbing for the whole run, and end above 90%: higher than in the small world. Plain prompts level off early, at about 65%. [The next chapter](05_in_context.ipynb) tests this model beside the paper's.
+#
+# The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
+
+# %%
+page.show_text(study.command("paper"))
+
+# %% tags=["remove-cell"]
+curve = large["history"]
+assert round(tables.onset(curve) / 1e6) == 9 and curve["chain"].iloc[-1] > 0.9
+assert 0.62 < curve["plain"][curve["tokens"] > 15e6].mean() < 0.68
+assert large.settings["width"] == 2 * book.settings["width"]
 
 # %% [markdown]
 # ## What we found
 #
-# Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads.
+# Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads. The paper's world takes a wider model and longer training.
 #
-# We have not shown this in the paper's world of 100 atoms. Nor have we shown yet that the model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: [the tests](05_in_context.ipynb) and [the controls](06_controls.ipynb).
+# We haven't shown yet that a model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: [the tests](05_in_context.ipynb) and [the controls](06_controls.ipynb).
 #
 # ## Exercises
 #

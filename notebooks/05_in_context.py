@@ -15,7 +15,7 @@
 #
 # **The question.** [Our model](04_training.ipynb) answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** It does more. With 16 plain demonstrations it scores 75%, where the rule scores 60%. Chains of thought raise it to 84%. It copes with rare verbalizers, and with classes that no pronoun has ever meant. But its lead vanishes on inputs unlike any that it has read, so it is far from the ideal reasoner of the theory.
+# **The answer.** It does more. With 16 plain demonstrations it scores 74%, where the rule scores 60%. Chains of thought raise it to 82%. It copes with rare verbalizers, and with classes that no pronoun has ever meant. But its lead vanishes on inputs unlike any that it has read. In the paper's own, larger world, a chain of thought scores 91%, as in the paper, and keeps a lead on new inputs. Plain prompts there do little better than the rule.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -65,7 +65,7 @@ from pelican_lib.calcutec import baselines, prompts, tasks
 from pelican_lib.calcutec.bayes import BayesianReader
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
-from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, each_seed, lead, select
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -158,7 +158,7 @@ page.show_agreement(
 # %% [markdown]
 # ## The recorded results
 #
-# From here on, the numbers are from the book's records.
+# From here on, the numbers are from the book's records. They are means over three models, each with its own corpus and its own first weights. Their intervals cover both the draw of the tasks and the luck of training.
 
 # %%
 outcomes = study.table("main")
@@ -167,13 +167,12 @@ page.show_figure(
     "Accuracy against demonstrations. The model lies between the overlap rule and the ceiling.",
 )
 page.show_table(tables.headline(outcomes))
-page.show_table(study.status("main"))
 page.show_origin(*study.runs("main"))
 
 # %% [markdown]
-# The controls behave. Shuffled labels give chance, and so does an untrained model on plain prompts. In a chain of thought the untrained model seldom reaches a verbalizer at all. The trained model beats the overlap rule in all three columns, and by more than its interval. It also stays well under the ceiling.
+# The controls behave. Shuffled labels come within three points of chance, and so does an untrained model on plain prompts. In a chain of thought it falls below chance, since random weights often never reach a verbalizer. The trained model beats the overlap rule by more than its interval with 16 plain demonstrations, and with chains of thought. With only 4 plain ones, the seeds range from 60% to 70%, and the lead is within its interval. The model always stays well under the ceiling.
 #
-# With two ordinary atoms as its verbalizers it can hardly do the task. In its corpus only pronouns ever take a new meaning, and it has learnt just that. The intervals cover the draw of the tasks. Unless the table above shows several seeds, they leave out the luck of training.
+# With two ordinary atoms as its verbalizers it can hardly do the task. In its corpus only pronouns ever take a new meaning, and it has learnt just that.
 #
 # ### How much of it is overlap?
 #
@@ -192,7 +191,7 @@ sharing = {True: "shares an atom", False: "shares none"}
 page.show_table(tables.by_subset(select(outcomes, "plain", 4), "shares_atoms", sharing))
 
 # %% [markdown]
-# So the model does two things. It follows overlap: it is right nine times in ten where the rule is right, and only half the time where the rule misleads. It also sees past overlap: where the rule ties, it is right three times in four, and on queries that share no atom it is well above chance. Of its 25 points above chance at 16 shots, the rule alone would earn 10.
+# So the model does two things. It follows overlap: it is right nearly nine times in ten where the rule is right, and only half the time where the rule misleads. It also sees past overlap: where the rule ties, it is right three times in four. On queries that share no atom it scores 61%, though that interval just reaches chance. Of its 24 points above chance at 16 shots, the rule alone would earn 10.
 #
 # ### Has it only memorised proofs?
 #
@@ -222,7 +221,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# The rare verbalizers cost little, although the model has met them a ninth as often. Pairs that no pronoun has meant are learnt as well as those that have been. Both agree with the paper. Larger classes are harder, and on triples the model's lead over the overlap rule is within its interval.
+# The rare verbalizers cost little, although the model has met them a ninth as often. Pairs that no pronoun has meant are learnt as well as those that have been. Both agree with the paper. Larger classes are harder, but at 16 shots the model beats the overlap rule on all four kinds.
 #
 # The paper's Figure 5 changes the shape of the inputs' proofs too.
 
@@ -233,11 +232,11 @@ page.show_figure(
 )
 
 # %% [markdown]
-# The model does as well with four premises as with three, and best with balanced proofs, which never led to a topic in training. That looks like a striking generalisation. But look at the third column: the overlap rule gains as much, since longer inputs share more atoms. On branching inputs of four premises the model has no lead at all.
+# The model does as well with four premises as with three, and best with balanced proofs, which never led to a topic in training. That looks like a striking generalisation. But look at the third column: the overlap rule gains even more, since longer inputs share more atoms. On balanced inputs the model's lead is within its interval, and on branching inputs of four premises it has none.
 #
 # ## Chain of thought
 #
-# Here is the paper's Table 1, at 4 shots. The last column is the paper's own result, with `r1 r2` and with `r3 r4`. It comes from a larger world and a far larger model, so compare the pattern and not the digits.
+# Here is the paper's Table 1, at 4 shots. The last column is the paper's own result, with `r1 r2` and with `r3 r4`. It comes from a larger world, which we turn to below. For now, compare the pattern and not the digits.
 
 # %%
 page.show_table(tables.four_shots(outcomes, "branching-3"))
@@ -249,7 +248,7 @@ page.show_table(tables.four_shots(outcomes, "branching-3"))
 page.show_table(tables.four_shots(outcomes, "balanced-4"))
 
 # %% [markdown]
-# On branching inputs, a chain of thought helps with every kind of task, as in the paper, though on doubles the gain is within its interval. On balanced inputs it doesn't help our model, where the paper's gains up to 21 points. Our model nearly always reaches an answer, but it writes fewer than two steps on average, and a balanced proof needs three.
+# On branching inputs, a chain of thought helps with every kind of task, as in the paper, though on triples the gain is within its interval. On balanced inputs it doesn't help our model, where the paper's gains up to 21 points. Our model nearly always reaches an answer, but for these inputs it writes fewer than two steps on average, and a balanced proof needs three.
 
 # %%
 page.show_table(tables.chain_quality(outcomes))
@@ -263,40 +262,103 @@ for shape in ("branching-3", "balanced-4"):
     page.show_table(tables.chain_shots(outcomes, shape))
 
 # %% [markdown]
-# The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds about three points.
+# The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds three or four points.
 
 # %% tags=["remove-cell"]
-chain = select(outcomes, "chain", 4)
-assert [round(accuracy(plain, column).value) for column in ("r1r2", "overlap")] == [75, 60]
-assert round(accuracy(chain).value) == 84
-assert all(lead(select(outcomes, *test)).low > 0 for test in tables.HEADLINES)
+chain, few = select(outcomes, "chain", 4), select(outcomes, "plain", 4)
+assert [round(accuracy(plain, column).value) for column in ("r1r2", "overlap")] == [74, 60]
+assert round(accuracy(chain).value) == 82 and len(each_seed(chain)) == 3
+assert all(abs(accuracy(rows, "shuffled").value - 50) < 3 for rows in (few, plain, chain))
+assert all(abs(accuracy(rows, "untrained").value - 50) < 3 for rows in (few, plain))
+assert max(each_seed(chain, "untrained")) < 50
+assert lead(plain).low > 0 and lead(chain).low > 0 > lead(few).low
+assert [round(pick(each_seed(few))) for pick in (min, max)] == [60, 70]
 assert accuracy(plain, "atoms").high < 60 and accuracy(chain, "atoms").high < 50
 by_rule = [accuracy(plain[plain["overlap"] == credit]).value for credit in verdicts]
-assert np.allclose(by_rule, [90, 75, 50], atol=2)
-assert accuracy(select(outcomes, "plain", 4, shares_atoms=False)).low > 55
+assert np.allclose(by_rule, [88, 75, 50], atol=2.5)
+apart = accuracy(select(outcomes, "plain", 4, shares_atoms=False))
+assert round(apart.value) == 61 and 49 < apart.low < 50
 within, new = (select(outcomes, "plain", 16, shape=None, opening=o) for o in ("within", "new"))
 assert lead(within).low > 10 and lead(new).low < 0 < lead(new).high and accuracy(new).low > 50
 assert lead(select(outcomes, "chain", 4, shape=None, opening="new")).high < 0
 assert round(book.facts["distinct_proofs"], -2) == 1300
 assert lead(select(outcomes, "plain", 16, kind=None), "r3r4", "r1r2").low > -5
-unseen, triple = (select(outcomes, "plain", 16, kind=k) for k in ("double-unseen", "triple"))
-assert lead(unseen).low > 0 > lead(triple).low
+assert all(lead(select(outcomes, "plain", 16, kind=kind)).low > 0 for kind in figures.KIND_LINES)
 assert lead(select(outcomes, "plain", 16, shape="branching-4")).value < 0
+assert lead(select(outcomes, "plain", 16, shape="balanced-4")).low < 0
 for kind in ("single", "double", "triple"):
     branching, balanced = (
         difference(*(select(outcomes, f, 4, kind=kind, shape=shape) for f in ("chain", "plain")))
         for shape in ("branching-3", "balanced-4")
     )
-    assert branching.value > 5 and (branching.low > 0) == (kind != "double") and balanced.low < 0
-assert tables.chain_quality(outcomes)["steps in a chain"].max() < 2
-assert accuracy(select(outcomes, "chain", 2)).low > 75
+    assert branching.value > 5 and (branching.low > 0) == (kind != "triple") and balanced.low < 0
+assert tables.chain_quality(outcomes).loc["balanced-4", "steps in a chain"] < 2
+by_shots = [accuracy(select(outcomes, "chain", shots)) for shots in (2, 4, 6)]
+assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
+
+# %% [markdown]
+# ## In the paper's world
+#
+# So far the world has been ours. Now we test [the model that we trained in the paper's](04_training.ipynb), with its 100 atoms and its deep proofs. This is one training seed, so the intervals cover only the draw of the tasks.
+
+# %%
+large = study.table("paper-world")
+page.show_table(tables.headline(large))
+page.show_origin(*study.runs("paper-world"))
+
+# %% [markdown]
+# Here is the paper's Table 1 again. This time the digits can be compared.
+
+# %%
+page.show_table(tables.four_shots(large, "branching-3"))
+
+# %% [markdown]
+# With `r1` and `r2`, our chains of thought score 91, 78 and 68, and the paper's score 91.7, 76.3 and 73.0. Each of the paper's figures lies inside our interval, although our model has only 0.7 million weights. The rare verbalizers cost our chains up to 8 points, where they cost the paper's nothing.
+#
+# Now read the plain rows beside the overlap rule. The paper's figures for `r1` and `r2` are all within two points of what it scores in our draw of that world, and our model leads it by 4 points at most. Even 16 demonstrations give no clear lead. **In this world, most of plain in-context learning is what overlap alone would earn.** Chains of thought are another matter: they beat their rule by 14 to 24 points.
+#
+# The corpus holds about 41,000 distinct proofs, thirty times as many as the small world's. Does the lead now reach premises that never stood together in an opening?
+
+# %%
+page.show_table(tables.by_subset(select(large, "chain", 4, shape=None), "opening", openings))
+
+# %% [markdown]
+# It does. Such inputs are harder, but the model beats the rule on them by 14 points, where the small world's models fell behind it. Last come the balanced inputs of the paper's Table 5.
+
+# %%
+page.show_table(tables.four_shots(large, "balanced-4"))
+
+# %% [markdown]
+# Here we fall short. A chain of thought helps on single tasks, but it stays 10 to 14 points under the paper's on every kind. Our model carries less of its skill over to a shape of proof that it wasn't trained on.
+
+# %% tags=["remove-cell"]
+kinds = ("single", "double", "triple")
+ours = {
+    cell: select(large, "chain", 4, shape=cell[0], kind=cell[1]) for cell in tables.PAPER_TABLE_5
+}
+matched, short = ([ours[shape, kind] for kind in kinds] for shape in ("branching-3", "balanced-4"))
+assert [round(accuracy(rows).value) for rows in matched] == [91, 78, 68]
+assert [round(lead(rows).value) for rows in matched] == [24, 21, 14]
+assert round(max(lead(rows, "r1r2", "r3r4").value for rows in matched)) == 8
+for kind, rows, balanced in zip(kinds, matched, short, strict=True):
+    paper_plain, paper_chain = tables.PAPER_TABLE_5["branching-3", kind][:2]
+    assert accuracy(rows).low < paper_chain < accuracy(rows).high
+    bare = select(large, "plain", 4, kind=kind)
+    assert abs(paper_plain - accuracy(bare, "overlap").value) < 2 and lead(bare).value < 4
+    assert 10 < tables.PAPER_TABLE_5["balanced-4", kind][1] - accuracy(balanced).value < 14
+assert lead(select(large, "plain", 16)).low < 0
+assert difference(short[0], select(large, "plain", 4, shape="balanced-4")).low > 0
+novel = lead(select(large, "chain", 4, shape=None, opening="new"))
+assert round(novel.value) == 14 and novel.low > 0
+facts = study.runs("paper-world")[0].facts
+assert (round(facts["distinct_proofs"], -3), round(facts["parameters"], -5)) == (41_000, 700_000)
 
 # %% [markdown]
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, beyond what copying by overlap can do. It does so with rare verbalizers and new classes, and better still with chains of thought. These are the paper's main findings, in a world a third of the size.
+# A model that only predicts Calcutec learns tasks in context. In the small world it gets past overlap with plain prompts, with rare verbalizers and with new classes. In the paper's world its chains of thought match the paper's Table 1, and carry over to new premises.
 #
-# We did not find its gain from chains of thought on balanced proofs, nor a lead on wholly new premises. Our model is about 250 times smaller than the paper's GPT-2 at its default width, so these may be limits of scale. Next we ask [what in the corpus causes the ability](06_controls.ipynb).
+# Our controls add a caution. In the paper's world, plain prompts do little better than counting shared atoms, for our model and in the paper's Table 1 alike. And we did not match its chains of thought on balanced proofs. That model of ours is about 60 times smaller than the paper's GPT-2 at its default width, so this may be a limit of scale. Next we ask [what in the corpus causes the ability](06_controls.ipynb).
 #
 # ## Exercises
 #

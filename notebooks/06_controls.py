@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec [learns in context](05_in_context.ipynb). The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Take the pronouns out of the corpus, and the model stays at chance. Keep them, but let their meanings change from one paragraph to the next, and it does no better. Break the logic of half the paragraphs, and its accuracy falls from 75% to 54%. Each of these is one training seed.
+# **The answer.** No. With the ordinary corpus, models score 74% from 16 demonstrations. Take the pronouns out, and they stay at chance. Keep them, but let their meanings change from one paragraph to the next, and they do no better. Nor do they if half the paragraphs break the rules. We trained three seeds on each corpus, and no spoilt one reaches even the overlap rule.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -58,7 +58,14 @@ from pelican_lib import records
 from pelican_lib.calcutec import process, prompts, tasks
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
-from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.experiments.calcutec.estimates import (
+    accuracy,
+    difference,
+    each_seed,
+    lead,
+    seed_range,
+    select,
+)
 from pelican_lib.experiments.calcutec_heads import figures as head_figures
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
@@ -102,25 +109,27 @@ show_document(p_broken=0.5)
 # %% [markdown]
 # ## Does the ability go?
 #
-# We trained the same model on each corpus, for the same count of steps, and gave them all the same prompts. A model that has never seen a pronoun can't be fairly tested with one. So we also test every model with two ordinary atoms as its verbalizers.
+# We trained three models on each corpus, with fresh documents and fresh weights for each seed. All have the same size and count of steps, and all get the same prompts. A model that has never seen a pronoun can't be fairly tested with one. So we also test every model with two ordinary atoms as its verbalizers.
 
 # %%
 corpora = ("main", *study.CONTROLS)
 outcomes, histories = study.tables(*corpora), study.tables(*corpora, name="history")
 page.show_figure(
     figures.controls(outcomes),
-    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is below that rule, and near chance or under it.",
+    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is below that rule, and near chance.",
 )
 page.say("**With the pronouns `r1` and `r2` as verbalizers**")
 page.show_table(tables.comparison(outcomes, histories))
+
+# %% tags=["hide-output"]
 page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
 
 # %% [markdown]
 # *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 #
-# **Without pronouns, nothing is learnt in context.** It is no surprise that this model can't use `r1` and `r2`, which it has never read. But with atoms as verbalizers it is at chance too. Reading proofs is not enough.
+# **Without pronouns, nothing is learnt in context.** It is no surprise that these models can't use `r1` and `r2`, which they have never read. But with atoms as verbalizers they are at chance too. Reading proofs is not enough.
 #
-# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. The model even falls *below* chance. To see why, we look at how sure it is, on some fresh prompts.
+# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. Two seeds are near chance, and the first is far *below* it. Has that one learnt the task backwards? We look at how sure it is, on some fresh prompts.
 
 # %%
 book = study.main_run()
@@ -140,9 +149,9 @@ page.say("**The right verbalizer's share of the two**")
 page.show_table(pd.DataFrame(sureness, ["lowest tenth", "median", "highest tenth"]).T, digits=2)
 
 # %% [markdown]
-# It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. We haven't found the source of that tilt, and another seed might not share it.
+# It hasn't. It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. The other two seeds don't share the tilt, so it isn't something that the corpus teaches.
 #
-# **With broken logic, most of the ability goes.** The pronouns are stable here, and the model is a little above chance. But it falls below the overlap rule in both formats. It has also read only half as many sound proofs, so we can't say that a longer training wouldn't make up the loss.
+# **With broken logic, it goes too.** The pronouns are stable here, but every seed falls below the overlap rule, in both formats. Each has also read only half as many sound proofs, so we can't say that a longer training wouldn't make up the loss.
 
 # %%
 page.show_figure(
@@ -151,63 +160,125 @@ page.show_figure(
 )
 
 # %% [markdown]
-# Every model learns to predict its own corpus, so none of them simply failed to train. The losses can't be compared, since the corpora differ. The model without pronouns is validated with atoms as verbalizers, and its chains seldom reach one.
+# Every model learns to predict its own corpus, so none of them simply failed to train. The losses can't be compared, since the corpora differ. The models without pronouns are validated with atoms as verbalizers, and their chains seldom reach one.
 
 # %% tags=["remove-cell"]
 plain = {name: select(each, "plain", 16) for name, each in outcomes.items()}
-assert (
-    accuracy(plain["no-pronouns"], "atoms").low < 50 < accuracy(plain["no-pronouns"], "atoms").high
-)
-assert accuracy(plain["unstable"]).high < 50 < accuracy(plain["main"]).low
-assert [round(accuracy(plain[name]).value) for name in ("main", "broken")] == [75, 54]
-assert accuracy(plain["broken"]).low > 50 and lead(plain["broken"]).high < 0
-assert lead(select(outcomes["broken"], "chain", 4)).high < 0
+assert round(accuracy(plain["main"]).value) == 74
+assert all(len(each_seed(rows)) == 3 for rows in plain.values())
+assert np.allclose(each_seed(plain["no-pronouns"], "atoms"), 50, atol=3)
+tilted, *level = each_seed(plain["unstable"])
+assert tilted < 40 and np.allclose(level, 50, atol=4)
+for name in study.CONTROLS:
+    assert abs(accuracy(plain[name]).value - 50) < 5
+    for rows in (plain[name], select(outcomes[name], "chain", 4)):
+        assert max(each_seed(rows)) < accuracy(rows, "overlap").value
 low, median, high = sureness["unstable pronouns"]
 assert 0.3 < low < median < 0.5 < high < 0.7
-assert all(each["validation_loss"].is_monotonic_decreasing for each in histories.values())
+for each in histories.values():
+    assert each.groupby("replicate")["validation_loss"].is_monotonic_decreasing.all()
 
 # %% [markdown]
 # ## The paper's ablations
 #
-# The paper varies four things: it skips no steps (its Figure 6), leaves the first step as it was (Figure 7), shrinks the corpus (Figure 8), and changes the count of layers (Figure 9). Each needs a newly trained model. This section draws whichever of them have been recorded.
+# The paper varies four things: it skips no steps, leaves the first step as it was, shrinks the corpus, and changes the count of layers. We trained two seeds for each. Two seeds that disagree give a very wide interval, so read their own values too. In the figures of this section, a band runs from the lowest seed to the highest.
 
 # %%
 ablations = ("no-skip", "no-rewrite", *study.SIZES[1:], "layers-3", "layers-5")
-page.show_table(study.status(*ablations))
-ablated = study.tables("main", *ablations)
-if len(ablated) > 1:
-    page.show_table(tables.comparison(ablated, study.tables(*ablated, name="history")))
+ablated, curves = study.tables("main", *ablations), study.tables("main", *ablations, name="history")
+page.show_table(tables.comparison(ablated, curves))
 
-# %% tags=["hide-input"]
-shapes = ["balanced-4", "branching-4", "branching-3"]
-for number, variant in ((6, "no-skip"), (7, "no-rewrite")):
-    if variant in ablated:
-        title = f"The paper's Figure {number}: {study.VARIANTS[variant].label}."
-        page.say(f"**{title}**")
-        page.show_figure(figures.by_kind(ablated[variant], shapes), title)
-for number, family, subject in ((8, study.SIZES, "size of corpus"), (9, study.DEPTHS, "depth")):
-    if len(found := study.tables(*family)) > 1:
-        title = f"The paper's Figure {number}: single tasks, by {subject}."
-        page.say(f"**{title}**")
-        page.show_figure(figures.by_variant(found, shapes), title)
+# %% tags=["hide-output"]
+page.show_origin(*(record for variant in ablations for record in study.runs(variant)))
 
 # %% [markdown]
-# Only the smallest corpus has been recorded. With a tenth of the documents, each read ten times, plain learning loses 2 points, which is within its interval, and chains of thought lose 4. That is little, but this world is small: a tenth of the corpus still holds every one of the whole corpus's 1,308 proofs. The paper's world may need more.
+# ### No step is skipped
 #
-# The book takes no position on Figures 6, 7 and 9. Each run takes about twenty minutes on one CPU core. To add a missing run to this page and to [the ledger](../book/ledger.md), run its command and build the book again.
+# A plain demonstration leaps from its premises to a pronoun. The corpus prepares a model for this by merging steps and dropping antecedents. The paper's Figure 6 turns both off.
+
+# %%
+shapes = ["balanced-4", "branching-4", "branching-3"]
+page.show_figure(
+    figures.by_kind(ablated["no-skip"], shapes, band=seed_range),
+    "With nothing skipped, accuracy still rises above chance, but stays near the overlap rule or under it.",
+)
+
+# %% [markdown]
+# Both seeds still learn something in context. With 16 plain demonstrations they score less than any model of the ordinary corpus: one beats the overlap rule by 9 points, and the other only matches it. So skipping seems to help, and we can't say that a model gets past overlap without it.
+#
+# ### The first step is left as it was
+#
+# The ordinary corpus lists all of a proof's premises in its first step, as a prompt does. The paper's Figure 7 leaves that out, and finds that it isn't needed.
+
+# %%
+page.show_figure(
+    figures.by_kind(ablated["no-rewrite"], shapes, band=seed_range),
+    "Without the rewritten first step, accuracy still rises with the count of demonstrations.",
+)
+
+# %% [markdown]
+# We find the same. With 16 plain demonstrations both seeds beat the overlap rule, by 8 points or more, and their mean is within 2 points of the ordinary corpus's. But they lie far enough apart that the interval of their lead includes 0, so the ledger's rule isn't met.
+#
+# ### A smaller corpus
+#
+# The paper's Figure 8 keeps a half, a fifth and a tenth of the documents. We keep the count of steps, so the smallest corpus is read ten times.
+
+# %%
+page.show_figure(
+    figures.by_variant(study.tables(*study.SIZES), shapes),
+    "The curves of the four sizes of corpus lie close together.",
+)
+
+# %% [markdown]
+# The size matters little. On branching inputs of three premises, every corpus scores within 5 points of the whole one, in both formats. But this world is small: a tenth of the corpus still holds every one of the whole corpus's 1,308 proofs. The paper's world, with its tens of thousands, may need more.
+#
+# ### Fewer layers, and more
+#
+# In the paper's Figure 9, deeper models learn better in context.
+
+# %%
+page.show_figure(
+    figures.by_variant(study.tables(*study.DEPTHS), shapes),
+    "Three and four layers do about as well as each other. Five layers do worse.",
+)
+
+# %% [markdown]
+# Ours don't. Both five-layer models score less than every shallower one with 16 plain demonstrations, and one of them is near chance with chains of thought. Did they fail to train? Here is the last validation loss, for the two corpora on which we trained all three depths.
+
+# %%
+losses = pd.DataFrame(
+    {
+        f"{study.settings_for(name).layers} layers": curves[name]
+        .groupby("replicate")["validation_loss"]
+        .last()
+        for name in study.DEPTHS
+    }
+).dropna()
+page.show_table(losses.rename("seed {}".format).rename_axis(None), digits=3)
+
+# %% [markdown]
+# They trained well: each further layer predicts the corpus better. But a prompt is not a document of the corpus, and a lower loss doesn't promise a better answer to one. Our recipe also makes this a weak test of the paper's claim. Its layers alternate, so the fifth sees only the last 8 tokens and can look nothing up in the demonstrations. Every layer of the paper's GPT-2 can.
 
 # %% tags=["remove-cell"]
-plain_loss, chain_loss = (
-    difference(*(select(ablated[name], *test) for name in ("main", "tenth")))
-    for test in (("plain", 16), ("chain", 4))
+seeds = {name: each_seed(select(each, "plain", 16)) for name, each in ablated.items()}
+chains = {name: each_seed(select(each, "chain", 4)) for name, each in ablated.items()}
+rule = accuracy(plain["main"], "overlap").value
+assert all(len(seeds[name]) == 2 for name in ablations)
+assert max(seeds["no-skip"]) < min(seeds["main"])
+assert np.allclose(sorted(seeds["no-skip"]), [rule, rule + 9], atol=1)
+assert (
+    min(seeds["no-rewrite"]) > rule + 8 and lead(select(ablated["no-rewrite"], "plain", 16)).low < 0
 )
-assert round(plain_loss.value) == 2 and plain_loss.low < 0 and round(chain_loss.value) == 4
+assert abs(np.mean(seeds["no-rewrite"]) - np.mean(seeds["main"])) < 2
+for scores in (seeds, chains):
+    assert all(abs(np.mean(scores[name]) - np.mean(scores["main"])) < 5 for name in study.SIZES)
 facts = study.runs("tenth")[0].facts
 assert round(facts["trained_tokens"] / facts["corpus_tokens"]) == 10
 assert facts["distinct_proofs"] == book.facts["distinct_proofs"] == 1308
-
-# %% tags=["hide-output"]
-page.show_text("\n".join(line for name in (*corpora, *ablations) for line in study.missing(name)))
+assert (
+    max(seeds["layers-5"]) < min(seeds["layers-3"] + seeds["main"]) and min(chains["layers-5"]) < 55
+)
+assert len(losses) == 2 and (np.diff(losses) < 0).all()
 
 # %% [markdown]
 # ## Finding the mechanism
@@ -262,7 +333,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Each control is a single training run of fixed length. It shows that the ability doesn't come as readily without a property, and not that it never could. Of the paper's four ablations we have run only the smaller corpus.
+# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the rewritten first step and the size of the corpus mattered little, skipping steps seemed to help, and more layers did not. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
 #
 # ## Exercises
 #

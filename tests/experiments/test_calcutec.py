@@ -21,6 +21,7 @@ from pelican_lib.experiments.calcutec_corpus.settings import Settings as SurveyS
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
 from pelican_lib.records import find_record, recorded
+from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.settings import parse_assignments
 from pelican_lib.training import models
 
@@ -142,6 +143,30 @@ def test_seeds_that_disagree_widen_the_interval():
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
 
 
+def test_a_seed_range_runs_from_the_worst_seed_to_the_best():
+    band = estimates.seed_range(outcomes_of(np.array([[0.5, 0.9, 0.5], [0.7, 0.9, 0.7]])))
+    assert (band.low, band.value, band.high) == pytest.approx((60, 70, 90))
+
+
+def test_a_comparison_shows_each_seed_beside_the_mean_and_the_rule():
+    seeds = outcomes_of(np.array([[0.5, 0.9], [0.7, 0.9]])).assign(overlap=0.55)
+    outcomes = pd.concat(
+        [seeds.assign(format="plain", shots=16), seeds.assign(format="chain", shots=4, r1r2=1.0)]
+    )
+    history = pd.DataFrame({"replicate": [0, 1], "tokens": 2e6, "chain": [0.5, 0.7]})
+    table = tables.comparison({"tenth": outcomes}, {"tenth": history})
+    assert table.T.to_dict("list") == {
+        "a tenth of the documents": [
+            "75 [0, 100]",
+            "60, 90",
+            "100 [100, 100]",
+            "100, 100",
+            "none, 2.0",
+        ],
+        "overlap rule": ["55 [55, 55]", "", "55 [55, 55]", "", ""],
+    }
+
+
 def test_onset_ignores_a_rise_that_does_not_last():
     history = pd.DataFrame({"tokens": [1, 2, 3, 4], "chain": [0.7, 0.5, 0.7, 0.9]})
     assert tables.onset(history) == 3
@@ -155,14 +180,31 @@ def test_a_variants_command_gives_its_settings(variant):
     assert Settings(profile=words[4], **values) == study.settings_for(variant, 1)
 
 
-def test_a_claim_is_judged_once_its_record_exists(tmp_path, monkeypatch):
-    def verdict():
-        return next(c.verdict for c in claims.claims() if c.id == "calcutec-table-1-paper-world")
+def test_the_papers_own_model_is_judged_before_ours_once_it_is_recorded(tmp_path, monkeypatch):
+    def claim():
+        return next(c for c in claims.claims() if c.id == "calcutec-table-1-paper-world")
 
-    assert verdict() == "not run"
-    stages.run(SMOKE, tmp_path / "own" / "calcutec-paper-world")
+    assert claim().command == study.command("paper-world")
+    stages.run(SMOKE, tmp_path / "own" / "calcutec-paper")
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "own"))
-    assert verdict() == "not reproduced"
+    assert (claim().command, claim().verdict) == (study.command("paper"), "not reproduced")
+
+
+@pytest.mark.parametrize(
+    ("low", "value", "verdict", "undecided"),
+    [
+        (1, 5, "reproduced at smaller scale", False),
+        (-1, 5, "not reproduced", True),
+        (-9, -1, "not reproduced", False),
+    ],
+)
+def test_a_lead_within_its_interval_is_called_undecided(
+    monkeypatch, low, value, verdict, undecided
+):
+    gap = Estimate(value, low, 9, 100)
+    monkeypatch.setattr(claims, "ROWS", [claims.Row("x", "", None, "", lambda _: (gap, gap, ""))])
+    claim = claims.claims()[0]
+    assert (claim.verdict, claim.note == claims.UNDECIDED) == (verdict, undecided)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -20,8 +20,7 @@ from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
 MARGIN = 5
 ABOVE_ZERO = "by a lead whose whole 95% interval is above 0"
 BEATS_OVERLAP = f"The model beats the overlap rule on the same prompts, {ABOVE_ZERO}."
-UNDECIDED = "The estimate points the claim's way, but its interval is too wide to decide."
-TABLE_1_CHAIN = PAPER_TABLE_5["branching-3", "single"][1]
+UNDECIDED = "The lead is above 0 but within its interval: we neither show it nor rule it out."
 
 Judgement = tuple[Estimate, Estimate, str]
 
@@ -205,7 +204,8 @@ ROWS = [
 def claims() -> list[Claim]:
     """Every row, judged on the records that exist."""
     outcomes = cache(study.table)
-    return [*(_judge(row, outcomes) for row in ROWS), _paper_world(outcomes)]
+    at_scale = (_paper_world(outcomes, shape, kind) for shape, kind in PAPER_TABLE_5)
+    return [*(_judge(row, outcomes) for row in ROWS), *at_scale]
 
 
 def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
@@ -226,30 +226,31 @@ def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
     )
 
 
-def _paper_world(outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
+def _paper_world(outcomes: Callable[[str], pd.DataFrame | None], shape: str, kind: str) -> Claim:
+    """One of the paper's accuracies for chains of thought, against a model in its own world."""
+    target = PAPER_TABLE_5[shape, kind][1]
+    name = f"calcutec-table-{1 if shape == 'branching-3' else 5}-paper-world"
     claim = Claim(
-        "calcutec-table-1-paper-world",
+        name if kind == "single" else f"{name}-{kind}",
         PELICAN_SOUP,
-        "In the world of 100 atoms, 4-shot chain of thought solves single tasks.",
-        TABLE_1_CHAIN,
-        f"The 95% interval reaches {TABLE_1_CHAIN}.",
+        f"In the world of 100 atoms, 4-shot chain of thought solves {kind} tasks ({shape} inputs).",
+        target,
+        f"The 95% interval reaches {target}.",
         study.command("paper-world"),
-        note="No model has been trained in this world, which takes hours on a CPU. "
-        "`--profile paper` has the paper's own model, for a GPU.",
     )
     for variant in study.PAPER_WORLD:
-        if (table := outcomes(variant)) is not None:
-            value = accuracy(rows := select(table, "chain", 4))
+        table = outcomes(variant)
+        if table is not None and len(select(table, "chain", 4, kind=kind, shape=shape)):
+            value, _, control = chain_over_plain(table, kind=kind, shape=shape)
             return replace(
                 claim,
                 command=study.command(variant),
                 value=value,
-                control=f"last-step overlap {accuracy(rows, 'overlap')}",
+                control=control,
                 setting=f"{study.VARIANTS[variant].label}: {_setting(variant)}",
-                verdict=holds(value.high >= TABLE_1_CHAIN, paper_scale=True),
-                note="",
+                verdict=holds(value.high >= target, paper_scale=True),
             )
-    return claim
+    return replace(claim, note="It needs a model that has been trained in this world.")
 
 
 def _setting(*variants: str) -> str:

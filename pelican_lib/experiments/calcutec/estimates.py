@@ -42,6 +42,14 @@ def each_seed(rows: pd.DataFrame, column: str = "r1r2") -> list[float]:
     return _grid(rows, rows[column]).mean().tolist()
 
 
+def seed_range(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
+    """The mean between the lowest and the highest seed. This is no confidence interval."""
+    seeds = each_seed(rows, column)
+    return Estimate(
+        float(np.clip(np.mean(seeds), min(seeds), max(seeds))), min(seeds), max(seeds), len(rows)
+    )
+
+
 def lead(rows: pd.DataFrame, column: str = "r1r2", over: str = "overlap") -> Estimate:
     """By how many points one column beats another on the same prompts."""
     grid = _grid(rows, rows[column] - rows[over])

@@ -1,6 +1,6 @@
 """The figures of the Calcutec chapters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.calcutec import tables
-from pelican_lib.experiments.calcutec.estimates import accuracy, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, seed_range, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
 from pelican_lib.records import Record
 from pelican_lib.reporting import intervals, style
@@ -20,6 +20,8 @@ KIND_LINES = {
     "triple": (style.GREEN, "-"),
 }
 VERBALIZERS = {"r1r2": "r1, r2", "r3r4": "r3, r4"}
+
+Band = Callable[[pd.DataFrame, str], intervals.Estimate]
 
 
 def summary(record: Record) -> pd.DataFrame:
@@ -78,7 +80,9 @@ def against_baselines(outcomes: pd.DataFrame) -> Figure:
     return _finish(figure, [panels], ncols=3)
 
 
-def by_kind(outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",)) -> Figure:
+def by_kind(
+    outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",), band: Band = accuracy
+) -> Figure:
     """The paper's Figure 2, and with more shapes its Figures 5 to 7, beside the overlap rule."""
     titles = {c: f"Verbalizers {name}" for c, name in VERBALIZERS.items() if c in outcomes}
     titles["overlap"] = "Overlap rule"
@@ -90,22 +94,29 @@ def by_kind(outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",)) ->
         for axes, (column, title) in zip(row, titles.items(), strict=True):
             for kind, (colour, dashes) in KIND_LINES.items():
                 options = {"color": colour, "linestyle": dashes, "label": kind}
-                draw_curve(axes, outcomes, column, "plain", kind, shape, **options)
+                draw_curve(axes, outcomes, column, "plain", kind, shape, band=band, **options)
             axes.set_title(title if len(shapes) == 1 else f"{title}\n{shape}", size=10)
     return _finish(figure, grid, ncols=5)
 
 
 def by_variant(outcomes: Mapping[str, pd.DataFrame], shapes: Sequence[str]) -> Figure:
-    """The paper's Figures 8 and 9: plain accuracy on single tasks, a line for each variant."""
+    """The paper's Figures 8 and 9: plain single tasks, with each variant's range of seeds."""
     figure, grid = style.new_figure(2, len(shapes), height=2.4, sharey=True, squeeze=False)
     for row, (column, verbalizers) in zip(grid, VERBALIZERS.items(), strict=True):
         for axes, shape in zip(row, shapes, strict=True):
             for colour, (variant, each) in zip(style.COLOURS, outcomes.items(), strict=False):
                 options = {"color": colour, "label": VARIANTS[variant].label}
-                draw_curve(axes, each, column, "plain", shape=shape, **options)
+                draw_curve(axes, each, column, "plain", shape=shape, band=seed_range, **options)
             first = next(iter(outcomes.values()))
             draw_curve(
-                axes, first, "overlap", "plain", shape=shape, color="black", label="overlap rule"
+                axes,
+                first,
+                "overlap",
+                "plain",
+                shape=shape,
+                band=seed_range,
+                color="black",
+                label="overlap rule",
             )
             axes.set_title(f"{shape}, verbalizers {verbalizers}", size=10)
     return _finish(figure, grid, ncols=3)
@@ -140,13 +151,15 @@ def draw_curve(
     format: str,
     kind: str = "single",
     shape: str = "branching-3",
+    *,
+    band: Band = accuracy,
     **options: Any,
 ) -> None:
     """One column's accuracy against the count of demonstrations."""
     shots = sorted(outcomes.loc[outcomes["format"] == format, "shots"].unique())
     cells = [select(outcomes, format, count, kind=kind, shape=shape) for count in shots]
     if len(cells[0]):
-        estimates = [accuracy(rows, column) for rows in cells]
+        estimates = [band(rows, column) for rows in cells]
         if len(shots) == 1:  # a band has no width at one point
             axes.errorbar(shots, estimates[0].value, style.whiskers(estimates), fmt="o", **options)
         else:
