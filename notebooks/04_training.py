@@ -221,7 +221,7 @@ assert large.settings["width"] == 2 * book.settings["width"]
 # %% [markdown]
 # ## What we found
 #
-# Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads. The paper's world takes a wider model and longer training.
+# Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads. In the paper's world the ability comes too, but more slowly.
 #
 # We haven't shown yet that a model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: [the tests](05_in_context.ipynb) and [the controls](06_controls.ipynb).
 #

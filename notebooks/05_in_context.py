@@ -236,7 +236,7 @@ page.show_figure(
 #
 # ## Chain of thought
 #
-# Here is the paper's Table 1, at 4 shots. The last column is the paper's own result, with `r1 r2` and with `r3 r4`. It comes from a larger world, which we turn to below. For now, compare the pattern and not the digits.
+# Here is the paper's Table 1, at 4 shots. The column *paper* has its own results, with `r1 r2` and with `r3 r4`. They come from a larger world, which we turn to below. For now, compare the pattern and not the digits.
 
 # %%
 page.show_table(tables.four_shots(outcomes, "branching-3"))

@@ -149,7 +149,7 @@ page.say("**The right verbalizer's share of the two**")
 page.show_table(pd.DataFrame(sureness, ["lowest tenth", "median", "highest tenth"]).T, digits=2)
 
 # %% [markdown]
-# It hasn't. It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. The other two seeds don't share the tilt, so it isn't something that the corpus teaches.
+# It hasn't. It gives nearly even odds, as its corpus has taught it to. They tilt slightly the wrong way, and accuracy counts the slightest tilt as an answer. The other two seeds don't share the tilt, so it seems to be the luck of training.
 #
 # **With broken logic, it goes too.** The pronouns are stable here, but every seed falls below the overlap rule, in both formats. Each has also read only half as many sound proofs, so we can't say that a longer training wouldn't make up the loss.
 
@@ -213,11 +213,11 @@ page.show_figure(
 # %%
 page.show_figure(
     figures.by_kind(ablated["no-rewrite"], shapes, band=seed_range),
-    "Without the rewritten first step, accuracy still rises with the count of demonstrations.",
+    "Without the rewritten first step, accuracy still rises with common verbalizers, but hardly with rare ones.",
 )
 
 # %% [markdown]
-# We find the same. With 16 plain demonstrations both seeds beat the overlap rule, by 8 points or more, and their mean is within 2 points of the ordinary corpus's. But they lie far enough apart that the interval of their lead includes 0, so the ledger's rule isn't met.
+# We agree on the easiest test. With 16 plain demonstrations of three premises, both seeds beat the overlap rule by 8 points or more, and their mean is within 2 points of the ordinary corpus's. They lie so far apart, though, that the interval of their lead includes 0, and the ledger's rule isn't met. Elsewhere the rewrite does matter. With rare verbalizers, or with four premises, these models lose more than 8 points and fall below the overlap rule.
 #
 # ### A smaller corpus
 #
@@ -225,7 +225,7 @@ page.show_figure(
 
 # %%
 page.show_figure(
-    figures.by_variant(study.tables(*study.SIZES), shapes),
+    figures.by_variant(study.tables(*study.SIZES), shapes, "all of the documents"),
     "The curves of the four sizes of corpus lie close together.",
 )
 
@@ -238,7 +238,7 @@ page.show_figure(
 
 # %%
 page.show_figure(
-    figures.by_variant(study.tables(*study.DEPTHS), shapes),
+    figures.by_variant(study.tables(*study.DEPTHS), shapes, "4 layers"),
     "Three and four layers do about as well as each other. Five layers do worse.",
 )
 
@@ -270,6 +270,13 @@ assert (
     min(seeds["no-rewrite"]) > rule + 8 and lead(select(ablated["no-rewrite"], "plain", 16)).low < 0
 )
 assert abs(np.mean(seeds["no-rewrite"]) - np.mean(seeds["main"])) < 2
+for column, shape in (("r3r4", "branching-3"), ("r1r2", "branching-4"), ("r1r2", "balanced-4")):
+    harder = select(ablated["no-rewrite"], "plain", 16, shape=shape)
+    assert lead(harder, column).value < 0
+    assert (
+        accuracy(harder, column).value
+        < accuracy(select(ablated["main"], "plain", 16, shape=shape), column).value - 8
+    )
 for scores in (seeds, chains):
     assert all(abs(np.mean(scores[name]) - np.mean(scores["main"])) < 5 for name in study.SIZES)
 facts = study.runs("tenth")[0].facts
@@ -333,7 +340,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the rewritten first step and the size of the corpus mattered little, skipping steps seemed to help, and more layers did not. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
+# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
 #
 # ## Exercises
 #

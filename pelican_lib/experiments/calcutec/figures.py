@@ -99,13 +99,18 @@ def by_kind(
     return _finish(figure, grid, ncols=5)
 
 
-def by_variant(outcomes: Mapping[str, pd.DataFrame], shapes: Sequence[str]) -> Figure:
+def by_variant(
+    outcomes: Mapping[str, pd.DataFrame],
+    shapes: Sequence[str],
+    main_label: str = VARIANTS["main"].label,
+) -> Figure:
     """The paper's Figures 8 and 9: plain single tasks, with each variant's range of seeds."""
     figure, grid = style.new_figure(2, len(shapes), height=2.4, sharey=True, squeeze=False)
     for row, (column, verbalizers) in zip(grid, VERBALIZERS.items(), strict=True):
         for axes, shape in zip(row, shapes, strict=True):
             for colour, (variant, each) in zip(style.COLOURS, outcomes.items(), strict=False):
-                options = {"color": colour, "label": VARIANTS[variant].label}
+                label = main_label if variant == "main" else VARIANTS[variant].label
+                options = {"color": colour, "label": label}
                 draw_curve(axes, each, column, "plain", shape=shape, band=seed_range, **options)
             first = next(iter(outcomes.values()))
             draw_curve(

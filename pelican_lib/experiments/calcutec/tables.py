@@ -63,7 +63,7 @@ def four_shots(outcomes: pd.DataFrame, shape: str) -> pd.DataFrame:
         for i, (format, name) in enumerate(FORMATS.items()):
             rows = select(outcomes, format, 4, kind=kind, shape=shape)
             paper = PAPER_TABLE_5[shape, kind][i::2]
-            table[kind, name] = _beside_controls(rows) | {"paper": f"{paper[0]} / {paper[1]}"}
+            table[kind, name] = _beside_controls(rows, {"paper": f"{paper[0]} / {paper[1]}"})
     return pd.DataFrame(table).T
 
 
@@ -72,10 +72,9 @@ def chain_shots(outcomes: pd.DataFrame, shape: str) -> pd.DataFrame:
     table = {}
     for kind, paper in PAPER_TABLE_6.items():
         for shots, value in zip((2, 4, 6), paper, strict=True):
-            row = _beside_controls(select(outcomes, "chain", shots, kind=kind, shape=shape))
-            table[kind, f"{shots} shots"] = row | (
-                {"paper, r1 r2": f"{value}"} if shape == "branching-3" else {}
-            )
+            rows = select(outcomes, "chain", shots, kind=kind, shape=shape)
+            printed = {"paper, r1 r2": f"{value}"} if shape == "branching-3" else {}
+            table[kind, f"{shots} shots"] = _beside_controls(rows, printed)
     return pd.DataFrame(table).T
 
 
@@ -147,9 +146,9 @@ def _listed(points: Iterable[float]) -> str:
     return ", ".join(f"{each:.0f}" for each in points)
 
 
-def _beside_controls(rows: pd.DataFrame) -> dict[str, str]:
+def _beside_controls(rows: pd.DataFrame, paper: dict[str, str]) -> dict[str, str]:
     if rows.empty:
-        return {}
+        return paper
     ours = {COLUMNS[c]: f"{accuracy(rows, c):.0f}" for c in ("r1r2", "r3r4") if c in rows}
     short = {
         "overlap": "overlap",
@@ -157,4 +156,6 @@ def _beside_controls(rows: pd.DataFrame) -> dict[str, str]:
         "untrained": "untrained",
         "bayes": "Bayes",
     }
-    return ours | {n: f"{accuracy(rows, c).value:.0f}" for c, n in short.items() if c in rows}
+    return (
+        ours | paper | {n: f"{accuracy(rows, c).value:.0f}" for c, n in short.items() if c in rows}
+    )
