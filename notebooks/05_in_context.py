@@ -170,7 +170,7 @@ page.show_table(tables.headline(outcomes))
 page.show_origin(*study.runs("main"))
 
 # %% [markdown]
-# The controls behave. Shuffled labels come within three points of chance, and so does an untrained model on plain prompts. In a chain of thought it falls below chance, since random weights often never reach a verbalizer. The trained model beats the overlap rule by more than its interval with 16 plain demonstrations, and with chains of thought. With only 4 plain ones, the seeds range from 60% to 70%, and the lead is within its interval. The model always stays well under the ceiling.
+# The controls behave. Shuffled labels come within three points of chance, and so does an untrained model on plain prompts. In a chain of thought it falls below chance, since random weights often never reach a verbalizer. The trained model beats the overlap rule by more than its interval with 16 plain demonstrations, and with 4 chains of thought. With only 4 plain ones, the seeds range from 60% to 70%, and the lead is within its interval. The model always stays well under the ceiling.
 #
 # With two ordinary atoms as its verbalizers it can hardly do the task. In its corpus only pronouns ever take a new meaning, and it has learnt just that.
 #
@@ -262,7 +262,7 @@ for shape in ("branching-3", "balanced-4"):
     page.show_table(tables.chain_shots(outcomes, shape))
 
 # %% [markdown]
-# The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds three or four points.
+# The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds three or four points. The overlap rule gains faster, and by six chains it has caught up.
 
 # %% tags=["remove-cell"]
 chain, few = select(outcomes, "chain", 4), select(outcomes, "plain", 4)
@@ -294,6 +294,7 @@ for kind in ("single", "double", "triple"):
     assert branching.value > 5 and (branching.low > 0) == (kind != "triple") and balanced.low < 0
 assert tables.chain_quality(outcomes).loc["balanced-4", "steps in a chain"] < 2
 by_shots = [accuracy(select(outcomes, "chain", shots)) for shots in (2, 4, 6)]
+assert abs(lead(select(outcomes, "chain", 6)).value) < 2
 assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
 
 # %% [markdown]

@@ -29,7 +29,7 @@ def _learning_in_context(axes: Axes) -> None:
         draw_curve(axes, outcomes[variant], column, "plain", label=label, color=colour)
     style.chance_line(axes, 50)
     axes.set(title="Learning a task from its prompt", xlabel="demonstrations")
-    axes.legend(loc="lower center", labelspacing=0.15, borderaxespad=0)
+    axes.legend(loc="upper left", labelspacing=0.15, borderaxespad=0)
 
 
 def _adding_longer_numbers(axes: Axes) -> None:
