@@ -18,6 +18,7 @@ from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
 
 MARGIN = 5
+TABLE_OF = {"branching-3": 1, "balanced-4": 5}
 ABOVE_ZERO = "by a lead whose whole 95% interval is above 0"
 BEATS_OVERLAP = f"The model beats the overlap rule on the same prompts, {ABOVE_ZERO}."
 UNDECIDED = "The lead is above 0 but within its interval: we neither show it nor rule it out."
@@ -120,7 +121,7 @@ ROWS = [
     ),
     *(
         Row(
-            f"table-{1 if shape == 'branching-3' else 5}-chain-{kind}",
+            f"table-{TABLE_OF[shape]}-chain-{kind}",
             f"Chain of thought beats plain prompts on {kind} tasks ({shape} inputs, 4 shots).",
             f"{values[1]} against {values[0]}",
             f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
@@ -229,7 +230,7 @@ def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
 def _paper_world(outcomes: Callable[[str], pd.DataFrame | None], shape: str, kind: str) -> Claim:
     """One of the paper's accuracies for chains of thought, against a model in its own world."""
     target = PAPER_TABLE_5[shape, kind][1]
-    name = f"calcutec-table-{1 if shape == 'branching-3' else 5}-paper-world"
+    name = f"calcutec-table-{TABLE_OF[shape]}-paper-world"
     claim = Claim(
         name if kind == "single" else f"{name}-{kind}",
         PELICAN_SOUP,

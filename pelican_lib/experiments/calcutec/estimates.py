@@ -45,9 +45,9 @@ def each_seed(rows: pd.DataFrame, column: str = "r1r2") -> list[float]:
 def seed_range(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
     """The mean between the lowest and the highest seed. This is no confidence interval."""
     seeds = each_seed(rows, column)
-    return Estimate(
-        float(np.clip(np.mean(seeds), min(seeds), max(seeds))), min(seeds), max(seeds), len(rows)
-    )
+    low, high = min(seeds), max(seeds)
+    mean = float(np.clip(np.mean(seeds), low, high))  # rounding can put it outside equal seeds
+    return Estimate(mean, low, high, len(rows))
 
 
 def lead(rows: pd.DataFrame, column: str = "r1r2", over: str = "overlap") -> Estimate:

@@ -137,9 +137,7 @@ def comparison(
         (heading(*test), "mean"): f"{accuracy(select(first, *test), 'overlap'):.0f}"
         for test in HEADLINES[1:]
     }
-    return pd.DataFrame(list(table.values()), list(table), pd.MultiIndex.from_tuples(row)).fillna(
-        ""
-    )
+    return pd.DataFrame.from_dict(table, orient="index").fillna("")
 
 
 def _listed(points: Iterable[float]) -> str:
