@@ -5,7 +5,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,11 @@ class Record:
             keep_default_na=False,
             na_values={column: [""] for column in table["columns"] if column not in text},
         )
+
+
+def commands(records: Iterable[Record]) -> str:
+    """One shell line that makes all of these records."""
+    return " && ".join(dict.fromkeys(record.command for record in records))
 
 
 def record_name(settings: ExperimentSettings) -> str:

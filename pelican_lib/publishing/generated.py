@@ -81,7 +81,8 @@ def _claim_row(claim: Claim) -> str:
     summary = " · ".join(f"{who}: {value}" for who, value in values.items() if value is not None)
     details = {"Control": claim.control, "Setting": claim.setting, "Rule": claim.rule}
     items = {name: html.escape(text) for name, text in (details | {"Note": claim.note}).items()}
-    items["Command"] = f"<code>{html.escape(claim.command)}</code>"
+    commands = [f"<code>{html.escape(each)}</code>" for each in claim.command.split(" && ")]
+    items["Commands" if len(commands) > 1 else "Command"] = "<br>".join(commands)
     definitions = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in items.items() if text)
     return (
         f'<details class="claim" id="{html.escape(claim.id)}"><summary>{html.escape(claim.claim)} '

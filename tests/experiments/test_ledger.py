@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pelican_lib.experiments import catalogue, ledger
-from pelican_lib.records import SHIPPED
+from pelican_lib.records import SHIPPED, recorded
 from pelican_lib.settings import parse_assignments
 
 
@@ -32,6 +32,20 @@ def test_every_command_has_settings_that_its_experiment_takes(claims):
             catalogue.settings_for(
                 experiment, values | {"profile": dict(options).get("--profile", "quick")}
             )
+
+
+@pytest.mark.parametrize(
+    ("name", "folders"),
+    [
+        ("calcutec-figure-2-learning", "calcutec(-seed.)?"),
+        ("calcutec-cause-broken", "calcutec(-broken)?(-seed.)?"),
+        ("arithmetic-merge-any-over-single-step", "arithmetic-paper-."),
+    ],
+)
+def test_a_row_of_several_seeds_gives_the_command_of_each(claims, name, folders):
+    used = [record for folder, record in recorded().items() if re.fullmatch(folders, folder)]
+    given = [command.partition(" --out ")[0] for command in claims[name].command.split(" && ")]
+    assert len(used) > 1 and sorted(given) == sorted(record.command for record in used)
 
 
 @pytest.mark.parametrize("page", ["README.md", "book/intro.md"])

@@ -11,7 +11,7 @@ from pelican_lib.experiments.arithmetic.estimates import (
     score,
     shipped,
 )
-from pelican_lib.records import Record
+from pelican_lib.records import Record, commands
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
 
 _COMMAND = "pelican run arithmetic --profile full --out pelican_lib/recorded/arithmetic-paper-0"
@@ -95,7 +95,7 @@ def _lead(row: _Lead, large: list[Record], small: list[Record]) -> Claim:
         value=gap,
         control="; ".join(f"{arm} {score(table, arm, 'unseen')}" for arm in (*arms, "always 0")),
         setting=_setting(records),
-        command=records[0].command,
+        command=commands(records),
         verdict=effect(gap, paper_scale=_at_paper_scale(records)),
         note="The interval spans 0, so the claim is not ruled out." if undecided else "",
     )
@@ -115,7 +115,7 @@ def _seen(name: str, arm: str, text: str, large: list[Record]) -> Claim:
         value=lower,
         control="; ".join(f"{each} {estimate}" for each, estimate in scores.items()),
         setting=_setting(records),
-        command=records[0].command,
+        command=commands(records),
         verdict=holds(lower.value >= SEEN_ENOUGH, paper_scale=_at_paper_scale(records)),
     )
 

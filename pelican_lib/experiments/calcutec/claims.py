@@ -211,7 +211,11 @@ def claims() -> list[Claim]:
 
 def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
     missing = [variant for variant in row.variants if outcomes(variant) is None]
-    command = " && ".join(study.command(variant) for variant in missing or row.variants)
+    command = " && ".join(
+        study.command(variant, seed)
+        for variant in missing or row.variants
+        for seed in range(study.VARIANTS[variant].seeds)
+    )
     claim = Claim(f"calcutec-{row.id}", PELICAN_SOUP, row.claim, row.paper_value, row.rule, command)
     if missing:
         labels = "; ".join(study.VARIANTS[variant].label for variant in missing)

@@ -7,6 +7,7 @@ import pandas as pd
 from pelican_lib.experiments.markup_trained import figures
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.variants import Variant
+from pelican_lib.records import commands
 from pelican_lib.reporting.verdicts import RATIONALES, Claim, holds
 
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
@@ -62,7 +63,7 @@ def _judge(claim: Claim, task: str) -> Claim:
         control="; ".join(f"{v.label}: {score}" for v, score in zip(_RIVALS, rivals, strict=True)),
         setting=f"{runs[0].facts['parameters']:,} parameters, trained from nothing; "
         + ("one seed" if seeds == 1 else f"{seeds} seeds"),
-        command=runs[0].command,
+        command=commands(runs),
         verdict=holds(all(both.low > rival.high for rival in rivals), paper_scale=False),
         note=f"Under 90 on the training lengths too: {', '.join(unlearnt)}." if unlearnt else "",
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
 from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL
+from pelican_lib.records import commands
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, holds
 from pelican_lib.verbalizers.datasets import TITLES
 from pelican_lib.verbalizers.schemes import CROSSED
@@ -80,7 +81,7 @@ def _judge(
         claim,
         value=value,
         control=control,
-        command=results.records[names[0]].command,
+        command=commands(results.records[name] for name in names),
         setting="; ".join(map(results.setting, names)),
         verdict=holds(value.low > floor, paper_scale=results.record.facts["model"] == PAPER_MODEL),
         note=f"The interval spans {floor:g}, so the claim is not ruled out." if undecided else "",
@@ -108,7 +109,7 @@ def _table(results: Results | None) -> Claim:
     return replace(
         claim,
         value=close,
-        command=results.record.command,
+        command=commands(results.records.values()),
         setting="; ".join(map(results.setting, results.datasets)),
         verdict=holds(close == TABLE_4.size, paper_scale=True),
         note="",
