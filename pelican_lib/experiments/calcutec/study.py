@@ -49,6 +49,11 @@ VARIANTS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     "layers-3": _ablation("3 layers", layers=3),
     "layers-5": _ablation("5 layers", layers=5),
+    "tuned": Variant(
+        "the tuned recipe",
+        _AS_MAIN | {"heads": 1, "learning_rate": 0.02, "weight_decay": 0.1},
+        seeds=3,
+    ),
     "paper-world": Variant(
         "the paper's world, with our model",
         {
