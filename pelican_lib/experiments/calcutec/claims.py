@@ -82,6 +82,14 @@ ROWS = [
         over_overlap,
     ),
     Row(
+        "figure-2-learning-tuned",
+        "So does a model whose recipe was tuned on validation tasks.",
+        "a rising curve",
+        BEATS_OVERLAP,
+        over_overlap,
+        ("tuned",),
+    ),
+    Row(
         "figure-2-shots",
         "In-context accuracy rises with the count of demonstrations.",
         "a rising curve",
@@ -128,6 +136,14 @@ ROWS = [
             partial(chain_over_plain, kind=kind, shape=shape),
         )
         for (shape, kind), values in PAPER_TABLE_5.items()
+    ),
+    Row(
+        "table-1-chain-single-tuned",
+        "Chain of thought beats plain prompts with the tuned recipe too (single tasks, 4 shots).",
+        "91.7 against 57.1",
+        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
+        chain_over_plain,
+        ("tuned",),
     ),
     Row(
         "table-6",
