@@ -66,6 +66,7 @@ from pelican_lib.calcutec.bayes import BayesianReader
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
 from pelican_lib.experiments.calcutec.estimates import accuracy, difference, each_seed, lead, select
+from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -296,6 +297,38 @@ assert tables.chain_quality(outcomes).loc["balanced-4", "steps in a chain"] < 2
 by_shots = [accuracy(select(outcomes, "chain", shots)) for shots in (2, 4, 6)]
 assert abs(lead(select(outcomes, "chain", 6)).value) < 2
 assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
+
+# %% [markdown]
+# ## Is the training to blame?
+#
+# The Bayesian reader scores 100%, so there is room to do better. Perhaps we only trained badly. To find out, we searched for a better recipe on validation tasks, with a corpus and first weights that no recorded model has. The best had one attention head for our two, twice the learning rate, and a weight decay of 0.1. We then trained it with the three seeds of the main models.
+
+# %%
+tuned = study.table("tuned")
+page.show_table(tables.headline(tuned))
+page.show_origin(*study.runs("tuned"))
+
+# %% [markdown]
+# With 16 plain demonstrations it scores 77%, and its lead over the overlap rule is 17 points. With only 4, the lead now clears its interval too. But the gain over the main models is small: 3 points with 16 plain demonstrations and 1 with chains of thought, both within their intervals. And on premises that never stood together in an opening, it is still no better than the rule.
+
+# %%
+page.show_table(tables.by_subset(select(tuned, "chain", 4, shape=None), "opening", openings))
+
+# %% tags=["remove-cell"]
+sixteen, chains = select(tuned, "plain", 16), select(tuned, "chain", 4)
+assert [round(each.value) for each in (accuracy(sixteen), lead(sixteen))] == [77, 17]
+assert len(each_seed(sixteen)) == 3 and lead(select(tuned, "plain", 4)).low > 0
+gains = [difference(sixteen, plain), difference(chains, chain)]
+assert [round(gain.value) for gain in gains] == [3, 1] and all(gain.low < 0 for gain in gains)
+assert all(
+    lead(select(tuned, *test, shape=None, opening="new")).low < 0 for test in tables.HEADLINES
+)
+searched = {
+    each.classes for each in tasks.draw_tasks(world, *HEADLINE, 96, world.seed + VALIDATION_STREAM)
+}
+tested = tasks.draw_tasks(world, *HEADLINE, 48, world.seed)
+shared = [number for number, each in enumerate(tested) if each.classes in searched]
+assert len(shared) == 9 and round(lead(sixteen[~sixteen["task"].isin(shared)]).value) == 17
 
 # %% [markdown]
 # ## In the paper's world
