@@ -24,6 +24,7 @@ class Variant(NamedTuple):
 
 # The main model was trained in fp32, and so is each model that is set beside it.
 _AS_MAIN = {"precision": "fp32"}
+_TUNED = _AS_MAIN | {"heads": 1, "learning_rate": 0.02, "weight_decay": 0.1}
 
 
 def _control(label: str, **changes: Any) -> Variant:
@@ -49,9 +50,20 @@ VARIANTS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     "layers-3": _ablation("3 layers", layers=3),
     "layers-5": _ablation("5 layers", layers=5),
-    "tuned": Variant(
-        "the tuned recipe",
-        _AS_MAIN | {"heads": 1, "learning_rate": 0.02, "weight_decay": 0.1},
+    "tuned": Variant("the tuned recipe", _TUNED, seeds=3),
+    "64-atoms": Variant(
+        "the tuned recipe in a world of 64 atoms",
+        _TUNED
+        | {
+            "atoms": 64,
+            "rules_per_atom": 4,
+            "documents": 72_000,
+            "validation_share": 0.001,
+            "steps": 9000,
+            "kinds": ("single",),
+            "shots": (4, 16),
+            "chain_shots": (4,),
+        },
         seeds=3,
     ),
     "paper-world": Variant(
