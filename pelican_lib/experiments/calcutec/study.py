@@ -48,8 +48,7 @@ VARIANTS = {
     "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
     "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
-    "layers-3": _ablation("3 layers", layers=3),
-    "layers-5": _ablation("5 layers", layers=5),
+    **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     "tuned": Variant("the tuned recipe", _TUNED, seeds=3),
     "64-atoms": Variant(
         "the tuned recipe in a world of 64 atoms",
