@@ -299,7 +299,7 @@ assert abs(lead(select(outcomes, "chain", 6)).value) < 2
 assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
 
 # %% [markdown]
-# ## Is the training to blame?
+# ## A better recipe, or a richer world?
 #
 # The Bayesian reader scores 100%, so there is room to do better. Perhaps we only trained badly. To find out, we searched for a better recipe on validation tasks, with a corpus and first weights that no recorded model has. The best had one attention head for our two, twice the learning rate, and a weight decay of 0.1. We then trained it with the three seeds of the main models.
 
@@ -331,9 +331,30 @@ shared = [number for number, each in enumerate(tested) if each.classes in search
 assert len(shared) == 9 and round(lead(sixteen[~sixteen["task"].isin(shared)]).value) == 17
 
 # %% [markdown]
+# Perhaps the world is too poor, then. We kept the tuned recipe, and gave it 64 atoms with 4 rules each. That corpus holds about 20,000 distinct proofs, fifteen times as many. We also trained for longer: 9,000 steps in place of 5,500.
+
+# %%
+richer = study.table("64-atoms")
+page.show_table(tables.headline(richer))
+page.show_table(tables.by_subset(select(richer, "chain", 4, shape=None), "opening", openings))
+page.show_origin(*study.runs("64-atoms"))
+
+# %% [markdown]
+# Chains of thought score about the same, 84% against 83%. But the overlap rule finds this world harder, so their lead doubles, from 6 points to 13. On new premises they now draw level with the rule, where they trailed it by 13. That fits the idea that a model needs many different proofs before it reasons beyond them. It doesn't prove it, since the tasks and the length of training changed too.
+
+# %% tags=["remove-cell"]
+pair = (chains, select(richer, "chain", 4))
+assert [round(accuracy(rows).value) for rows in pair] == [83, 84]
+assert [round(lead(rows).value) for rows in pair] == [6, 13]
+behind, level = (lead(select(o, "chain", 4, shape=None, opening="new")) for o in (tuned, richer))
+assert round(behind.value) == -13 and abs(level.value) < 1
+proofs = study.runs("64-atoms")[0].facts["distinct_proofs"]
+assert round(proofs, -3) == 20_000 and round(proofs / book.facts["distinct_proofs"]) == 15
+
+# %% [markdown]
 # ## In the paper's world
 #
-# So far the world has been ours. Now we test [the model that we trained in the paper's](04_training.ipynb), with its 100 atoms and its deep proofs. This is one training seed, so the intervals cover only the draw of the tasks.
+# So far the worlds have been ours. Now we test [the model that we trained in the paper's](04_training.ipynb), with its 100 atoms and its deep proofs. This is one training seed, so the intervals cover only the draw of the tasks.
 
 # %%
 large = study.table("paper-world")
@@ -351,7 +372,7 @@ page.show_table(tables.four_shots(large, "branching-3"))
 #
 # Now read the plain rows beside the overlap rule. The paper's figures for `r1` and `r2` are all within two points of what it scores in our draw of that world, and our model leads it by 4 points at most. Even 16 demonstrations give no clear lead. **In this world, most of plain in-context learning is what overlap alone would earn.** Chains of thought are another matter: they beat their rule by 14 to 24 points.
 #
-# The corpus holds about 41,000 distinct proofs, thirty times as many as the small world's. Does the lead now reach premises that never stood together in an opening?
+# The corpus holds about 41,000 distinct proofs, twice as many again as the world of 64 atoms. Does the lead now reach premises that never stood together in an opening?
 
 # %%
 page.show_table(tables.by_subset(select(large, "chain", 4, shape=None), "opening", openings))

@@ -83,7 +83,7 @@ ROWS = [
     ),
     Row(
         "figure-2-learning-tuned",
-        "So does a model whose recipe was tuned on validation tasks.",
+        "A model whose recipe was tuned on validation tasks learns single tasks too (16 shots).",
         "a rising curve",
         BEATS_OVERLAP,
         over_overlap,
@@ -144,6 +144,14 @@ ROWS = [
         f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
         chain_over_plain,
         ("tuned",),
+    ),
+    Row(
+        "table-1-chain-single-64-atoms",
+        "Chain of thought beats plain prompts in a world of 64 atoms (single tasks, 4 shots).",
+        "91.7 against 57.1",
+        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
+        chain_over_plain,
+        ("64-atoms",),
     ),
     Row(
         "table-6",
