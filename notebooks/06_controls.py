@@ -184,7 +184,8 @@ for each in histories.values():
 # The paper varies four things: it skips no steps, leaves the first step as it was, shrinks the corpus, and changes the count of layers. We trained two seeds for each. Two seeds that disagree give a very wide interval, so read their own values too. In the figures of this section, a band runs from the lowest seed to the highest.
 
 # %%
-ablations = ("no-skip", "no-rewrite", *study.SIZES[1:], "layers-3", "layers-5")
+depths = ("layers-2", *study.DEPTHS, "layers-6")
+ablations = ("no-skip", "no-rewrite", *(name for name in study.SIZES + depths if name != "main"))
 ablated, curves = study.tables("main", *ablations), study.tables("main", *ablations, name="history")
 page.show_table(tables.comparison(ablated, curves))
 
@@ -243,7 +244,16 @@ page.show_figure(
 )
 
 # %% [markdown]
-# Ours don't. Both five-layer models score less than every shallower one with 16 plain demonstrations, and one of them is near chance with chains of thought. Did they fail to train? Here is the last validation loss, for the two corpora on which we trained all three depths.
+# Ours don't. Both five-layer models score less than every shallower one with 16 plain demonstrations, and one of them is near chance with chains of thought. But our recipe makes this a weak test. Its layers alternate, so the fifth sees only the last 8 tokens and can look nothing up in the demonstrations. Every layer of the paper's GPT-2 can. A fairer test adds layers in pairs: with 2, 4 and 6 layers, our model has one, two and three that see the whole prompt.
+
+# %%
+page.show_figure(
+    figures.by_variant(study.tables(*study.EVEN_DEPTHS), shapes, "4 layers"),
+    "With two, four and six layers, the curves for branching inputs of three premises lie close together.",
+)
+
+# %% [markdown]
+# Now depth does no harm, but on our main test it brings nothing either. On branching inputs of three premises, the three depths lie within 3 points of each other, in both formats. Only with four premises do six layers pull ahead of two, by 8 to 10 points with the common verbalizers. Did the deeper models fail to train? Here is the last validation loss, for the two corpora on which we trained every depth.
 
 # %%
 losses = pd.DataFrame(
@@ -251,13 +261,13 @@ losses = pd.DataFrame(
         f"{study.settings_for(name).layers} layers": curves[name]
         .groupby("replicate")["validation_loss"]
         .last()
-        for name in study.DEPTHS
+        for name in depths
     }
 ).dropna()
 page.show_table(losses.rename("seed {}".format).rename_axis(None), digits=3)
 
 # %% [markdown]
-# They trained well: each further layer predicts the corpus better. But a prompt is not a document of the corpus, and a lower loss doesn't promise a better answer to one. Our recipe also makes this a weak test of the paper's claim. Its layers alternate, so the fifth sees only the last 8 tokens and can look nothing up in the demonstrations. Every layer of the paper's GPT-2 can.
+# They trained well: each further layer predicts the corpus better. But a prompt is not a document of the corpus, and a lower loss doesn't promise a better answer to one.
 
 # %% tags=["remove-cell"]
 seeds = {name: each_seed(select(each, "plain", 16)) for name, each in ablated.items()}
@@ -282,9 +292,13 @@ for scores in (seeds, chains):
 facts = study.runs("tenth")[0].facts
 assert round(facts["trained_tokens"] / facts["corpus_tokens"]) == 10
 assert facts["distinct_proofs"] == book.facts["distinct_proofs"] == 1308
-assert (
-    max(seeds["layers-5"]) < min(seeds["layers-3"] + seeds["main"]) and min(chains["layers-5"]) < 55
-)
+assert max(seeds["layers-5"]) < min(min(seeds[name]) for name in depths[:3])
+assert min(chains["layers-5"]) < 55
+for scores in (seeds, chains):
+    assert np.ptp([np.mean(scores[name]) for name in study.EVEN_DEPTHS]) < 3
+for shape in ("branching-4", "balanced-4"):
+    two, six = (accuracy(select(ablated[f"layers-{n}"], "plain", 16, shape=shape)) for n in (2, 6))
+    assert 8 <= round(six.value - two.value) <= 10
 assert len(losses) == 2 and (np.diff(losses) < 0).all()
 
 # %% [markdown]
@@ -340,7 +354,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
+# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not, except perhaps on longer inputs. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
 #
 # ## Exercises
 #

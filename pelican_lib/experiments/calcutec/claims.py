@@ -208,6 +208,14 @@ ROWS = [
         over_variant("3 layers"),
         ("layers-5", "layers-3"),
     ),
+    Row(
+        "figure-9-global-layers",
+        "Models with more layers that see the whole prompt learn better (single, 16 shots).",
+        "deeper is better",
+        f"6 layers beat 2, {ABOVE_ZERO}.",
+        over_variant("2 layers"),
+        ("layers-6", "layers-2"),
+    ),
     *(
         Row(
             f"cause-{variant}",

@@ -91,6 +91,7 @@ VARIANTS = {
 CONTROLS = ("no-pronouns", "unstable", "broken")
 SIZES = ("main", "half", "fifth", "tenth")
 DEPTHS = ("layers-3", "main", "layers-5")
+EVEN_DEPTHS = ("layers-2", "main", "layers-6")  # only every second layer sees the whole prompt
 PAPER_WORLD = ("paper", "paper-world")
 
 
