@@ -301,15 +301,17 @@ assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).r
 # %% [markdown]
 # ## A better recipe, or a richer world?
 #
-# The Bayesian reader scores 100%, so there is room to do better. Perhaps we only trained badly. To find out, we searched for a better recipe on validation tasks, with a corpus and first weights that no recorded model has. The best had one attention head for our two, twice the learning rate, and a weight decay of 0.1. We then trained it with the three seeds of the main models.
+# The Bayesian reader scores 100%, so there is room to do better. Perhaps we only trained badly. To find out, we searched for a better recipe on validation tasks, with a corpus and first weights that no recorded model has. The one with the best chains of thought had one attention head in place of two, twice the learning rate, and a weight decay of 0.1. We then trained it with the three seeds of the main models.
 
 # %%
 tuned = study.table("tuned")
 page.show_table(tables.headline(tuned))
+
+# %% tags=["hide-output"]
 page.show_origin(*study.runs("tuned"))
 
 # %% [markdown]
-# With 16 plain demonstrations it scores 77%, and its lead over the overlap rule is 17 points. With only 4, the lead now clears its interval too. But the gain over the main models is small: 3 points with 16 plain demonstrations and 1 with chains of thought, both within their intervals. And on premises that never stood together in an opening, it is still no better than the rule.
+# With 16 plain demonstrations it scores 77%, and its lead over the overlap rule is 17 points. With only 4, the lead now clears its interval too. But the gain over the main models is small: 3 points with 16 plain demonstrations and 1 with chains of thought, both within their intervals. And on premises that never stood together in an opening, it is still no better than the rule. Here are its chains of thought, on single tasks of all three shapes.
 
 # %%
 page.show_table(tables.by_subset(select(tuned, "chain", 4, shape=None), "opening", openings))
@@ -336,7 +338,10 @@ assert len(shared) == 9 and round(lead(sixteen[~sixteen["task"].isin(shared)]).v
 # %%
 richer = study.table("64-atoms")
 page.show_table(tables.headline(richer))
+page.say("**Chain of thought, 4 shots**, on single tasks of all three shapes:")
 page.show_table(tables.by_subset(select(richer, "chain", 4, shape=None), "opening", openings))
+
+# %% tags=["hide-output"]
 page.show_origin(*study.runs("64-atoms"))
 
 # %% [markdown]

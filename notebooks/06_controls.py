@@ -253,7 +253,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# Now depth does no harm, but on our main test it brings nothing either. On branching inputs of three premises, the three depths lie within 3 points of each other, in both formats. Only with four premises do six layers pull ahead of two, by 8 to 10 points with the common verbalizers. Did the deeper models fail to train? Here is the last validation loss, for the two corpora on which we trained every depth.
+# On our main test, depth now makes little difference. With `r1`, `r2` and inputs of three premises, the three depths lie within 3 points of each other, in both formats. Only with four premises do six layers pull ahead of two, by 8 to 10 points. Did the deeper models fail to train? Here is the last validation loss, for the two corpora on which we trained every depth.
 
 # %%
 losses = pd.DataFrame(
