@@ -13,6 +13,7 @@ import pandas as pd
 
 from pelican_lib.experiments.calcutec import study
 from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
+from pelican_lib.experiments.calcutec.exam import HEADLINE
 from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5
 from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
@@ -73,6 +74,19 @@ def rare_verbalizers(outcomes: pd.DataFrame) -> Judgement:
     return accuracy(rows, "r3r4"), shifted, f"r1, r2 {accuracy(rows)}; difference {gap:+.1f}"
 
 
+def _chain_row(where: str, kind: str, shape: str, variant: str = "main") -> Row:
+    plain, chain = PAPER_TABLE_5[shape, kind][:2]
+    name = f"table-{TABLE_OF[shape]}-chain-{kind}"
+    return Row(
+        name if variant == "main" else f"{name}-{variant}",
+        f"Chain of thought beats plain prompts {where}.",
+        f"{chain} against {plain}",
+        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
+        partial(chain_over_plain, kind=kind, shape=shape),
+        (variant,),
+    )
+
+
 ROWS = [
     Row(
         "figure-2-learning",
@@ -128,31 +142,11 @@ ROWS = [
         for kind in ("single", "double", "triple")
     ),
     *(
-        Row(
-            f"table-{TABLE_OF[shape]}-chain-{kind}",
-            f"Chain of thought beats plain prompts on {kind} tasks ({shape} inputs, 4 shots).",
-            f"{values[1]} against {values[0]}",
-            f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
-            partial(chain_over_plain, kind=kind, shape=shape),
-        )
-        for (shape, kind), values in PAPER_TABLE_5.items()
+        _chain_row(f"on {kind} tasks ({shape} inputs, 4 shots)", kind, shape)
+        for shape, kind in PAPER_TABLE_5
     ),
-    Row(
-        "table-1-chain-single-tuned",
-        "Chain of thought beats plain prompts with the tuned recipe too (single tasks, 4 shots).",
-        "91.7 against 57.1",
-        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
-        chain_over_plain,
-        ("tuned",),
-    ),
-    Row(
-        "table-1-chain-single-64-atoms",
-        "Chain of thought beats plain prompts in a world of 64 atoms (single tasks, 4 shots).",
-        "91.7 against 57.1",
-        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
-        chain_over_plain,
-        ("64-atoms",),
-    ),
+    _chain_row("with the tuned recipe too (single tasks, 4 shots)", *HEADLINE, "tuned"),
+    _chain_row("in a world of 64 atoms (single tasks, 4 shots)", *HEADLINE, "64-atoms"),
     Row(
         "table-6",
         "Chain of thought gains from 2 to 4 demonstrations (single tasks).",
