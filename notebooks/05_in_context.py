@@ -345,7 +345,7 @@ page.show_table(tables.by_subset(select(richer, "chain", 4, shape=None), "openin
 page.show_origin(*study.runs("64-atoms"))
 
 # %% [markdown]
-# Chains of thought score about the same, 84% against 83%. But the overlap rule finds this world harder, so their lead doubles, from 6 points to 13. On new premises they now draw level with the rule, where they trailed it by 13. That fits the idea that a model needs many different proofs before it reasons beyond them. It doesn't prove it, since the tasks and the length of training changed too.
+# Chains of thought score about the same, 84% against 83%. But the overlap rule finds this world harder, so their lead doubles, from 6 points to 13. On new premises they now draw level with the rule, where they trailed it by 13. About half of that change is the model's gain, and the rest is the rule's loss. That fits the idea that a model needs many different proofs before it reasons beyond them. It doesn't prove it, since the tasks and the length of training changed too.
 
 # %% tags=["remove-cell"]
 pair = (chains, select(richer, "chain", 4))
@@ -377,7 +377,7 @@ page.show_table(tables.four_shots(large, "branching-3"))
 #
 # Now read the plain rows beside the overlap rule. The paper's figures for `r1` and `r2` are all within two points of what it scores in our draw of that world, and our model leads it by 4 points at most. Even 16 demonstrations give no clear lead. **In this world, most of plain in-context learning is what overlap alone would earn.** Chains of thought are another matter: they beat their rule by 14 to 24 points.
 #
-# The corpus holds about 41,000 distinct proofs, twice as many again as the world of 64 atoms. Does the lead now reach premises that never stood together in an opening?
+# The corpus holds about 41,000 distinct proofs, twice as many as in the world of 64 atoms. Does the lead now reach premises that never stood together in an opening?
 
 # %%
 page.show_table(tables.by_subset(select(large, "chain", 4, shape=None), "opening", openings))
