@@ -25,6 +25,16 @@ class Variant(NamedTuple):
 # The main model was trained in fp32, and so is each model that is set beside it.
 _AS_MAIN = {"precision": "fp32"}
 _TUNED = _AS_MAIN | {"heads": 1, "learning_rate": 0.02, "weight_decay": 0.1}
+_RICHER = _TUNED | {
+    "atoms": 64,
+    "rules_per_atom": 4,
+    "documents": 72_000,
+    "validation_share": 0.001,
+    "steps": 9000,
+    "kinds": ("single",),
+    "shots": (4, 16),
+    "chain_shots": (4,),
+}
 
 
 def _control(label: str, **changes: Any) -> Variant:
@@ -50,20 +60,9 @@ VARIANTS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     "tuned": Variant("the tuned recipe", _TUNED, seeds=3),
-    "64-atoms": Variant(
-        "the tuned recipe in a world of 64 atoms",
-        _TUNED
-        | {
-            "atoms": 64,
-            "rules_per_atom": 4,
-            "documents": 72_000,
-            "validation_share": 0.001,
-            "steps": 9000,
-            "kinds": ("single",),
-            "shots": (4, 16),
-            "chain_shots": (4,),
-        },
-        seeds=3,
+    "64-atoms": Variant("the tuned recipe in a world of 64 atoms", _RICHER, seeds=3),
+    "64-atoms-wide": Variant(
+        "twice the width in a world of 64 atoms", _RICHER | {"width": 128, "heads": 2}, seeds=3
     ),
     "paper-world": Variant(
         "the paper's world, with our model",
