@@ -299,7 +299,7 @@ assert abs(lead(select(outcomes, "chain", 6)).value) < 2
 assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
 
 # %% [markdown]
-# ## A better recipe, or a richer world?
+# ## A better recipe, a richer world, a wider model
 #
 # The Bayesian reader scores 100%, so there is room to do better. Perhaps we only trained badly. To find out, we searched for a better recipe on validation tasks, with a corpus and first weights that no recorded model has. The one with the best chains of thought had one attention head in place of two, twice the learning rate, and a weight decay of 0.1. We then trained it with the three seeds of the main models.
 
@@ -355,6 +355,35 @@ behind, level = (lead(select(o, "chain", 4, shape=None, opening="new")) for o in
 assert round(behind.value) == -13 and abs(level.value) < 1
 proofs = study.runs("64-atoms")[0].facts["distinct_proofs"]
 assert round(proofs, -3) == 20_000 and round(proofs / book.facts["distinct_proofs"]) == 15
+
+# %% [markdown]
+# Or perhaps 0.2 million weights are too few for so many proofs. So we doubled the width to 128, with a second head to keep each head's size. The documents, the steps and the prompts stay the same.
+
+# %%
+wider = study.table("64-atoms-wide")
+page.show_table(tables.headline(wider))
+
+# %% tags=["hide-output"]
+page.show_origin(*study.runs("64-atoms-wide"))
+
+# %% [markdown]
+# Chains of thought now score 90%, and the worst seed scores 87%. That is a gain of 5 points over the narrow models, which just clears its interval. Plain prompts gain less than a point, and lead the overlap rule by 16 at 16 shots. So here the extra weights help with chains of thought, and we see no sign that they help with plain prompts. On new premises the chains lead the rule by 4 points, which is within its interval.
+
+# %% tags=["remove-cell"]
+wide, bare = select(wider, "chain", 4), select(wider, "plain", 16)
+assert [round(accuracy(wide).value), round(min(each_seed(wide))), len(each_seed(wide))] == [
+    90,
+    87,
+    3,
+]
+gain = difference(wide, pair[1])
+assert round(gain.value) == 5 and 0 < gain.low < 1 and round(lead(bare).value) == 16
+for shots in (4, 16):
+    gain = difference(*(select(o, "plain", shots) for o in (wider, richer)))
+    assert gain.low < 0 < gain.value < 1
+ahead = lead(select(wider, "chain", 4, shape=None, opening="new"))
+assert round(ahead.value) == 4 and ahead.low < 0
+assert round(study.runs("64-atoms")[0].facts["parameters"], -5) == 200_000
 
 # %% [markdown]
 # ## In the paper's world

@@ -147,6 +147,9 @@ ROWS = [
     ),
     _chain_row("with the tuned recipe too (single tasks, 4 shots)", *HEADLINE, "tuned"),
     _chain_row("in a world of 64 atoms (single tasks, 4 shots)", *HEADLINE, "64-atoms"),
+    _chain_row(
+        "with 64 atoms and twice the width (single tasks, 4 shots)", *HEADLINE, "64-atoms-wide"
+    ),
     Row(
         "table-6",
         "Chain of thought gains from 2 to 4 demonstrations (single tasks).",
