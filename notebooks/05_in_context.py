@@ -351,7 +351,9 @@ page.show_origin(*study.runs("64-atoms"))
 pair = (chains, select(richer, "chain", 4))
 assert [round(accuracy(rows).value) for rows in pair] == [83, 84]
 assert [round(lead(rows).value) for rows in pair] == [6, 13]
-behind, level = (lead(select(o, "chain", 4, shape=None, opening="new")) for o in (tuned, richer))
+unmet = [select(o, "chain", 4, shape=None, opening="new") for o in (tuned, richer)]
+behind, level = map(lead, unmet)
+assert 0.4 < difference(unmet[1], unmet[0]).value / (level.value - behind.value) < 0.6
 assert round(behind.value) == -13 and abs(level.value) < 1
 proofs = study.runs("64-atoms")[0].facts["distinct_proofs"]
 assert round(proofs, -3) == 20_000 and round(proofs / book.facts["distinct_proofs"]) == 15
@@ -362,6 +364,8 @@ assert round(proofs, -3) == 20_000 and round(proofs / book.facts["distinct_proof
 # %%
 wider = study.table("64-atoms-wide")
 page.show_table(tables.headline(wider))
+page.say("**Chain of thought, 4 shots**, on single tasks of all three shapes:")
+page.show_table(tables.by_subset(select(wider, "chain", 4, shape=None), "opening", openings))
 
 # %% tags=["hide-output"]
 page.show_origin(*study.runs("64-atoms-wide"))
@@ -371,11 +375,8 @@ page.show_origin(*study.runs("64-atoms-wide"))
 
 # %% tags=["remove-cell"]
 wide, bare = select(wider, "chain", 4), select(wider, "plain", 16)
-assert [round(accuracy(wide).value), round(min(each_seed(wide))), len(each_seed(wide))] == [
-    90,
-    87,
-    3,
-]
+assert [round(accuracy(wide).value), round(min(each_seed(wide)))] == [90, 87]
+assert len(each_seed(wide)) == 3
 gain = difference(wide, pair[1])
 assert round(gain.value) == 5 and 0 < gain.low < 1 and round(lead(bare).value) == 16
 for shots in (4, 16):
