@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.verbalizers.settings import Settings
 from pelican_lib.storage import digest
 from pelican_lib.verbalizers import schemes
@@ -44,8 +45,7 @@ def make_trials(settings: Settings, datasets: Sequence[Dataset]) -> list[Trial]:
     """Every prompt of the run. All schemes meet the same demonstrations and the same queries."""
     trials = []
     for dataset in datasets:
-        queries = dataset.queries(settings.limit, settings.seed)
-        for draw in settings.draws:
+        for draw, queries in zip(settings.draws, _queries(settings, dataset), strict=True):
             for scheme, condition, shots in _arms(settings):
                 rows = dataset.demonstrations(shots, draw, settings.seed)
                 if condition == "shuffled":
@@ -75,6 +75,20 @@ def make_trials(settings: Settings, datasets: Sequence[Dataset]) -> list[Trial]:
 def fingerprint(trials: Sequence[Trial]) -> str:
     """A hash of every text that the model reads, and of the right answers."""
     return digest(*([trial.prompt.pairs(""), examples(trial.queries)] for trial in trials))
+
+
+def _queries(settings: Settings, dataset: Dataset) -> list[pd.DataFrame]:
+    """The test rows of each draw."""
+    draws, each = len(settings.draws), settings.limit
+    if not settings.fresh_queries:
+        return [dataset.queries(each, settings.seed)] * draws
+    if draws * each > len(dataset.test):
+        raise PelicanError(
+            f"{draws} draws of {each} fresh sentences need {draws * each:,} test rows, and "
+            f"{dataset.name} has {len(dataset.test):,}. Lower 'limit', or turn off 'fresh_queries'."
+        )
+    rows = dataset.queries(draws * each, settings.seed)
+    return [rows.iloc[start : start + each] for start in range(0, len(rows), each)]
 
 
 def _arms(settings: Settings) -> Iterator[tuple[Scheme, str, int]]:

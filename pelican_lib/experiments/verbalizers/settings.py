@@ -22,7 +22,9 @@ class Settings(ExperimentSettings, HardwareSettings):
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"datasets": ("sst2",), "limit": 4, "draws": (13, 21), "templates": 1, "shots": 2},
         "quick": {"datasets": ("sst2",), "limit": 30, "templates": 1},
-        "full": {"limit": 300},
+        # Most of the noise is between draws, so many small ones decide more than a few large.
+        "full": {"model": PAPER_MODEL, "draws": tuple(range(1, 37)), "templates": 1}
+        | {"limit": 24, "fresh_queries": True, "controls": ("crossed",)},
         "paper": {"model": PAPER_MODEL},
     }
 
@@ -41,6 +43,9 @@ class Settings(ExperimentSettings, HardwareSettings):
         ge=1,
         description="The most test rows of a data set to classify, drawn at random. Your own file "
         "is classified whole unless you set this.",
+    )
+    fresh_queries: bool = Field(
+        False, description="Give each draw `limit` test rows of its own, not the same ones."
     )
     draws: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field(
         (13, 21, 42, 87, 100),
@@ -78,6 +83,8 @@ class Settings(ExperimentSettings, HardwareSettings):
         if values.get("train"):
             if values.get("limit") is None:
                 values["limit"] = EVERY_ROW
+            if values.get("fresh_queries") is None:
+                values["fresh_queries"] = False
         elif values.get("model") == PAPER_MODEL and values.get("profile") in (None, "quick"):
             values["profile"] = "paper"
         super().__init__(**values)
@@ -96,6 +103,10 @@ class Settings(ExperimentSettings, HardwareSettings):
 
     def command(self) -> str:
         """The ``pelican run`` command that has these settings."""
-        # With one's own files the profile's limit is not the default, so it must be spelt out.
-        unsaid = self.train and self.limit == self.PROFILES[self.profile].get("limit")
-        return super().command() + (f" --set limit={self.limit}" if unsaid else "")
+        # With one's own files these don't default to the profile's, so they must be spelt out.
+        unsaid = [
+            f" --set {name}={getattr(self, name)}"
+            for name in ("limit", "fresh_queries")
+            if self.train and getattr(self, name) == self.PROFILES[self.profile].get(name)
+        ]
+        return super().command() + "".join(unsaid)
