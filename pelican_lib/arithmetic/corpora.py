@@ -18,6 +18,7 @@ from pelican_lib.arithmetic.equations import (
 from pelican_lib.arithmetic.settings import TaskSettings
 
 Corpus = Literal["multi-step", "single-step", "coverage", "merge-any"]
+Objective = Literal["results", "every-token", "operands", "signs"]
 
 
 def write_corpus(
@@ -34,9 +35,9 @@ def write_corpus(
 
 
 def lone_pairs(task: TaskSettings, count: int) -> list[Expression]:
-    """About ``count`` two-number expressions: both tables whole, as many times as it takes."""
+    """About ``count`` two-number expressions: the tables whole, as many times as it takes."""
     pairs = itertools.product(range(task.modulus), repeat=2)
-    tables = [Expression(pair, operator) for pair in pairs for operator in OPERATORS]
+    tables = [Expression(pair, operator) for pair in pairs for operator in task.operators]
     return tables * max(1, round(count / len(tables)))
 
 
@@ -50,6 +51,18 @@ def encode(texts: Iterable[str], modulus: int) -> list[list[int]]:
     """The tokens of each text."""
     tokens = vocabulary(modulus)
     return [[tokens[word] for word in text.split()] for text in texts]
+
+
+def loss_mask(tokens: np.ndarray, modulus: int, objective: Objective) -> np.ndarray | None:
+    """Which tokens the model learns to predict. ``None`` is all of them."""
+    result = np.roll(tokens == vocabulary(modulus)["="], 1)
+    operand = (tokens < modulus) & ~result
+    return {
+        "every-token": None,
+        "results": result,
+        "operands": result | operand,
+        "signs": ~operand,
+    }[objective]
 
 
 def pair_counts(texts: Iterable[str], modulus: int) -> np.ndarray:

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from pelican_lib.arithmetic.equations import OPERATORS, Expression
+from pelican_lib.arithmetic.equations import Expression
 from pelican_lib.arithmetic.settings import TaskSettings
 
 
@@ -35,7 +35,7 @@ def draw_seen(task: TaskSettings, count: int, rng: Random) -> list[Expression]:
     return [
         Expression(
             tuple(rng.choices(rng.choice(ranges), k=task.numbers)),
-            "".join(rng.choices(OPERATORS, k=task.numbers - 1)),
+            "".join(rng.choices(task.operators, k=task.numbers - 1)),
         )
         for _ in range(count)
     ]
@@ -58,6 +58,6 @@ def draw_unseen(task: TaskSettings, rng: Random) -> list[Expression]:
         tuples = list(itertools.product(*choices))
     else:
         tuples = [tuple(map(rng.choice, choices)) for _ in range(task.test_examples)]
-    patterns = ["".join(p) for p in itertools.product(OPERATORS, repeat=task.numbers - 1)]
+    patterns = ["".join(p) for p in itertools.product(task.operators, repeat=task.numbers - 1)]
     each = min(task.test_examples // len(tuples), len(patterns))
     return [Expression(numbers, p) for numbers in tuples for p in rng.sample(patterns, each)]

@@ -1,6 +1,6 @@
 """The size of the task. The defaults are the paper's."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,9 @@ class TaskSettings(Checked):
 
     modulus: int = Field(16, ge=3, le=256, description="Results are taken modulo this.")
     numbers: int = Field(5, ge=2, le=12, description="The count of numbers in an expression.")
+    operators: Literal["+*", "+", "*"] = Field(
+        "+*", description="`+*` as in Algorithm 2, or `+` for the sums of the paper's appendix G.1."
+    )
     low_range: tuple[int, int] = Field(
         (0, 9), description="The first and last number of the lower training range."
     )

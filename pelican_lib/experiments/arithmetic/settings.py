@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from pelican_lib.arithmetic.corpora import Objective
 from pelican_lib.arithmetic.settings import TaskSettings
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.training.settings import TrainingSettings
@@ -41,6 +42,8 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
     window: int = Field(
         72, ge=1, description="The tokens that a local layer can see: by default a whole example."
     )
-    objective: Literal["results", "every-token"] = Field(
-        "results", description="Learn to predict only the tokens after `=`, or all of them."
+    objective: Objective = Field(
+        "results",
+        description="The loss covers the `results` alone, the `operands` too, the `signs` too, "
+        "or `every-token`.",
     )

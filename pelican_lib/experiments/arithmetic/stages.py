@@ -36,10 +36,7 @@ def write(settings: Settings, expressions: list[Expression], arm: Arm) -> list[s
 def tokenise(settings: Settings, texts: list[str]) -> Sequences:
     """The texts as tokens, with the mask that the objective asks for."""
     data = Sequences.from_lists(corpora.encode(texts, settings.modulus))
-    if settings.objective == "every-token":
-        return data
-    equals = corpora.vocabulary(settings.modulus)["="]
-    return replace(data, mask=np.roll(data.tokens == equals, 1))
+    return replace(data, mask=corpora.loss_mask(data.tokens, settings.modulus, settings.objective))
 
 
 def predict(model: PreTrainedModel, expressions: Sequence[Expression], modulus: int) -> np.ndarray:
@@ -126,6 +123,7 @@ def record(
     facts = {
         "checkpoints": {arm: run.folder.name for arm, run in runs.items()},
         "parameters": next(iter(runs.values())).model.num_parameters(),
+        "trained_on": next(iter(runs.values())).provenance,
     } | {
         clock: sum(run.history[clock].iloc[-1] for run in runs.values())
         for clock in ("seconds", "cpu_seconds")
