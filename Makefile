@@ -31,7 +31,8 @@ notebooks: .venv/has-book
 
 # Build the file that a notebook on Colab can install from, in dist/.
 wheel: .venv/has-pip
-	$(PIP) wheel --quiet --no-deps --wheel-dir dist .
+	git describe --always --dirty --exclude='*' > pelican_lib/commit.txt || true
+	$(PIP) wheel --quiet --no-deps --wheel-dir dist .; status=$$?; rm pelican_lib/commit.txt; exit $$status
 
 .venv/has-pip:
 	$(PYTHON) -m venv .venv

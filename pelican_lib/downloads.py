@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-
 from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.storage import atomic
 
@@ -37,6 +35,8 @@ class PublicFile:
                 raise UnavailableError(f"The folder in PELICAN_DATA has no file {self.name}.")
             self._check(local.read_bytes(), str(local))
             return local
+        import pooch  # not before it is needed: an offline machine may lack it
+
         cache = Path(os.environ.get("PELICAN_CACHE") or pooch.os_cache("pelican")).expanduser()
         local = cache / self.name
         if not local.is_file() or _sha256(local.read_bytes()) != self.sha256:
@@ -44,6 +44,8 @@ class PublicFile:
         return local
 
     def _download(self, local: Path) -> None:
+        import pooch
+
         url = f"{HOST}/{self.repository}/{self.commit}/{self.path}"
         with atomic(local) as scratch:
             try:

@@ -1,6 +1,9 @@
 """Choose the device and the precision from what the hardware can really do."""
 
+from contextlib import AbstractContextManager
+
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.hardware_settings import Device, Precision
@@ -32,6 +35,12 @@ def describe(device: Device = "auto", precision: Precision = "auto") -> str:
     gpu = chosen.type == "cuda"
     name = torch.cuda.get_device_name(chosen) if gpu else f"CPU × {torch.get_num_threads()}"
     return f"{name}, {choose_precision(chosen, precision)}"
+
+
+def any_shape_attention() -> AbstractContextManager[object]:
+    """Keep cuDNN out of attention whose shapes vary: it builds a new kernel for each."""
+    kinds = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    return sdpa_kernel(kinds)
 
 
 def _cpu_has_bf16() -> bool:

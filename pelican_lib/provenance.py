@@ -18,15 +18,23 @@ def provenance() -> dict[str, Any]:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": _commit(),
         "versions": {"python": platform.python_version()}
-        | {name: metadata.version(name) for name in PACKAGES},
+        | {name: _version(name) for name in PACKAGES},
         "hardware": _hardware(),
     }
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:  # as in a checkout that was never installed
+        return None
 
 
 def _commit() -> str | None:
     checkout = Path(__file__).parent.parent
     if not (checkout / ".git").exists():
-        return None
+        stamp = Path(__file__).with_name("commit.txt")  # `make wheel` leaves it
+        return (stamp.read_text().strip() or None) if stamp.exists() else None
     command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--exclude=*"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()

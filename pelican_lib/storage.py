@@ -1,17 +1,22 @@
 """Where runs live, how they are named, and writes that a crash can't leave half done."""
 
+import glob
 import hashlib
 import json
 import os
+import platform
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from pelican_lib.errors import PelicanError
+
+_HOST = hashlib.sha256(platform.node().encode()).hexdigest()[:8]
 
 
 def runs_root() -> Path:
@@ -43,20 +48,55 @@ def plain(value: object) -> object:
 
 
 @contextmanager
+def writing(target: Path, *also: type[Exception]) -> Iterator[None]:
+    """Turn a failure to write into a message. ``also`` are a library's own kinds of failure."""
+    failures: tuple[type[Exception], ...] = (OSError, *also)
+    try:
+        yield
+    except failures as error:
+        cause = getattr(error, "strerror", None) or error
+        advice = " Set PELICAN_RUNS to another folder." if runs_root() in target.parents else ""
+        raise PelicanError(f"Can't write {target}: {cause}.{advice}") from error
+
+
+@contextmanager
 def atomic(target: Path) -> Iterator[Path]:
     """Yield a scratch path. What is made there becomes ``target`` if the block ends well.
 
     An existing file is replaced. An existing folder must be empty.
     """
-    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex}.part")
-    try:
+    owner = f"{_HOST}-{os.getpid()}"
+    scratch = target.with_name(f".{target.name}.{owner}-{uuid.uuid4().hex[:8]}.part")
+    with writing(target):
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        raise PelicanError(f"Can't write {target}: {error.strerror or error}.") from error
-    finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        elif scratch.exists():
-            scratch.unlink()
+        _remove_abandoned(target)
+        try:
+            yield scratch
+            _give_usual_mode(scratch)
+            scratch.replace(target)
+        finally:
+            _remove(scratch)
+
+
+def _remove_abandoned(target: Path) -> None:
+    """Delete what a killed process of this machine had written towards the same target."""
+    prefix = f".{target.name}.{_HOST}-"
+    for path in target.parent.glob(f"{glob.escape(prefix)}*.part"):
+        process = path.name.removeprefix(prefix).partition("-")[0]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            _remove(path)
+
+
+def _give_usual_mode(path: Path) -> None:
+    """safetensors writes files that only their owner can read."""
+    for weights in path.rglob("*.safetensors") if path.is_dir() else [path]:
+        if ".safetensors" in weights.name:
+            with suppress(OSError):  # some mounted drives have no modes
+                weights.chmod(weights.parent.stat().st_mode & 0o666)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -9,7 +9,10 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from pelican_lib.hardware import any_shape_attention
 from pelican_lib.inference.protocols import Writer, finite
+
+_CACHE_NAMES = ("cache", "past_key_values", "cache_params")  # by version and architecture
 
 
 class PlainEngine:
@@ -17,7 +20,8 @@ class PlainEngine:
 
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
-        self._takes_cache = "cache" in inspect.signature(model.forward).parameters
+        accepted = inspect.signature(model.forward).parameters
+        self._cache_name = next((name for name in _CACHE_NAMES if name in accepted), None)
 
     @torch.inference_mode()
     def read(
@@ -46,10 +50,10 @@ class PlainEngine:
 
     def _forward(self, tokens: Sequence[int] | np.ndarray, cache: object) -> tuple[Tensor, object]:
         ids = torch.from_numpy(np.asarray(tokens, np.int64))[None].to(self.model.device)
-        options = {"cache": cache, "use_cache": True} if self._takes_cache else {}
-        with _evaluating(self.model):
+        options = {self._cache_name: cache, "use_cache": True} if self._cache_name else {}
+        with _evaluating(self.model), any_shape_attention():
             output = self.model(input_ids=ids, **options)
-        return finite(output.logits[0]), output.cache if self._takes_cache else None
+        return finite(output.logits[0]), output.get(self._cache_name)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from pelican_lib.hardware import any_shape_attention
 from pelican_lib.inference import layers
 from pelican_lib.inference.attention import DecodingAttention, KeyValues, TreeAttention
 from pelican_lib.inference.protocols import Writer, finite
@@ -145,7 +146,7 @@ class TreeEngine:
         attend: Callable[..., Tensor],
     ) -> Tensor:
         self._last_mlp.rows = self._tensor(reads)
-        with torch.autocast(self.device.type, enabled=False):
+        with torch.autocast(self.device.type, enabled=False), any_shape_attention():
             output = self.model(
                 input_ids=self._tensor(tokens)[None],
                 position_ids=self._tensor(positions)[None],

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pandas as pd
-from pylatexenc.latexencode import unicode_to_latex
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.storage import atomic
@@ -36,6 +35,8 @@ def _csv(table: pd.DataFrame) -> str:
 
 
 def _latex(table: pd.DataFrame) -> str:
+    from pylatexenc.latexencode import unicode_to_latex  # a bare GPU server may lack it
+
     def escaped(value: object) -> str:
         text = f"{value:.6g}" if isinstance(value, float) else " ".join(str(value).split())
         latex = unicode_to_latex(text, unknown_char_policy="keep", unknown_char_warning=False)

@@ -3,6 +3,8 @@
 transformers gives a local layer a mask, and then still scores every pair of tokens.
 """
 
+from functools import partial
+
 import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
@@ -53,15 +55,24 @@ def shifted(
     return sum(rest, first).to(value.dtype)
 
 
-def _causal(
-    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+def masked(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int, scale: float
 ) -> torch.Tensor:
+    """What ``banded`` gives, from one fused kernel that scores every pair of tokens."""
+    places = torch.arange(query.shape[2], device=query.device)
+    distance = places[:, None] - places
+    visible = (distance >= 0) & (distance < window)
+    return scaled_dot_product_attention(query, key, value, visible, scale=scale)
+
+
+def _causal(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float, dropout: float
+) -> torch.Tensor:
+    attend = partial(scaled_dot_product_attention, dropout_p=dropout, is_causal=True, scale=scale)
     if query.device.type != "cpu":
-        return scaled_dot_product_attention(query, key, value, is_causal=True, scale=scale)
+        return attend(query, key, value)
     with torch.autocast("cpu", enabled=False):  # on short rows the bf16 kernel is far slower
-        return scaled_dot_product_attention(
-            query.float(), key.float(), value.float(), is_causal=True, scale=scale
-        )
+        return attend(query.float(), key.float(), value.float())
 
 
 def _attend(
@@ -71,12 +82,15 @@ def _attend(
     value: torch.Tensor,
     attention_mask: None,
     scaling: float,
+    dropout: float = 0.0,
     sliding_window: int | None = None,
     **_: object,
 ) -> tuple[torch.Tensor, None]:
     """For rows that are padded on the right, and so need no mask."""
+    if (group := query.shape[1] // key.shape[1]) > 1:
+        key, value = key.repeat_interleave(group, 1), value.repeat_interleave(group, 1)
     if sliding_window is None or query.shape[2] <= sliding_window:
-        output = _causal(query, key, value, scaling)
+        output = _causal(query, key, value, scaling, dropout)
     else:
         local = shifted if sliding_window <= NARROW else banded
         output = local(query, key, value, sliding_window, scaling)

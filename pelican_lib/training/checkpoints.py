@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 from transformers import PreTrainedModel
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import atomic, plain
+from pelican_lib.storage import atomic, plain, writing
 from pelican_lib.training.learner import Learner
 
 History = list[dict[str, float]]
@@ -22,7 +22,7 @@ def save_state(path: Path, learner: Learner, history: History) -> None:
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
     notes = json.dumps({"history": history, "scaler": learner.scaler.state_dict()}, default=plain)
-    with atomic(path) as scratch:
+    with atomic(path) as scratch, writing(path, SafetensorError):
         on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
         save_file(on_cpu, scratch, metadata={"notes": notes})
 
@@ -53,5 +53,5 @@ def restore_state(path: Path, learner: Learner) -> History:
 def save_model(folder: Path, model: PreTrainedModel) -> None:
     """Save a model for ``from_pretrained``, unless an interrupted run already has."""
     if not folder.exists():
-        with atomic(folder) as scratch:
+        with atomic(folder) as scratch, writing(folder, SafetensorError):
             model.save_pretrained(scratch)

@@ -1,23 +1,29 @@
 """A model with its optimizers, on one device or several: the arithmetic of one step."""
 
-import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import torch
 from accelerate import PartialState
 from accelerate.utils import reduce
+from torch import Tensor
 from torch.nn.functional import cross_entropy
-from transformers import PreTrainedModel, SmolLM3Config
+from transformers import PreTrainedModel
 
-from pelican_lib.hardware import DTYPES, choose_device, choose_precision
-from pelican_lib.training import attention
-from pelican_lib.training.data import IGNORED, Batch, Sequences
-from pelican_lib.training.models import blocks
+from pelican_lib.hardware import DTYPES, any_shape_attention, choose_device, choose_precision
+from pelican_lib.training.data import IGNORED, Sequences
 from pelican_lib.training.optimizers import make_optimizers, rate_share
+from pelican_lib.training.recipes import blocks, recipe_of
 from pelican_lib.training.settings import TrainingSettings
+
+Pass = tuple[Tensor, Tensor]
+"""A batch's inputs and targets, on the device."""
+
+# Timing kernels takes long, and gives noise while other runs share the GPU.
+_NO_TUNING = {"triton.autotune_pointwise": False, "shape_padding": False}
+_MOST_PROGRAMS = 64  # torch's own limit of 8 is soon met by a process that trains many models
 
 
 def processes(settings: TrainingSettings) -> tuple[PartialState, torch.device]:
@@ -31,36 +37,37 @@ class Learner:
     """Takes optimizer steps. How a batch is split over devices and passes doesn't change one."""
 
     def __init__(self, model: PreTrainedModel, settings: TrainingSettings) -> None:
-        self.settings = settings
+        self.settings, self.recipe = settings, recipe_of(settings)
         self.group, self.device = processes(settings)
         self.precision = choose_precision(self.device, settings.precision)
         self.model = model.to(self.device).train()
         self.optimizers = make_optimizers(self.model, settings)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
-        # A CPU is fastest when a pass fits its cache; a GPU, when it is kept full.
-        default_tokens = 1536 if self.device.type == "cpu" else 8192
-        self.max_tokens = settings.micro_batch_tokens or default_tokens
+        self.max_tokens = settings.micro_batch_tokens or _tokens_in_a_pass(self.device)
         self.compiled = False
-        self._use_attention(attention.NAME)
+        self._use_attention(self.recipe.attention)
 
     def step(self, data: Sequences, rows: np.ndarray, step: int) -> float:
         """Learn from these rows. Returns their mean loss for each predicted token."""
-        batches = self._own_batches(data, rows)
-        predicted = self._count_predicted(batches)
+        return float(self.update(self._own_passes(data, rows), rate_share(step, self.settings)))
+
+    def update(self, passes: Sequence[Pass], share: float | Tensor) -> Tensor:
+        """One step at this share of the peak rate. Nothing here waits for the device."""
+        predicted = self._count_predicted(passes)
         total = torch.zeros((), device=self.device)
         with self._stance(self.compiled):
-            for batch in batches:
-                loss = self._summed_loss(batch) / predicted
+            for each in passes:
+                loss = self._summed_loss(each) / predicted
                 self.scaler.scale(loss).backward()
                 total += loss.detach()
         self._share_gradients()
         for optimizer in self.optimizers:
             self.scaler.unscale_(optimizer)
-        if self.settings.recipe == "paper":  # as transformers' Trainer does; Muon needs none
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        if self.recipe.clip:
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * rate_share(step, self.settings)
+                group["lr"] = group["peak_lr"] * share
             self.scaler.step(optimizer)
         self.scaler.update()
         self.model.zero_grad()
@@ -68,23 +75,31 @@ class Learner:
 
     def mean_loss(self, data: Sequences) -> float:
         """The loss for each predicted token of all of ``data``."""
-        batches = self._own_batches(data, np.arange(len(data)))
+        passes = self._own_passes(data, np.arange(len(data)))
+        total = torch.zeros((), dtype=torch.float64, device=self.device)
         with self.evaluating():
-            total = math.fsum(self._summed_loss(batch).item() for batch in batches)
-        return self._sum(total) / self._count_predicted(batches)
+            for each in passes:
+                total += self._summed_loss(each)
+        return float(self._sum(total) / self._count_predicted(passes))
 
     @contextmanager
     def evaluating(self) -> Iterator[PreTrainedModel]:
         """The model without dropout, gradients or compiled code, which new shapes would redo."""
         self._use_attention("sdpa")  # ours knows no padding on the left, and no cache
         try:
-            with torch.no_grad(), self._stance(compiled=False):
+            with torch.no_grad(), self._stance(compiled=False), any_shape_attention():
                 yield self.model.eval()
         finally:
             self.model.train()
-            self._use_attention(attention.NAME)
+            self._use_attention(self.recipe.attention)
 
     def compile(self, data: Sequences) -> None:
+        """Compile for batches of any shape."""
+        rows = np.arange(min(self.settings.batch_size, len(data)))
+        inputs, targets = map(self._tensor, data.batches(rows, self.max_tokens)[0])
+        self.compile_for((inputs, targets), dynamic=True)
+
+    def compile_for(self, example: Pass, dynamic: bool) -> None:
         """Fuse the blocks' small operations, unless that fails here, as without a C++ compiler.
 
         The blocks share one compiled program, which is several times quicker to build than the
@@ -92,42 +107,55 @@ class Learner:
         """
         # The pool of compiler processes takes longer to start than our few kernels to build.
         os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
-        rows = np.arange(min(self.settings.batch_size, len(data)))
+        torch._dynamo.config.recompile_limit = _MOST_PROGRAMS
         try:
             for block in blocks(self.model):
-                block.compile(dynamic=True)
-            self._summed_loss(data.batches(rows, self.max_tokens)[0]).backward()
+                block.compile(dynamic=dynamic, options=_NO_TUNING)
+            self._summed_loss(example).backward()
             self.compiled = True
         except RuntimeError:
             self.compiled = False
         self.model.zero_grad()
 
-    def _use_attention(self, name: str) -> None:
-        if isinstance(self.model.config, SmolLM3Config):
+    def release(self) -> None:
+        """Leave the model as plain as it came."""
+        self._use_attention("sdpa")
+        for block in blocks(self.model):
+            block._compiled_call_impl = None
+
+    def _use_attention(self, name: str | None) -> None:
+        if self.recipe.attention:
             self.model.set_attn_implementation(name)
 
     def _stance(self, compiled: bool) -> AbstractContextManager[None]:
         return torch.compiler.set_stance("default" if compiled else "force_eager")
 
-    def _own_batches(self, data: Sequences, rows: np.ndarray) -> list[Batch]:
+    def _own_passes(self, data: Sequences, rows: np.ndarray) -> list[Pass]:
         own = rows[self.group.process_index :: self.group.num_processes]
-        return data.batches(own, self.max_tokens)
+        return [(self._tensor(x), self._tensor(y)) for x, y in data.batches(own, self.max_tokens)]
 
-    def _count_predicted(self, batches: list[Batch]) -> float:
-        return max(self._sum(sum(int((batch.targets != IGNORED).sum()) for batch in batches)), 1)
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.device)
 
-    def _summed_loss(self, batch: Batch) -> torch.Tensor:
-        inputs, targets = (torch.from_numpy(part).to(self.device) for part in batch)
+    def _count_predicted(self, passes: Sequence[Pass]) -> Tensor:
+        count = torch.zeros((), device=self.device)
+        for _, targets in passes:
+            count += (targets != IGNORED).sum()
+        return self._sum(count).clamp(min=1)
+
+    def _summed_loss(self, batch: Pass) -> Tensor:
+        inputs, targets = batch
         with torch.autocast(self.device.type, DTYPES[self.precision], self.precision != "fp32"):
             mask = torch.ones_like(inputs)  # or transformers searches each row for packed sequences
             logits = self.model(inputs, attention_mask=mask, use_cache=False).logits
-        return cross_entropy(logits.flatten(0, 1).float(), targets.flatten(), reduction="sum")
+        # Summing in the loss's own kernel would leave all but one of a GPU's cores idle.
+        return cross_entropy(
+            logits.flatten(0, 1).float(), targets.flatten(), reduction="none"
+        ).sum()
 
-    def _sum(self, value: torch.Tensor | float) -> float:
+    def _sum(self, value: Tensor) -> Tensor:
         """The sum of a number over the processes."""
-        if self.group.num_processes > 1:
-            value = reduce(torch.as_tensor(value, device=self.device), "sum")
-        return float(value)
+        return reduce(value, "sum") if self.group.num_processes > 1 else value
 
     def _share_gradients(self) -> None:
         if self.group.num_processes == 1:
@@ -137,3 +165,10 @@ class Learner:
         summed = reduce(torch.cat([gradient.flatten() for gradient in own]), "sum")
         for weight, part in zip(weights, summed.split([w.numel() for w in weights]), strict=True):
             weight.grad = part.view_as(weight)
+
+
+def _tokens_in_a_pass(device: torch.device) -> int:
+    """A CPU is fastest when a pass fits its cache; a GPU, when it is kept full."""
+    if device.type == "cpu":
+        return 1536
+    return min(512 * (torch.cuda.get_device_properties(device).total_memory // 2**30), 2**15)

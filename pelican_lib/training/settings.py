@@ -1,17 +1,20 @@
 """What a training run can be told. An experiment's settings inherit these."""
 
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from pelican_lib.hardware_settings import HardwareSettings
+from pelican_lib.plugins import Plugin, check_name
 
 
 class TrainingSettings(HardwareSettings):
     """The model's size, the optimizer and the schedule."""
 
-    recipe: Literal["fast", "paper"] = Field(
-        "fast", description="`fast`: local and global layers, and Muon. `paper`: GPT-2 and AdamW."
+    recipe: Plugin = Field(
+        "fast",
+        description="`fast`: local and global layers, and Muon. `paper`: GPT-2 and AdamW. "
+        "Or a `Recipe` of your own, as `module:Class`.",
     )
     width: int = Field(64, ge=8, le=8192, description="The size of the hidden state.")
     layers: int = Field(4, ge=1, le=128, description="The count of transformer blocks.")
@@ -26,7 +29,7 @@ class TrainingSettings(HardwareSettings):
         None,
         ge=1,
         description="A batch of more tokens is split, and its gradients are added up: "
-        "by default 1,536 on a CPU and 8,192 on a GPU.",
+        "by default 1,536 on a CPU and 512 for each GiB of a GPU, up to 32,768.",
     )
     learning_rate: float | None = Field(
         None, gt=0, description="The peak rate: by default 0.01 for `fast`, 5e-5 for `paper`."
@@ -42,6 +45,11 @@ class TrainingSettings(HardwareSettings):
     )
     keep_checkpoints: bool = Field(False, description="Keep the model of every evaluation.")
     compile: bool = Field(True, description="Use `torch.compile` on a long run, if it works here.")
+
+    @field_validator("recipe")
+    @classmethod
+    def _recipe_can_be_found(cls, name: str) -> str:
+        return check_name(name, ("fast", "paper"))
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

@@ -3,7 +3,6 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
-from pelican_lib.inference import llama_cpp
 from pelican_lib.inference.local import LocalModel
 
 TEXT = "the pelican flew over the soup and the fish swam under it, 12 times.\nThen it ate."
@@ -51,4 +50,6 @@ def local(model_folder):
 
 @pytest.fixture(scope="session")
 def needs_llama_server():
+    from pelican_lib.inference import llama_cpp  # it needs gguf, which a GPU server may lack
+
     llama_cpp.find_program()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from pelican_lib.errors import UnavailableError
 from pelican_lib.training import models
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner
@@ -45,5 +46,5 @@ def test_compiled_blocks_give_the_same_losses():
     ours = learner()
     ours.compile(Sequences.from_lists(ROWS))
     if not ours.compiled:
-        pytest.skip("torch.compile doesn't work here")
+        raise UnavailableError("torch.compile doesn't work here")
     assert losses(ours) == pytest.approx(losses(learner()), rel=1e-4)

@@ -82,7 +82,10 @@ def draw_exam(settings: Settings) -> list[Sheet]:
 
 def draw_probe(settings: Settings) -> list[Sheet]:
     """Validation prompts to watch during training: 16 plain shots, and 4 chains of thought."""
-    world, sizes = make_world(settings), (settings.tasks, 2 * settings.queries)
+    tasks = settings.tasks if settings.probe_tasks is None else settings.probe_tasks
+    if not tasks:
+        return []
+    world, sizes = make_world(settings), (tasks, settings.probe_queries or 2 * settings.queries)
     shots = (min(16, max(settings.shots)), False), (min(4, max(settings.chain_shots)), True)
     seed = world.seed + VALIDATION_STREAM
     return [draw_sheet(world, *HEADLINE, *each, *sizes, seed) for each in shots]

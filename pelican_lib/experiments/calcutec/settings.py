@@ -97,6 +97,19 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
     headline_queries: int = Field(
         32, ge=4, le=10_000, multiple_of=4, description="The same, for single branching-3 tasks."
     )
+    probe_tasks: int | None = Field(
+        None,
+        ge=0,
+        le=1000,
+        description="Validation tasks to watch in training; by default `tasks`.",
+    )
+    probe_queries: int | None = Field(
+        None,
+        ge=4,
+        le=10_000,
+        multiple_of=4,
+        description="Their prompts; by default twice `queries`.",
+    )
     shots: tuple[Shots, ...] = Field(
         (0, 2, 4, 8, 16), min_length=1, description="Even counts of plain demonstrations."
     )

@@ -85,6 +85,7 @@ def record(
         "cpu_seconds": last["cpu_seconds"],
         "evaluation_cpu_seconds": outcomes.attrs.get("cpu_seconds"),
         "parameters": trained.model.num_parameters(),
+        "trained_on": trained.run.provenance,
         "corpus_tokens": len(corpus.tokens),
         "trained_tokens": int(last["tokens"]),
         "documents_cut_short": int((np.diff(corpus.offsets) > settings.context).sum()),

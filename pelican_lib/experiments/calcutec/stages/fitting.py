@@ -10,7 +10,7 @@ from pelican_lib.calcutec.corpus import Corpus
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec.data import make_corpus, training_count, truncate
 from pelican_lib.experiments.calcutec.exam import draw_probe, exam_digest
-from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec.settings import Reading, Settings
 from pelican_lib.experiments.calcutec.stages.reading import answer
 from pelican_lib.training import loop
 from pelican_lib.training.data import Sequences
@@ -56,10 +56,10 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
 
 def probe(model: PreTrainedModel, settings: Settings) -> dict[str, float]:
     """Accuracy on validation tasks. A model that has met no pronoun is given atoms instead."""
-    plain, chain = (
-        answer(
-            model, sheet, "atoms" if settings.pronouns == "none" else "r1r2", settings.chain_tokens
-        )["correct"].mean()
+    reading: Reading = "atoms" if settings.pronouns == "none" else "r1r2"
+    return {
+        "chain" if sheet.chain else "plain": float(
+            answer(model, sheet, reading, settings.chain_tokens)["correct"].mean()
+        )
         for sheet in draw_probe(settings)
-    )
-    return {"plain": float(plain), "chain": float(chain)}
+    }
