@@ -1,6 +1,7 @@
 """Estimates with 95% intervals."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,12 @@ class Estimate:
         """The same estimate in points out of 100."""
         return Estimate(100 * self.value, 100 * self.low, 100 * self.high, self.n)
 
+    def within(self, lowest: float, highest: float) -> "Estimate":
+        """The same estimate, with an interval cut to the values that are possible."""
+        if not np.isfinite(self.high - self.low):
+            return self
+        return replace(self, low=max(self.low, lowest), high=min(self.high, highest))
+
     def __format__(self, spec: str) -> str:
         spec = spec or ".1f"
         if not np.isfinite(self.high - self.low):
@@ -34,6 +41,8 @@ class Estimate:
 def proportion(successes: ArrayLike) -> Estimate:
     """The share of independent true-or-false trials that are true, with Wilson's interval."""
     trials = np.asarray(successes, dtype=bool)
+    if not trials.size:
+        return Estimate(np.nan, -np.inf, np.inf, 0)
     right = int(trials.sum())
     interval = stats.binomtest(right, trials.size).proportion_ci(method="wilson")
     return Estimate(right / trials.size, float(interval.low), float(interval.high), trials.size)
@@ -47,9 +56,9 @@ def mean(values: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     """
     series = pd.Series(np.asarray(values, dtype=float))
     units = series if clusters is None else series.groupby(np.asarray(clusters)).mean()
-    centre, count = float(units.mean()), len(units)
-    half = stats.t.ppf(0.975, count - 1) * units.std() / np.sqrt(count) if count > 1 else np.inf
-    return Estimate(centre, float(centre - half), float(centre + half), len(series))
+    if units.empty:
+        return Estimate(np.nan, -np.inf, np.inf, 0)
+    return replace(crossed_mean([units.dropna().to_numpy()[:, None]]), n=len(series))
 
 
 def accuracy(correct: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
@@ -64,3 +73,38 @@ def accuracy(correct: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     spread = mean(correct, clusters)
     low, high = min(spread.low, pooled.low), max(spread.high, pooled.high)
     return Estimate(spread.value, max(low, 0.0), min(high, 1.0), pooled.n)
+
+
+def crossed_mean(grids: Sequence[np.ndarray]) -> Estimate:
+    """The mean of some fixed grids, in each of which two random factors are crossed.
+
+    Every draw of demonstrations meets every sentence, say, or every seed every task, so the cells
+    are far from independent. The variance is that of a two-way layout with random effects, and
+    the degrees of freedom are Satterthwaite's. A factor with one level adds nothing, so a grid of
+    one column gives Student's interval over its rows.
+    """
+    terms = [term for grid in grids for term in _variance_terms(grid)]
+    centre = float(np.mean([grid.mean() for grid in grids]))
+    variance = sum(part for part, _ in terms)
+    if not terms:
+        half = np.inf
+    elif variance < 1e-24:
+        half = 0.0
+    else:
+        freedom = variance**2 / sum(part**2 / count for part, count in terms)
+        half = float(stats.t.ppf(0.975, freedom) * np.sqrt(variance) / len(grids))
+    return Estimate(centre, centre - half, centre + half, sum(grid.shape[1] for grid in grids))
+
+
+def _variance_terms(grid: np.ndarray) -> list[tuple[float, int]]:
+    """The parts of the variance of the grid's mean, each with its degrees of freedom."""
+    rows, columns = grid.shape
+    by_row, by_column = grid.mean(axis=1), grid.mean(axis=0)
+    terms = [(m.var(ddof=1) / len(m), len(m) - 1) for m in (by_row, by_column) if len(m) > 1]
+    if len(terms) == 2:  # both hold the noise of single cells, which should count once
+        residuals = grid - by_row[:, None] - by_column + grid.mean()
+        freedom = (rows - 1) * (columns - 1)
+        noise = (residuals**2).sum() / (freedom * grid.size)
+        terms[0] = max(terms[0], (noise, freedom))  # a few rows can agree better than noise allows
+        terms[1] = (max(terms[1][0] - noise, 0.0), columns - 1)
+    return terms

@@ -1,12 +1,15 @@
-"""A row of the claim ledger, and the rules that give it a verdict."""
+"""A row of the claim ledger. ``findings`` makes one, and ``rules`` decides it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from pelican_lib.reporting.intervals import Estimate
 
 PELICAN_SOUP = "Chiang and Yogatama"
 RATIONALES = "Bueno et al."
+
+Whose = Literal["paper", "ours"]
 
 
 class Verdict(StrEnum):
@@ -16,6 +19,7 @@ class Verdict(StrEnum):
     SMALLER_SCALE = "reproduced at smaller scale"
     RESCORED = "rescored"
     NOT_REPRODUCED = "not reproduced"
+    INCONCLUSIVE = "inconclusive"
     CORRECTED = "corrected"
     NOT_RUN = "not run"
 
@@ -25,7 +29,7 @@ class Claim:
     """One result of a paper beside ours. Accuracies are in points out of 100.
 
     ``rule`` says in words what decides the verdict. ``value`` is an ``Estimate``, or a number
-    where it is exact. A row that is not run says why in ``note``.
+    where it is exact, and ``measure`` says of what. ``seeds`` counts the training runs behind it.
     """
 
     id: str
@@ -39,6 +43,11 @@ class Claim:
     setting: str = ""
     verdict: Verdict = Verdict.NOT_RUN
     note: str = ""
+    whose: Whose = "paper"
+    seeds: int | None = None
+    reason: str = ""
+    measure: str = ""
+    formerly: tuple[str, ...] = ()
 
 
 def holds(condition: bool, *, paper_scale: bool) -> Verdict:
@@ -49,5 +58,5 @@ def holds(condition: bool, *, paper_scale: bool) -> Verdict:
 
 
 def effect(difference: Estimate, *, paper_scale: bool) -> Verdict:
-    """A claim that one thing beats another holds if the whole interval of its lead is above 0."""
+    """Whether a lead's whole interval is above 0. The ledger uses ``rules.Beats``."""
     return holds(difference.low > 0, paper_scale=paper_scale)

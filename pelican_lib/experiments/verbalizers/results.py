@@ -8,11 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.verbalizers.crossed import crossed_mean
 from pelican_lib.experiments.verbalizers.plan import STANDARD
 from pelican_lib.records import Record, recorded
 from pelican_lib.reporting import intervals
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.intervals import Estimate, crossed_mean
 from pelican_lib.verbalizers.datasets import TITLES
 from pelican_lib.verbalizers.own_data import NAME as OWN
 from pelican_lib.verbalizers.schemes import CROSSED, FOO_BAR, PRONOUN
