@@ -72,12 +72,18 @@ class ExperimentSettings(Checked):
 
     def command(self) -> str:
         """The ``pelican run`` command that has these settings."""
-        defaults = type(self)(profile=self.profile).model_dump(mode="json")
-        words = ["pelican", "run", self.EXPERIMENT, "--profile", self.profile]
-        for name, value in self.model_dump(mode="json").items():
-            if value != defaults[name]:
-                text = ",".join(map(str, value)) if isinstance(value, list) else value
-                words += ["--set", f"{name}={text}"]
+        values, given = self.model_dump(mode="json"), {"profile": self.profile}
+        # One value can change another's default, so add those that differ until none does.
+        while True:
+            found = type(self)(**given).model_dump(mode="json")
+            if not (more := {k: v for k, v in values.items() if k not in given and v != found[k]}):
+                break
+            given |= more
+        words = ["pelican", "run", self.EXPERIMENT, "--profile", given.pop("profile")]
+        for name in filter(given.__contains__, values):
+            value = values[name]
+            text = ",".join(map(str, value)) if isinstance(value, list) else value
+            words += ["--set", f"{name}={text}"]
         return shlex.join(words)
 
 

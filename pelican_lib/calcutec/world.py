@@ -82,7 +82,7 @@ def make_world(settings: CorpusSettings) -> World:
     return _recent_world(CorpusSettings(seed=settings.seed_of("world"), **values))
 
 
-_recent_world = lru_cache(maxsize=4)(World)
+_recent_world = lru_cache(maxsize=12)(World)
 
 
 def _hold_out(atoms: int, share: float, rng: np.random.Generator) -> np.ndarray:

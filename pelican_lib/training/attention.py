@@ -55,16 +55,6 @@ def shifted(
     return sum(rest, first).to(value.dtype)
 
 
-def masked(
-    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int, scale: float
-) -> torch.Tensor:
-    """What ``banded`` gives, from one fused kernel that scores every pair of tokens."""
-    places = torch.arange(query.shape[2], device=query.device)
-    distance = places[:, None] - places
-    visible = (distance >= 0) & (distance < window)
-    return scaled_dot_product_attention(query, key, value, visible, scale=scale)
-
-
 def _causal(
     query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float, dropout: float
 ) -> torch.Tensor:

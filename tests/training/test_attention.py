@@ -4,13 +4,13 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from pelican_lib.training import models
-from pelican_lib.training.attention import banded, masked, shifted
+from pelican_lib.training.attention import banded, shifted
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.settings import TrainingSettings
 
 
-@pytest.mark.parametrize("local", [banded, masked, shifted])
+@pytest.mark.parametrize("local", [banded, shifted])
 @pytest.mark.parametrize(("length", "window"), [(1, 1), (5, 1), (2, 3), (8, 4), (9, 4), (31, 8)])
 def test_local_attention_is_attention_under_a_mask(local, length, window):
     generator = torch.Generator().manual_seed(0)

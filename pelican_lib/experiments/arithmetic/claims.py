@@ -1,135 +1,159 @@
 """The ledger's rows for the paper's Table 3, and for our controls of its explanation."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
-from pelican_lib.experiments.arithmetic.estimates import (
-    SEEN_ENOUGH,
-    answers,
-    having,
-    lead,
-    score,
-    shipped,
-)
-from pelican_lib.records import Record, commands
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
+import pandas as pd
 
-_COMMAND = "pelican run arithmetic --profile full --out pelican_lib/recorded/arithmetic-paper-0"
-_NO_RECORD = "No record has both models."
+from pelican_lib.experiments.arithmetic import study
+from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, score, shipped
+from pelican_lib.records import Record
+from pelican_lib.reporting.findings import FEWEST_SEEDS, Evidence, Finding, judge
+from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.rules import Beats, Reaches
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
+PAPER_LEAD = 25.6
+PRINTED, SUMS = ("gpt2", "paper"), ("gpt2-sums", "sums")  # the closest setting comes first
+MULTI, SINGLE = "multi-step", "single-step"
 
-class _Lead(NamedTuple):
-    id: str
-    arm: str
-    rival: str
-    claim: str
-    paper_value: float | str = "not tested"
-
-
-_LEADS = [
-    _Lead(
-        "over-single-step",
-        "multi-step",
-        "single-step",
-        "Table 3: multi-step data generalise better than single-step data (lead, unseen test).",
-        25.6,
-    ),
-    _Lead(
-        "merge-any-over-single-step",
-        "merge-any",
-        "single-step",
-        "They also do if a step can absorb any earlier one, as the prose of appendix G.1 allows.",
-        25.6,
-    ),
-    _Lead(
-        "over-coverage",
-        "multi-step",
-        "coverage",
-        "The lead is more than coverage: it stays when single-step data show every pair.",
-    ),
-    _Lead(
-        "merge-any-over-coverage",
-        "merge-any",
-        "coverage",
-        "It also stays if a step can absorb any earlier one.",
-    ),
-    _Lead(
-        "over-equal-tokens",
-        "multi-step",
-        "equal-tokens",
-        "The lead is more than length: it stays when both models read as many tokens.",
-    ),
-]
-_SEEN = {
-    "seen": (
-        "multi-step",
-        "Table 3: on the paper's task, both models all but master the seen test (the lower one).",
-    ),
-    "merge-any-seen": (
-        "merge-any",
-        "They both do if a step can absorb any earlier one (the lower one).",
-    ),
-}
+Tables = Callable[[str], pd.DataFrame]
 
 
 def claims() -> list[Claim]:
-    """A lead is judged on the paper's task if a record has both models, else on the small one."""
-    large, small = shipped("paper"), shipped("small")
-    return [
-        *(_lead(row, large, small) for row in _LEADS),
-        *(_seen(name, *row, large) for name, row in _SEEN.items()),
+    """Each row is judged on the closest series that has enough seeds."""
+    tables = cache(lambda series: answers(shipped(series)))
+
+    def over(name: str, claim: str, series: tuple[str, ...], arm: str, rival: str) -> Finding:
+        return Finding(
+            f"arithmetic-{name}",
+            claim,
+            f"lead of {arm} over {rival} on the unseen test, in points",
+            PAPER_LEAD if rival == SINGLE else None,
+            Beats(PAPER_LEAD if rival == SINGLE else None),
+            partial(_lead, tables, series, arm, rival),
+            whose="paper" if (arm, rival) == (MULTI, SINGLE) else "ours",
+            formerly=_FORMERLY.get(name, ()),
+            command=study.commands(series[-1]),
+        )
+
+    def by_loss(name: str, claim: str, first: str, second: str) -> Finding:
+        return Finding(
+            f"arithmetic-{name}",
+            claim,
+            "lead on the unseen test, in points",
+            None,
+            Beats(),
+            partial(_objectives, tables, first, second),
+            whose="ours",
+            command=study.commands(first, second),
+        )
+
+    steps = "data with steps generalise better than bare results"
+    coverage = "steps do more than show the missing pairs of numbers"
+    findings = [
+        over("over-single-step", f"Table 3: {steps}.", PRINTED, MULTI, SINGLE),
+        Finding(
+            "arithmetic-seen",
+            "Table 3: both kinds of data all but master the seen test.",
+            "seen accuracy of the multi-step model, the weaker one, in per cent",
+            97.5,
+            Reaches(97.5),
+            partial(_seen, tables),
+            command=study.commands("paper"),
+        ),
+        over("sums", f"Table 3, read as sums alone: {steps}.", SUMS, MULTI, SINGLE),
+        over(
+            "merge-any-over-single-step",
+            f"If a step may absorb any earlier one, {steps}.",
+            PRINTED,
+            "merge-any",
+            SINGLE,
+        ),
+        over("over-coverage", f"With + and *, {coverage}.", PRINTED, MULTI, "coverage"),
+        over("sums-over-coverage", f"On sums alone, {coverage}.", SUMS, MULTI, "coverage"),
+        over(
+            "over-equal-tokens",
+            "With + and *, steps do more than add tokens.",
+            PRINTED,
+            MULTI,
+            "equal-tokens",
+        ),
+        by_loss(
+            "loss-on-results",
+            "Bare results generalise too, if the loss covers nothing else.",
+            "results",
+            "paper",
+        ),
+        by_loss(
+            "loss-on-operands",
+            "It is predicting the operands, not the signs, that costs that generalisation.",
+            "signs",
+            "operands",
+        ),
     ]
+    return [judge(finding, PELICAN_SOUP) for finding in findings]
 
 
-def _lead(row: _Lead, large: list[Record], small: list[Record]) -> Claim:
-    rule = f"The interval of {row.arm}'s lead over {row.rival}, on the unseen test, lies above 0."
-    claim = Claim(f"arithmetic-{row.id}", PELICAN_SOUP, row.claim, row.paper_value, rule, _COMMAND)
-    arms = row.arm, row.rival
-    if not (records := having(large, *arms) or having(small, *arms)):
-        return replace(claim, note=_NO_RECORD)
-    table = answers(records)
-    gap = lead(table, *arms)
-    undecided = gap.low <= 0 < gap.high
-    return replace(
-        claim,
-        value=gap,
-        control="; ".join(f"{arm} {score(table, arm, 'unseen')}" for arm in (*arms, "always 0")),
-        setting=_setting(records),
-        command=commands(records),
-        verdict=effect(gap, paper_scale=_at_paper_scale(records)),
-        note="The interval spans 0, so the claim is not ruled out." if undecided else "",
+_FORMERLY = {
+    "merge-any-over-single-step": (
+        "arithmetic-merge-any-seen",
+        "arithmetic-merge-any-over-coverage",
     )
+}
 
 
-def _seen(name: str, arm: str, text: str, large: list[Record]) -> Claim:
-    rule = f"Both {arm} and single-step score {SEEN_ENOUGH} or more."
-    claim = Claim(f"arithmetic-{name}", PELICAN_SOUP, text, "97.5 and 99.3", rule, _COMMAND)
-    arms = arm, "single-step"
-    if not (records := having(large, *arms)):
-        return replace(claim, note=_NO_RECORD)
-    table = answers(records)
-    scores = {each: found for each in arms if (found := score(table, each, "seen"))}
-    lower = min(scores.values(), key=lambda estimate: estimate.value)
-    return replace(
-        claim,
-        value=lower,
-        control="; ".join(f"{each} {estimate}" for each, estimate in scores.items()),
-        setting=_setting(records),
-        command=commands(records),
-        verdict=holds(lower.value >= SEEN_ENOUGH, paper_scale=_at_paper_scale(records)),
+def _available(series: tuple[str, ...], *arms: str) -> dict[str, list[Record]]:
+    """The series that have these arms: those with enough seeds first, then in the given order."""
+    found = {name: records for name in series if (records := having(shipped(name), *arms))}
+    return dict(sorted(found.items(), key=lambda item: len(item[1]) < FEWEST_SEEDS))
+
+
+def _lead(tables: Tables, series: tuple[str, ...], arm: str, rival: str) -> Evidence | None:
+    if not (found := _available(series, arm, rival)):
+        return None
+    best, *others = found
+    scores = (
+        f"{each}: {score(tables(best), each, 'seen')} seen, "
+        f"{score(tables(best), each, 'unseen')} unseen"
+        for each in (arm, rival, "always 0")
     )
+    notes = (f"{study.SERIES[name].label}: {lead(tables(name), arm, rival)}." for name in others)
+    return _evidence(lead(tables(best), arm, rival), found[best], "; ".join(scores), notes)
 
 
-def _at_paper_scale(records: list[Record]) -> bool:
-    """The paper's task with our small model is still a smaller scale."""
-    return all(record.settings["profile"] == "paper" for record in records)
+def _seen(tables: Tables) -> Evidence | None:
+    if not (found := _available(PRINTED, MULTI, SINGLE)):
+        return None
+    best, *others = found
+    others += _available(SUMS, MULTI)
+    notes = (f"{study.SERIES[n].label}: {score(tables(n), MULTI, 'seen')}." for n in others)
+    control = f"single-step: {score(tables(best), SINGLE, 'seen')}, where the paper has 99.3"
+    value = score(tables(best), MULTI, "seen")
+    return _evidence(value, found[best], control, notes) if value else None
 
 
-def _setting(records: list[Record]) -> str:
-    first = records[0]
-    return (
+def _objectives(tables: Tables, first: str, second: str) -> Evidence | None:
+    if len(found := _available((first, second), SINGLE)) < 2:
+        return None
+    both = pd.concat(tables(name)[tables(name).arm == SINGLE].assign(arm=name) for name in found)
+    names = {name: records[0].settings["objective"] for name, records in found.items()}
+    control = "; ".join(f"loss on {names[n]}: {score(both, n, 'unseen')}" for n in (first, second))
+    return _evidence(lead(both, first, second), [*found[first], *found[second]], control, ())
+
+
+def _evidence(
+    value: Estimate, records: list[Record], control: str, others: Iterable[str]
+) -> Evidence:
+    first, notes = records[0], " ".join(others)
+    objectives = {record.settings["objective"] for record in records}
+    return Evidence(
+        value,
+        records,
         f"{first.settings['numbers']} numbers modulo {first.settings['modulus']}, "
-        f"{first.facts['parameters'] / 1e6:.1f}M parameters, "
-        f"objective {first.settings['objective']}, "
-        + (f"{len(records)} seeds" if len(records) > 1 else "one seed")
+        f"{first.facts['parameters'] / 1e6:.1f}M parameters",
+        control,
+        notes and f"In other settings. {notes}",
+        scale="paper" if first.settings["profile"] == "paper" else "smaller",
+        seeds=min(sum(r.settings["objective"] == each for r in records) for each in objectives),
     )

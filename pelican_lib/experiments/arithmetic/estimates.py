@@ -13,11 +13,9 @@ SEEN_ENOUGH = 95  # below this on the seen test, a gap on the unseen one may be 
 
 
 def shipped(task: str) -> list[Record]:
-    """The recorded seeds of the ``small`` task, or of the ``paper``'s.
-
-    ``results`` gives the paper's task with a loss on the results alone.
-    """
-    return list(recorded(f"arithmetic-{task}-").values())
+    """The recorded seeds of one of ``study.SERIES``."""
+    prefix = f"arithmetic-{task}-"
+    return [record for name, record in recorded(prefix).items() if name[len(prefix) :].isdecimal()]
 
 
 def having(records: Sequence[Record], *arms: str) -> list[Record]:

@@ -1,300 +1,298 @@
 """The ledger's rows for the paper's Tables 1, 5 and 6 and Figures 2 and 5 to 9, and our controls.
 
-Each row names the variants that it needs and a judge, which returns the value to show and the
-lead that decides the verdict.
+The main model's rows are here. An ablation's are beside its settings, in ``ablations``.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import study
-from pelican_lib.experiments.calcutec.estimates import accuracy, difference, lead, select
-from pelican_lib.experiments.calcutec.exam import HEADLINE
-from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, CHANCE, MAIN, Contrast
+from pelican_lib.experiments.calcutec.estimates import (
+    accuracy,
+    difference,
+    error_of_five_tasks,
+    lead,
+    select,
+)
+from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5, PAPER_TABLE_6, heading
+from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.intervals import Estimate
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, effect, holds
+from pelican_lib.reporting.rules import MARGIN, Alike, Beats, Reaches, Rule
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
-MARGIN = 5
-TABLE_OF = {"branching-3": 1, "balanced-4": 5}
-ABOVE_ZERO = "by a lead whose whole 95% interval is above 0"
-BEATS_OVERLAP = f"The model beats the overlap rule on the same prompts, {ABOVE_ZERO}."
-UNDECIDED = "The lead is above 0 but within its interval: we neither show it nor rule it out."
+KINDS = ["single", "double", "triple"]
+LEAD = "lead in points"
 
-Judgement = tuple[Estimate, Estimate, str]
+Outcomes = Callable[[str], pd.DataFrame | None]
+Measured = tuple[Estimate, str]  # the value that the rule judges, and the control
 
-
-@dataclass(frozen=True)
-class Row:
-    """``judge`` takes each variant's outcomes. It gives the value, the lead, and the control."""
-
-    id: str
-    claim: str
-    paper_value: float | str | None
-    rule: str
-    judge: Callable[..., Judgement]
-    variants: tuple[str, ...] = ("main",)
-
-
-def over_overlap(
-    outcomes: pd.DataFrame, shots: int = 16, column: str = "r1r2", **cell: Any
-) -> Judgement:
-    """Plain accuracy against the overlap rule."""
-    rows = select(outcomes, "plain", shots, **cell)
-    gap = lead(rows, column)
-    return accuracy(rows, column), gap, f"overlap {accuracy(rows, 'overlap')}; lead {gap:+.1f}"
-
-
-def versus(first: pd.DataFrame, second: pd.DataFrame, name: str) -> Judgement:
-    """One set of outcomes against another, which is called ``name``."""
-    gap = difference(first, second)
-    return accuracy(first), gap, f"{name} {accuracy(second)}; lead {gap:+.1f}"
-
-
-def chain_over_plain(outcomes: pd.DataFrame, **cell: Any) -> Judgement:
-    """Chain of thought against plain prompts, at 4 shots."""
-    chain, plain = (select(outcomes, format, 4, **cell) for format in ("chain", "plain"))
-    value, gap, control = versus(chain, plain, "plain")
-    return value, gap, f"{control}; last-step overlap {accuracy(chain, 'overlap')}"
-
-
-def over_variant(name: str) -> Callable[..., Judgement]:
-    """A judge of one variant against another, on plain 16-shot single tasks."""
-    return lambda a, b: versus(select(a, "plain", 16), select(b, "plain", 16), name)
-
-
-def rare_verbalizers(outcomes: pd.DataFrame) -> Judgement:
-    """The loss from rare verbalizers, shifted so that a loss within the margin is a lead."""
-    rows = select(outcomes, "plain", 16, kind=None)
-    gap = lead(rows, "r3r4", "r1r2")
-    shifted = replace(gap, low=gap.low + MARGIN)
-    return accuracy(rows, "r3r4"), shifted, f"r1, r2 {accuracy(rows)}; difference {gap:+.1f}"
-
-
-def _chain_row(where: str, kind: str, shape: str, variant: str = "main") -> Row:
-    plain, chain = PAPER_TABLE_5[shape, kind][:2]
-    name = f"table-{TABLE_OF[shape]}-chain-{kind}"
-    return Row(
-        name if variant == "main" else f"{name}-{variant}",
-        f"Chain of thought beats plain prompts {where}.",
-        f"{chain} against {plain}",
-        f"Chain of thought beats plain prompts on the same tasks, {ABOVE_ZERO}.",
-        partial(chain_over_plain, kind=kind, shape=shape),
-        (variant,),
-    )
-
-
-ROWS = [
-    Row(
-        "figure-2-learning",
-        "A model trained on Calcutec learns single tasks in context (16 shots).",
-        "a rising curve",
-        BEATS_OVERLAP,
-        over_overlap,
-    ),
-    Row(
-        "figure-2-learning-tuned",
-        "A model whose recipe was tuned on validation tasks learns single tasks too (16 shots).",
-        "a rising curve",
-        BEATS_OVERLAP,
-        over_overlap,
-        ("tuned",),
-    ),
-    Row(
-        "figure-2-shots",
-        "In-context accuracy rises with the count of demonstrations.",
-        "a rising curve",
-        f"16 shots beat 2 shots on single tasks, {ABOVE_ZERO}.",
-        lambda o: versus(select(o, "plain", 16), select(o, "plain", 2), "2 shots"),
-    ),
-    Row(
-        "figure-2-rare-verbalizers",
-        "The rare verbalizers r3, r4 work about as well as r1, r2 (16 shots, all kinds of task).",
-        "similar curves",
-        f"The 95% interval of the difference rules out a loss of {MARGIN} points or more.",
-        rare_verbalizers,
-    ),
-    Row(
-        "figure-2-unseen-pairs",
-        "The model learns classes that no pronoun ever meant (unseen doubles, 16 shots).",
-        "similar to seen pairs",
-        BEATS_OVERLAP,
-        partial(over_overlap, kind="double-unseen"),
-    ),
-    Row(
-        "figure-2-triples",
-        "The model learns classes of three atoms (16 shots).",
-        "above chance",
-        BEATS_OVERLAP,
-        partial(over_overlap, kind="triple"),
-    ),
-    *(
-        Row(
-            f"table-1-plain-{kind}",
-            f"The model learns {kind} tasks from 4 plain demonstrations.",
-            PAPER_TABLE_5["branching-3", kind][0],
-            BEATS_OVERLAP,
-            partial(over_overlap, shots=4, kind=kind),
-        )
-        for kind in ("single", "double", "triple")
-    ),
-    *(
-        _chain_row(f"on {kind} tasks ({shape} inputs, 4 shots)", kind, shape)
-        for shape, kind in PAPER_TABLE_5
-    ),
-    _chain_row("with the tuned recipe too (single tasks, 4 shots)", *HEADLINE, "tuned"),
-    _chain_row("in a world of 64 atoms (single tasks, 4 shots)", *HEADLINE, "64-atoms"),
-    _chain_row(
-        "with 64 atoms and twice the width (single tasks, 4 shots)", *HEADLINE, "64-atoms-wide"
-    ),
-    Row(
-        "table-6",
-        "Chain of thought gains from 2 to 4 demonstrations (single tasks).",
-        "89.5 against 49.1",
-        f"4 shots beat 2 shots, {ABOVE_ZERO}.",
-        lambda o: versus(select(o, "chain", 4), select(o, "chain", 2), "2 shots"),
-    ),
-    Row(
-        "figure-5-balanced",
-        "The model learns from inputs with balanced proofs, an unseen process (single, 16 shots).",
-        "similar to branching inputs",
-        BEATS_OVERLAP,
-        partial(over_overlap, shape="balanced-4"),
-    ),
-    Row(
-        "figure-5-length",
-        "Branching inputs of 3 premises are easier than those of 4 (single, 16 shots).",
-        "3 premises are easier",
-        f"3 premises beat 4, {ABOVE_ZERO}.",
-        lambda o: versus(
-            select(o, "plain", 16), select(o, "plain", 16, shape="branching-4"), "4 premises"
-        ),
-    ),
-    Row(
-        "figure-6",
-        "In-context learning appears when no step is skipped (single, 16 shots).",
-        "curves only",
-        BEATS_OVERLAP,
-        over_overlap,
-        ("no-skip",),
-    ),
-    Row(
-        "figure-7",
-        "In-context learning doesn't need the first step to be rewritten (single, 16 shots).",
-        "similar to Figure 5",
-        BEATS_OVERLAP,
-        over_overlap,
-        ("no-rewrite",),
-    ),
-    Row(
-        "figure-8",
-        "In-context learning depends on the size of the corpus (single, 16 shots).",
-        "curves only",
-        f"The whole corpus beats a tenth of it, {ABOVE_ZERO}.",
-        over_variant("a tenth of the documents"),
-        ("main", "tenth"),
-    ),
-    Row(
-        "figure-9",
-        "Deeper models learn better in context (single, 16 shots).",
-        "deeper is better",
-        f"5 layers beat 3, {ABOVE_ZERO}.",
-        over_variant("3 layers"),
-        ("layers-5", "layers-3"),
-    ),
-    Row(
-        "figure-9-global-layers",
-        "Models with more layers that see the whole prompt learn better (single, 16 shots).",
-        "deeper is better",
-        f"6 layers beat 2, {ABOVE_ZERO}.",
-        over_variant("2 layers"),
-        ("layers-6", "layers-2"),
-    ),
-    *(
-        Row(
-            f"cause-{variant}",
-            f"In-context learning comes from {cause} (single, 16 shots).",
-            "argued, not tested",
-            f"The ordinary corpus beats one with {study.VARIANTS[variant].label}, {ABOVE_ZERO}.",
-            over_variant(study.VARIANTS[variant].label),
-            ("main", variant),
-        )
-        for variant, cause in {
-            "no-pronouns": "words whose meaning changes between documents",
-            "unstable": "meanings that hold throughout a document, Assumption 3.3",
-            "broken": "paragraphs that obey the rules, Assumption 3.2",
-        }.items()
-    ),
-]
+# The ids that have merged into each row.
+_WHERE = ("", "-tuned", "-64-atoms", "-64-atoms-wide")
+_FORMERLY = {
+    "figure-2-learning": ["figure-2-learning-tuned"],
+    "table-1-plain": [f"table-1-plain-{kind}" for kind in KINDS],
+    "table-1-paper-world-compound": [f"table-1-paper-world-{kind}" for kind in KINDS[1:]],
+    "table-5-paper-world": [f"table-5-paper-world-{kind}" for kind in KINDS[1:]],
+    "table-1-chain": [
+        *(f"table-1-chain-single{where}" for where in _WHERE[1:]),
+        *(f"table-{number}-chain-{kind}" for number in (1, 5) for kind in KINDS),
+    ],
+}
 
 
 def claims() -> list[Claim]:
     """Every row, judged on the records that exist."""
     outcomes = cache(study.table)
-    at_scale = (_paper_world(outcomes, shape, kind) for shape, kind in PAPER_TABLE_5)
-    return [*(_judge(row, outcomes) for row in ROWS), *at_scale]
+    contrasts = [
+        _contrast(outcomes, name, row) for name, each in ABLATIONS.items() for row in each.rows
+    ]
+    findings = [*_curves(outcomes), *_tables(outcomes), *contrasts, *_ours(outcomes)]
+    return [judge(finding, PELICAN_SOUP) for finding in findings]
 
 
-def _judge(row: Row, outcomes: Callable[[str], pd.DataFrame | None]) -> Claim:
-    missing = [variant for variant in row.variants if outcomes(variant) is None]
-    command = " && ".join(
-        study.command(variant, seed)
-        for variant in missing or row.variants
-        for seed in range(study.VARIANTS[variant].seeds)
+def _curves(outcomes: Outcomes) -> Iterator[Finding]:
+    """Figures 2 and 5, read at 16 plain shots. They print no values."""
+    row = partial(_main_row, outcomes, measure=f"{LEAD}, with 16 plain shots")
+
+    def cell(table: pd.DataFrame, shots: int = 16, **where: Any) -> pd.DataFrame:
+        return select(table, "plain", shots, **{"kind": None} | where)
+
+    yield row(
+        "figure-2-learning",
+        "Figure 2: a model trained on Calcutec learns in context, and so beats chance.",
+        "above chance",
+        Beats(),
+        lambda o: _over_chance(cell(o)),
     )
-    claim = Claim(f"calcutec-{row.id}", PELICAN_SOUP, row.claim, row.paper_value, row.rule, command)
-    if missing:
-        labels = "; ".join(study.VARIANTS[variant].label for variant in missing)
-        return replace(claim, note=f"It needs a model that has not been trained: {labels}.")
-    value, gap, control = row.judge(*map(outcomes, row.variants))
-    return replace(
-        claim,
-        value=value,
-        control=control,
-        setting=_setting(*row.variants),
-        verdict=effect(gap, paper_scale=False),
-        note=UNDECIDED if gap.low <= 0 < gap.value else "",
+    yield row(
+        "figure-2-shots",
+        "Figure 2: accuracy rises with the count of demonstrations, in a trend like exp(c/T).",
+        "a rising curve",
+        Beats(),
+        lambda o: _versus(cell(o), "16 shots", cell(o, 2), "2 shots"),
+        formerly=("theory-accuracy",),
+    )
+    yield row(
+        "figure-2-rare-verbalizers",
+        "Figure 2: the rare verbalizers r3, r4 work like the common r1, r2.",
+        "similar",
+        Alike(),
+        lambda o: _versus(cell(o), "r3, r4", cell(o), "r1, r2", "r3r4"),
+    )
+    yield row(
+        "figure-2-unseen-pairs",
+        "Figure 2: pairs of atoms that no pronoun ever meant are learnt like those that one did.",
+        "similar",
+        Alike(),
+        lambda o: _versus(cell(o, kind="double-unseen"), "unseen", cell(o, kind="double"), "seen"),
+    )
+    yield row(
+        "figure-2-triples",
+        "Figure 2: the model even learns classes of three atoms, and beats chance there.",
+        "above chance",
+        Beats(),
+        lambda o: _over_chance(cell(o, kind="triple")),
+    )
+    yield row(
+        "figure-5-balanced",
+        "Figure 5: inputs with balanced proofs, an unseen process, are learnt no worse.",
+        "similar",
+        Reaches(0),
+        lambda o: _versus(cell(o, shape="balanced-4"), "balanced", cell(o), "branching"),
+    )
+    yield row(
+        "figure-5-length",
+        "Figure 5: branching inputs of 3 premises are easier than those of 4.",
+        "easier",
+        Beats(),
+        lambda o: _versus(cell(o), "3 premises", cell(o, shape="branching-4"), "4 premises"),
     )
 
 
-def _paper_world(outcomes: Callable[[str], pd.DataFrame | None], shape: str, kind: str) -> Claim:
-    """One of the paper's accuracies for chains of thought, against a model in its own world."""
-    target = PAPER_TABLE_5[shape, kind][1]
-    name = f"calcutec-table-{TABLE_OF[shape]}-paper-world"
-    claim = Claim(
-        name if kind == "single" else f"{name}-{kind}",
-        PELICAN_SOUP,
-        f"In the world of 100 atoms, 4-shot chain of thought solves {kind} tasks ({shape} inputs).",
-        target,
-        f"The 95% interval reaches {target}.",
-        study.command("paper-world"),
-    )
-    for variant in study.PAPER_WORLD:
-        table = outcomes(variant)
-        if table is not None and len(select(table, "chain", 4, kind=kind, shape=shape)):
-            value, _, control = chain_over_plain(table, kind=kind, shape=shape)
-            return replace(
-                claim,
-                command=study.command(variant),
-                value=value,
-                control=control,
-                setting=f"{study.VARIANTS[variant].label}: {_setting(variant)}",
-                verdict=holds(value.high >= target, paper_scale=True),
-            )
-    return replace(claim, note="It needs a model that has been trained in this world.")
+def _tables(outcomes: Outcomes) -> Iterator[Finding]:
+    """Tables 1, 5 and 6. A row of several kinds of task is their mean."""
 
+    def printed(place: int, kinds: list[str], shape: str = "branching-3") -> float:
+        return round(float(np.mean([PAPER_TABLE_5[shape, kind][place] for kind in kinds])), 1)
 
-def _setting(*variants: str) -> str:
-    first, seeds = study.runs(variants[0])[0], min(len(study.runs(v)) for v in variants)
-    return (
-        f"{first.settings['atoms']} atoms, {first.facts['parameters'] / 1e6:.1f}M parameters, "
-        f"{first.facts['trained_tokens'] / 1e6:.1f}M tokens, "
-        + (
-            f"{seeds} seeds"
-            if seeds > 1
-            else "one training seed, so the interval covers tasks only"
+    def score(name: str, claim: str, value: float, column: str = "r1r2", **cell: Any) -> Finding:
+        table = outcomes(MAIN)
+        error = 0 if table is None else error_of_five_tasks(select(table, **cell), column)
+        rule = Reaches(value, max(MARGIN, round(error, 1)))
+        return _main_row(
+            outcomes,
+            name,
+            claim,
+            value,
+            rule,
+            lambda o: _by_kind(select(o, **cell), column),
+            measure="accuracy in per cent",
         )
+
+    chains: dict[str, Any] = {"format": "chain", "shots": 4}
+    yield score(
+        "table-1-plain",
+        "Table 1: 4 plain demonstrations teach single tasks a little.",
+        printed(0, KINDS[:1]),
+        format="plain",
+        shots=4,
     )
+    solves = "4 demonstrations with chains of thought solve"
+    yield score(
+        "table-1-paper-world", f"Table 1: {solves} single tasks.", printed(1, KINDS[:1]), **chains
+    )
+    yield score(
+        "table-1-paper-world-compound",
+        f"Table 1: {solves} most doubles and triples.",
+        printed(1, KINDS[1:]),
+        kind=KINDS[1:],
+        **chains,
+    )
+    yield score(
+        "table-1-rare-verbalizers",
+        "Table 1: chains of thought work with the rare verbalizers r3, r4 too.",
+        printed(3, KINDS),
+        "r3r4",
+        kind=KINDS,
+        **chains,
+    )
+    effect = round(printed(1, KINDS) - printed(0, KINDS), 1)
+    yield _main_row(
+        outcomes,
+        "table-1-chain",
+        "Table 1: chains of thought beat plain demonstrations.",
+        effect,
+        Beats(effect),
+        lambda o: _versus(
+            select(o, "chain", 4, kind=KINDS), "chains", select(o, "plain", 4, kind=KINDS), "plain"
+        ),
+        measure=f"{LEAD}, with 4 shots",
+    )
+    yield score(
+        "table-5-paper-world",
+        "Table 5: chains of thought work on balanced proofs too.",
+        printed(1, KINDS, "balanced-4"),
+        kind=KINDS,
+        shape="balanced-4",
+        **chains,
+    )
+    yield score(
+        "table-6",
+        "Table 6: chains of thought work with 2, 4 and 6 demonstrations, on average.",
+        round(float(np.mean(list(PAPER_TABLE_6.values()))), 1),
+        format="chain",
+        shots=[2, 4, 6],
+        kind=KINDS,
+    )
+
+
+def _ours(outcomes: Outcomes) -> Iterator[Finding]:
+    def over_overlap(rows: pd.DataFrame) -> Measured:
+        return lead(rows), f"model: {accuracy(rows)}; overlap rule: {accuracy(rows, 'overlap')}"
+
+    row = partial(_main_row, outcomes, paper_value=None, rule=Beats(), whose="ours", measure=LEAD)
+    yield row(
+        "plain-over-overlap",
+        "With 16 plain demonstrations, the model beats a rule that counts shared atoms.",
+        find=lambda o: over_overlap(select(o, "plain", 16)),
+    )
+    yield row(
+        "chains-on-new-queries",
+        "With 4 chains of thought, it beats such a rule on premises that it has never read.",
+        find=lambda o: over_overlap(select(o, "chain", 4, opening="new")),
+    )
+
+
+def _main_row(
+    outcomes: Outcomes,
+    name: str,
+    claim: str,
+    paper_value: float | str | None,
+    rule: Rule,
+    find: Callable[[pd.DataFrame], Measured],
+    *,
+    measure: str,
+    formerly: tuple[str, ...] = (),
+    **more: Any,
+) -> Finding:
+    formerly += tuple(f"calcutec-{old}" for old in _FORMERLY.get(name, ()))
+    evidence = partial(_evidence, outcomes, (MAIN,), find)
+    finding = Finding(f"calcutec-{name}", claim, measure, paper_value, rule, evidence, **more)
+    return replace(finding, formerly=formerly, command=_commands(MAIN))
+
+
+def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
+    def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
+        rows = select(own, *row.test, shape=row.shape)
+        if rival is None:
+            return _over_chance(rows)
+        sides = [
+            (rows, ABLATIONS[name].label, row.reading),
+            (select(rival, *row.test, shape=row.shape), ABLATIONS[row.rival].label, "r1r2"),
+        ]
+        (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
+        return _versus(a, first, b, second, a_column, b_column)
+
+    models = (name,) if row.rival == CHANCE else (name, row.rival)
+    return Finding(
+        f"calcutec-{row.id}",
+        row.claim,
+        f"{LEAD}, on single tasks ({heading(*row.test)})",
+        row.paper_value,
+        row.rule,
+        partial(_evidence, outcomes, models, find),
+        row.whose,
+        formerly=row.formerly,
+        command=_commands(*models),
+    )
+
+
+def _evidence(
+    outcomes: Outcomes, models: tuple[str, ...], find: Callable[..., Measured]
+) -> Evidence | None:
+    """Only the worlds that all the models have count."""
+    found = [table for name in models if (table := outcomes(name)) is not None]
+    if len(found) < len(models) or not (worlds := set.intersection(*({*t.world} for t in found))):
+        return None
+    value, control = find(*(table[table["world"].isin(worlds)] for table in found))
+    records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
+    first = records[0]
+    setting = (
+        f"{first.settings['atoms']} atoms, {first.facts['parameters'] / 1e6:.1f}M parameters, "
+        f"{first.facts['trained_tokens'] / 1e6:.0f}M tokens; each seed has its own knowledge base"
+    )
+    return Evidence(value, records, setting, control, seeds=len(worlds))
+
+
+def _over_chance(rows: pd.DataFrame) -> Measured:
+    control = f"model: {accuracy(rows)}; chance: 50; overlap rule: {accuracy(rows, 'overlap')}"
+    return lead(rows.assign(chance=0.5), over="chance"), control
+
+
+def _versus(
+    first: pd.DataFrame,
+    name: str,
+    second: pd.DataFrame,
+    other_name: str,
+    column: str = "r1r2",
+    other: str = "r1r2",
+) -> Measured:
+    control = f"{name}: {accuracy(first, column)}; {other_name}: {accuracy(second, other)}"
+    return difference(first, second, column, other), control
+
+
+def _by_kind(rows: pd.DataFrame, column: str) -> Measured:
+    kinds = rows.groupby("kind", sort=False)
+    parts = [f"{kind}: {accuracy(part, column)}" for kind, part in kinds if len(kinds) > 1]
+    return accuracy(rows, column), "; ".join([*parts, f"overlap rule: {accuracy(rows, 'overlap')}"])
+
+
+def _commands(*models: str) -> str:
+    seeds = range(min(ABLATIONS[name].seeds for name in models))
+    return " && ".join(study.command(name, seed) for name in models for seed in seeds)

@@ -1,21 +1,23 @@
-"""Accuracies whose intervals cover both the draw of the tasks and the training seeds.
+"""Accuracies whose intervals cover what is really independent.
 
-Tasks and seeds are crossed, so their variances add. Satterthwaite's rule gives the degrees of
-freedom. With one seed, an interval covers the tasks alone.
+Seeds with knowledge bases of their own share nothing, so the interval is over seeds. Seeds in one
+world share their tasks, so the two are crossed. With one seed, an interval covers the tasks alone.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.intervals import Estimate, crossed_mean
 
 TASK = ["kind", "shape", "task"]
 
 
-def select(outcomes: pd.DataFrame, format: str, shots: int, **columns: Any) -> pd.DataFrame:
+def select(
+    outcomes: pd.DataFrame, format: str, shots: int | list[int], **columns: Any
+) -> pd.DataFrame:
     """The prompts of one cell: of single, branching-3 tasks, unless told otherwise.
 
     A column's value may be a list, or ``None`` for all.
@@ -30,16 +32,12 @@ def select(outcomes: pd.DataFrame, format: str, shots: int, **columns: Any) -> p
 
 def accuracy(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
     """The mean over tasks of one reading or baseline, in points."""
-    grid = _grid(rows, rows[column])
-    estimate = _combine(grid.mean().mean(), [grid.mean(axis=1), grid.mean()], len(rows))
-    if not np.isfinite(estimate.low):
-        return estimate
-    return Estimate(estimate.value, max(estimate.low, 0), min(estimate.high, 100), estimate.n)
+    return _estimate([_grid(rows, rows[column])], len(rows)).within(0, 100)
 
 
 def each_seed(rows: pd.DataFrame, column: str = "r1r2") -> list[float]:
     """The accuracy of each training seed, in points."""
-    return _grid(rows, rows[column]).mean().tolist()
+    return _by_task(rows, rows[column]).mean().tolist()
 
 
 def seed_range(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
@@ -52,34 +50,45 @@ def seed_range(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
 
 def lead(rows: pd.DataFrame, column: str = "r1r2", over: str = "overlap") -> Estimate:
     """By how many points one column beats another on the same prompts."""
-    grid = _grid(rows, rows[column] - rows[over])
-    return _combine(grid.mean().mean(), [grid.mean(axis=1), grid.mean()], len(rows))
+    return _estimate([_grid(rows, rows[column] - rows[over])], len(rows))
 
 
-def difference(first: pd.DataFrame, second: pd.DataFrame, column: str = "r1r2") -> Estimate:
-    """By how many points one set of outcomes beats another, paired if their tasks are the same."""
-    a, b = _grid(first, first[column]), _grid(second, second[column])
-    tasks = [a.mean(axis=1), b.mean(axis=1)]
-    if a.index.equals(b.index):
-        tasks = [tasks[0] - tasks[1]]
-    value = a.mean().mean() - b.mean().mean()
-    return _combine(value, [*tasks, a.mean(), b.mean()], len(first) + len(second))
+def difference(
+    first: pd.DataFrame, second: pd.DataFrame, column: str = "r1r2", other: str | None = None
+) -> Estimate:
+    """By how many points one set of outcomes beats another, paired by world or else by task.
+
+    The second is read in the column ``other``, if that is given.
+    """
+    if "world" in first and "world" in second and (shared := {*first.world} & {*second.world}):
+        first, second = (rows[rows["world"].isin(shared)] for rows in (first, second))
+    a, b = _grid(first, first[column]), _grid(second, second[other or column])
+    paired = a.index.equals(b.index) and a.columns.equals(b.columns)
+    return _estimate([a - b] if paired else [2 * a, -2 * b], len(first) + len(second))
 
 
-def _grid(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
+def error_of_five_tasks(rows: pd.DataFrame, column: str = "r1r2") -> float:
+    """The standard error of a mean over five tasks of each kind, as the paper's are, in points."""
+    tasks = (100.0 * rows[column]).groupby([rows[name] for name in (*TASK, "replicate")])
+    noise = (tasks.var() / tasks.size()).mean()  # of our few prompts a task
+    spread = tasks.mean().groupby(["kind", "shape", "replicate"]).var().mean() - noise
+    return float(np.sqrt(max(spread, 0) / (5 * rows["kind"].nunique())))
+
+
+def _by_task(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
     """Points, with a row for each task and a column for each seed."""
     table = rows[TASK].assign(replicate=rows.get("replicate", 0), points=100.0 * values)
     return table.pivot_table("points", TASK, "replicate")
 
 
-def _combine(value: float, sources: list[pd.Series], n: int) -> Estimate:
-    if len(sources[0]) < 2:
-        return Estimate(float(value), -np.inf, np.inf, n)
-    parts = [
-        (float(stats.sem(s, nan_policy="omit")) ** 2, len(s) - 1) for s in sources if len(s) > 1
-    ]
-    variance, half = sum(part for part, _ in parts), 0.0
-    if variance > 0:
-        freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-        half = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-    return Estimate(float(value), float(value - half), float(value + half), n)
+def _grid(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
+    """Points by task and seed, or by world alone if there are several."""
+    grid = _by_task(rows, values)
+    if "world" in rows and rows["world"].nunique() > 1:
+        return grid.mean().groupby(rows.groupby("replicate")["world"].first()).mean().to_frame()
+    return grid
+
+
+def _estimate(grids: list[pd.DataFrame], n: int) -> Estimate:
+    found = replace(crossed_mean([grid.to_numpy() for grid in grids]), n=n)
+    return replace(found, low=-np.inf, high=np.inf) if len(grids[0]) < 2 else found

@@ -45,7 +45,9 @@ class Settings(ExperimentSettings, HardwareSettings):
         "is classified whole unless you set this.",
     )
     fresh_queries: bool = Field(
-        False, description="Give each draw `limit` test rows of its own, not the same ones."
+        False,
+        description="Give each draw `limit` test rows of its own, not the same ones. It is off "
+        "if you set `limit` alone.",
     )
     draws: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field(
         (13, 21, 42, 87, 100),
@@ -83,10 +85,10 @@ class Settings(ExperimentSettings, HardwareSettings):
         if values.get("train"):
             if values.get("limit") is None:
                 values["limit"] = EVERY_ROW
-            if values.get("fresh_queries") is None:
-                values["fresh_queries"] = False
         elif values.get("model") == PAPER_MODEL and values.get("profile") in (None, "quick"):
             values["profile"] = "paper"
+        if values.get("limit") is not None and values.get("fresh_queries") is None:
+            values["fresh_queries"] = False
         super().__init__(**values)
 
     @model_validator(mode="after")
@@ -100,13 +102,3 @@ class Settings(ExperimentSettings, HardwareSettings):
             if len(set(getattr(self, name))) < len(getattr(self, name)):
                 raise ValueError(f"The setting {name!r} has the same value twice")
         return self
-
-    def command(self) -> str:
-        """The ``pelican run`` command that has these settings."""
-        # With one's own files these don't default to the profile's, so they must be spelt out.
-        unsaid = [
-            f" --set {name}={getattr(self, name)}"
-            for name in ("limit", "fresh_queries")
-            if self.train and getattr(self, name) == self.PROFILES[self.profile].get(name)
-        ]
-        return super().command() + "".join(unsaid)

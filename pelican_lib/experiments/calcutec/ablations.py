@@ -1,0 +1,208 @@
+"""Every Calcutec model that the book trains, each with the rows of the ledger that it decides.
+
+A new ablation is one entry here. ``study.missing`` then gives the commands that record it.
+"""
+
+from typing import Any, NamedTuple
+
+from pelican_lib.reporting.rules import Alike, Beats, Rule
+from pelican_lib.reporting.verdicts import Whose
+
+MAIN = "paper-world"
+CHANCE = "chance"
+
+
+class Contrast(NamedTuple):
+    """A row that sets an ablation against a ``rival``, on single tasks and the same prompts.
+
+    The rule judges the rival's lead, or the ablation's if it is said to be ``ahead``. ``reading``
+    names the verbalizers that the ablation is given.
+    """
+
+    id: str
+    claim: str
+    rule: Rule
+    paper_value: str | None = None
+    whose: Whose = "ours"
+    rival: str = MAIN
+    ahead: bool = False
+    test: tuple[str, int] = ("plain", 16)
+    shape: str = "branching-3"
+    reading: str = "r1r2"
+    formerly: tuple[str, ...] = ()
+
+
+class Ablation(NamedTuple):
+    """Changes to the profile ``full``. Each of its ``seeds`` has a knowledge base of its own."""
+
+    label: str
+    changes: dict[str, Any]
+    seeds: int = 3
+    rows: tuple[Contrast, ...] = ()
+
+
+# Their checkpoints are kept, to find when the circuit appears.
+_WATCHED = {"probe_tasks": 0, "keep_checkpoints": True}
+_SINGLE_TASKS = {"kinds": ("single",), "shapes": ("branching-3", "balanced-4"), "chain_shots": (4,)}
+_BRIEF = _SINGLE_TASKS | {"readings": ("r1r2",), "probe_tasks": 0, "eval_every": 1500}
+_WITH_ATOMS = {"readings": ("r1r2", "atoms")}
+_GPT2 = _BRIEF | {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
+
+
+def _share(documents: int) -> dict[str, Any]:
+    return _BRIEF | {"documents": documents + 100, "validation_share": 99.9 / (documents + 100)}
+
+
+def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
+    claim = f"Chains of thought on balanced proofs gain from {change}."
+    where: dict[str, Any] = {"test": ("chain", 4), "shape": "balanced-4"}
+    return (Contrast(f"balanced-{name}", claim, Beats(), ahead=True, **where),)
+
+
+ABLATIONS = {
+    MAIN: Ablation("the ordinary corpus", _WATCHED, seeds=5),
+    "paper-world-unstable": Ablation(
+        "unstable pronouns",
+        _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
+        rows=(
+            Contrast(
+                "cause-unstable",
+                "In-context learning needs pronouns that keep their meaning through a document.",
+                Beats(),
+            ),
+        ),
+    ),
+    "paper-world-no-pronouns": Ablation(
+        "no pronouns",
+        _BRIEF | _WITH_ATOMS | {"pronouns": "none"},
+        rows=(
+            Contrast(
+                "cause-no-pronouns",
+                "In-context learning needs words whose meaning changes between documents.",
+                Beats(),
+                reading="atoms",
+            ),
+        ),
+    ),
+    "paper-world-broken": Ablation(
+        "half the paragraphs broken",
+        _BRIEF | _WITH_ATOMS | {"p_broken": 0.5},
+        rows=(
+            Contrast(
+                "cause-broken",
+                "In-context learning suffers if half of the paragraphs don't follow the rules.",
+                Beats(),
+            ),
+        ),
+    ),
+    "paper-world-no-skip": Ablation(
+        "nothing skipped",
+        _BRIEF | {"p_skip": 0},
+        rows=(
+            Contrast(
+                "figure-6",
+                "Figure 6: in-context learning appears when no step is skipped.",
+                Beats(),
+                "curves only",
+                "paper",
+                rival=CHANCE,
+                ahead=True,
+            ),
+        ),
+    ),
+    "paper-world-no-rewrite": Ablation(
+        "first step not rewritten",
+        _BRIEF | {"rewrite_first_step": False},
+        seeds=5,
+        rows=(
+            Contrast(
+                "figure-7",
+                "Figure 7: without the rewritten first step, in-context learning is similar.",
+                Alike(),
+                "similar",
+                "paper",
+            ),
+            Contrast(
+                "rewrite-for-chains",
+                "Appendix F.1: the rewritten first step matters for chains of thought.",
+                Beats(),
+                "important",
+                "paper",
+                test=("chain", 4),
+            ),
+        ),
+    ),
+    "paper-world-half": Ablation("25,000 documents", _share(25_000)),
+    "paper-world-fifth": Ablation("10,000 documents", _share(10_000)),
+    "paper-world-tenth": Ablation(
+        "5,000 documents",
+        _share(5000),
+        rows=(
+            Contrast(
+                "figure-8",
+                "In-context learning is better with 50,000 documents than with 5,000. The paper "
+                "plots this in Figure 8, and draws no conclusion.",
+                Beats(),
+            ),
+        ),
+    ),
+    "paper-world-gpt2-3": Ablation("GPT-2, 3 layers", _GPT2 | {"layers": 3}, seeds=5),
+    "paper-world-gpt2-4": Ablation("GPT-2, 4 layers", _GPT2 | {"layers": 4}),
+    "paper-world-gpt2-5": Ablation(
+        "GPT-2, 5 layers",
+        _GPT2 | {"layers": 5},
+        seeds=5,
+        rows=(
+            Contrast(
+                "figure-9",
+                "Figure 9: deeper models learn better in context.",
+                Beats(),
+                "better",
+                "paper",
+                rival="paper-world-gpt2-3",
+                ahead=True,
+                formerly=("calcutec-figure-9-global-layers",),
+            ),
+        ),
+    ),
+    "paper-world-gpt2-6": Ablation(
+        "GPT-2, 6 layers",
+        _GPT2 | {"layers": 6},
+        rows=(
+            Contrast(
+                "plain-layout",
+                "In-context learning needs none of our local layers: a plain GPT-2 has it too.",
+                Beats(),
+                rival=CHANCE,
+                ahead=True,
+            ),
+        ),
+    ),
+    "paper-world-window-32": Ablation(
+        "local layers that see 32 tokens",
+        _BRIEF | {"window": 32},
+        rows=_mends_table_5("window", "a wider window in the local layers"),
+    ),
+    "paper-world-layers-8": Ablation(
+        "8 layers", _BRIEF | {"layers": 8}, rows=_mends_table_5("depth", "twice the layers")
+    ),
+    "paper-world-long": Ablation(
+        "three times the steps",
+        _BRIEF | {"steps": 18_000},
+        rows=_mends_table_5("length", "three times the training"),
+    ),
+    "paper-world-shallow": Ablation(
+        "proofs of depth 4 or more",
+        _BRIEF | {"min_depth": 4},
+        rows=_mends_table_5("generator", "a corpus that admits proofs of depth 4"),
+    ),
+    # The profile allows 20,000 steps, which take half an hour of an H100.
+    "paper": Ablation(
+        "the paper's model and optimizer",
+        {"profile": "paper", "steps": 3000, "warmup_steps": 150}
+        | {"tasks": 48, "queries": 4, "headline_queries": 32, "probe_tasks": 24, "probe_queries": 8}
+        | {"shapes": ("branching-3", "balanced-4"), "shots": (4, 16), "chain_shots": (4,)}
+        | {"readings": ("r1r2", "r3r4")},
+        seeds=1,
+    ),
+}
