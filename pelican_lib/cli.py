@@ -26,6 +26,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option(help="The encoding of a file that is not Unicode, such as cp1251.")
+]
 ProfileName = Annotated[str, typer.Option(help="smoke, quick, full or paper.")]
 
 
@@ -129,20 +132,20 @@ def bench(
 
 
 @app.command()
-def bound(file: Path, as_json: AsJson = False) -> None:
+def bound(file: Path, as_json: AsJson = False, encoding: Encoding = None) -> None:
     """Split a prompt's log-likelihood into the terms of the bound."""
     from pelican_lib.theory import report
 
-    result = report.bound_file(file)
+    result = report.bound_file(file, encoding)
     _print_json(result) if as_json else typer.echo(report.describe(result))
 
 
 @app.command()
-def score(task: str, file: Path, as_json: AsJson = False) -> None:
+def score(task: str, file: Path, as_json: AsJson = False, encoding: Encoding = None) -> None:
     """Score completions of `scan` or `addition`, and find each one's first wrong step."""
     from pelican_lib.markup import report
 
-    result = report.score_file(task, file)
+    result = report.score_file(task, file, encoding)
     _print_json(result) if as_json else typer.echo(report.describe(result))
 
 
@@ -158,6 +161,7 @@ def classify(
     verbalizers: Annotated[str | None, typer.Option(help="A word per class, with commas.")] = None,
     assignments: Assignments = None,
     as_json: AsJson = False,
+    encoding: Encoding = None,
 ) -> None:
     """Compare verbalizer schemes on your own labelled files."""
     from pelican_lib.experiments.verbalizers import report, stages
@@ -172,6 +176,7 @@ def classify(
         "text_column": text_column,
         "label_column": label_column,
         "verbalizers": verbalizers,
+        "encoding": encoding,
     }
     settings = Settings(**options | parse_assignments(assignments or ()))
     result = report.summarise(stages.run(settings))

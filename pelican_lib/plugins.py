@@ -63,7 +63,7 @@ def check_name(name: str, ours: tuple[str, ...]) -> str:
 
 def resolve(name: str, ours: Mapping[str, Any], kind: type = object) -> Any:
     """The object that a setting names. A subclass of ``kind`` gives an instance."""
-    found = ours[name] if name in ours else _find(name, ours)
+    found = ours[name] if name in ours else _find(name, ours, kind)
     if isinstance(found, type) and issubclass(found, kind):
         try:
             found = found()
@@ -79,13 +79,15 @@ def fingerprint(value: object) -> str:
     return digest(_describe(value, {}))
 
 
-def _find(name: str, ours: Mapping[str, Any]) -> object:
+def _find(name: str, ours: Mapping[str, Any], kind: type) -> object:
     if name in _given:
         return _given[name]
     if is_in_memory(name):
         raise PelicanError(f"{name} lived in another Python session. Pass the object again.")
     if not (match := _IMPORTABLE.fullmatch(name)):
-        raise PelicanError(f"There is no {name!r}. {suggestion(name, ours)}")
+        raise PelicanError(
+            f"There is no {kind.__name__.lower()} {name!r}. {suggestion(name, ours)}"
+        )
     if "" not in sys.path:  # a console script, unlike `python -m`, leaves out the current folder
         sys.path.append("")
     try:

@@ -38,6 +38,7 @@ def export(folder: Path, target: Path, weights: Weights) -> None:
     heads = {"q_proj": config.num_attention_heads, "k_proj": config.num_key_value_heads}
     with atomic(target) as scratch:
         writer = gguf.GGUFWriter(scratch, "llama", use_temp_file=True)
+        writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         _describe_model(writer, config)
         _describe_tokenizer(writer, config, tokenizer, SPLITTERS[splitter])
         for shard in sorted(folder.glob(WEIGHTS[0])):
@@ -69,6 +70,7 @@ def _describe_model(writer: gguf.GGUFWriter, config: Any) -> None:
     writer.add_head_count_kv(config.num_key_value_heads)
     writer.add_key_length(config.head_dim)
     writer.add_value_length(config.head_dim)
+    writer.add_rope_dimension_count(config.head_dim)
     writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
     writer.add_layer_norm_rms_eps(config.rms_norm_eps)
 

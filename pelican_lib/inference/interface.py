@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from pelican_lib import thinking
 from pelican_lib.errors import PelicanError
 
 
@@ -12,13 +13,22 @@ class Completion:
     """What a model wrote after a prompt, up to but without the stop string.
 
     ``finish`` is ``length`` if it ran out of tokens. ``tokens`` counts all that it wrote, and
-    ``reasoning_tokens`` those among them that a server kept out of ``text``.
+    ``reasoning_tokens`` those among them that it spent on ``thinking``, which is never in ``text``.
     """
 
     text: str
     finish: Literal["stop", "length"]
     tokens: int
     reasoning_tokens: int = 0
+    thinking: str = ""
+
+
+class Request(NamedTuple):
+    """The arguments of one call of ``generate``."""
+
+    prompts: Sequence[str]
+    max_new_tokens: int
+    stop: Sequence[str]
 
 
 class Generator(Protocol):
@@ -39,6 +49,29 @@ def check_request(prompts: Sequence[str], max_new_tokens: int, stop: Sequence[st
         raise PelicanError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
     if "" in stop:
         raise PelicanError("A stop string can't be empty.")
+
+
+def completion_of(
+    written: str,
+    stop: Sequence[str],
+    ran_out: bool,
+    tokens: int,
+    thought_apart: str = "",
+    reasoning_tokens: int = 0,
+) -> Completion:
+    """The answer in what a model wrote. Stop strings count only outside its thinking.
+
+    Most servers don't count the tokens of thinking, and then we go by its share of the characters.
+    """
+    parts = thinking.split(written)
+    thought = "\n".join(filter(None, (thought_apart.strip(), parts.thinking)))
+    whole = parts.answer.lstrip() if thought_apart else parts.answer
+    text = before_stop(whole, stop)
+    if thought and not reasoning_tokens:
+        share = len(thought) / (len(thought) + len(whole))
+        reasoning_tokens = max(1, round(tokens * share if tokens else len(thought) / 4))
+    cut_off = text == whole and (ran_out or parts.unfinished)
+    return Completion(text, "length" if cut_off else "stop", tokens, reasoning_tokens, thought)
 
 
 def before_stop(text: str, stop: Sequence[str]) -> str:

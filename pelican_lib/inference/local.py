@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from pelican_lib import hardware
+from pelican_lib import hardware, thinking
 from pelican_lib.errors import PelicanError
 from pelican_lib.hardware_settings import Device, HardwareSettings, Precision
 from pelican_lib.inference import loading
@@ -43,9 +43,11 @@ class LocalModel:
         *,
         cache: bool = True,
         batch_size: int | None = None,
+        reasoning_budget: int = 0,
     ) -> None:
         self.model, self.tokenizer, self.name, self.revision = model, tokenizer, name, revision
         self.window, self.batch_size = window_of(model), batch_size
+        self.reasoning_budget = reasoning_budget or thinking.ROOM
         self.precision = {dtype: name for name, dtype in hardware.DTYPES.items()}[model.dtype]
         identity = {"model": name, "revision": revision, "precision": self.precision}
         self._store = Store(
@@ -63,13 +65,22 @@ class LocalModel:
         *,
         cache: bool = True,
         batch_size: int | None = None,
+        reasoning_budget: int = 0,
     ) -> Self:
         """Load a model of the hub or a folder. Raises ``UnavailableError`` if it can't be had."""
         HardwareSettings(device=device, precision=precision)
         chosen = hardware.choose_device(device)
         dtype = hardware.DTYPES[hardware.choose_precision(chosen, precision)]
         model, tokenizer, revision = loading.load(name, dtype)
-        return cls(model.to(chosen), tokenizer, name, revision, cache=cache, batch_size=batch_size)
+        return cls(
+            model.to(chosen),
+            tokenizer,
+            name,
+            revision,
+            cache=cache,
+            batch_size=batch_size,
+            reasoning_budget=reasoning_budget,
+        )
 
     @cached_property
     def engine(self) -> Engine:
@@ -116,6 +127,7 @@ class LocalModel:
     ) -> list[Completion]:
         """Complete each prompt: greedily, by sampling at a ``temperature``, or as ``choose`` says.
 
+        A row that runs out of tokens after thinking starts again, with ``reasoning_budget`` more.
         What ``choose`` does can't be known from outside, so its completions are not kept on disk.
         """
         check_request(prompts, max_new_tokens, stop)
@@ -126,18 +138,27 @@ class LocalModel:
         encoded = [ids if len(ids) else self._lone_start() for ids in self.encode(prompts)]
         arrays = checked_ids(self.model, encoded, max_new_tokens)
         sampling = [temperature, seed] if temperature else None
-        keys = [digest("generate", p, max_new_tokens, sorted(stop), sampling) for p in prompts]
+        limits = [max_new_tokens, self.reasoning_budget]
+        keys = [digest("generate", p, limits, sorted(stop), sampling) for p in prompts]
         store = Store(None) if choose else self._store
         kept = store.find(keys)
         results = {row: Completion(**kept[key]) for row, key in enumerate(keys) if key in kept}
-        if rows := [row for row in range(len(keys)) if row not in results]:
-            arrays = [arrays[row] for row in rows]
-            choose = sampler(arrays, temperature, seed) if temperature else choose
-            writer = TextWriter(arrays, self._decode, max_new_tokens, stop, self._end_ids(), choose)
-            finished = self.engine.write(arrays, max_new_tokens, writer)
+        rows, limit = [row for row in range(len(keys)) if row not in results], max_new_tokens
+        room = self.window + 1 - max(map(len, arrays), default=0)
+        most = limit if choose else min(limit + self.reasoning_budget, room)
+        while rows:
+            asked, again = [arrays[row] for row in rows], []
+            chooser = sampler(asked, temperature, seed) if temperature else choose
+            writer = TextWriter(asked, self._decode, limit, stop, self._end_ids(), chooser)
+            finished = self.engine.write(asked, limit, writer)
             for place in progress(finished, "Generating", total=len(rows)):
-                results[rows[place]] = writer.completions[place]
-                store.keep({keys[rows[place]]: asdict(writer.completions[place])})
+                found = writer.completions[place]
+                if found.thinking and found.finish == "length" and limit < most:
+                    again.append(rows[place])
+                else:
+                    results[rows[place]] = found
+                    store.keep({keys[rows[place]]: asdict(found)})
+            rows, limit = again, most
         return [results[row] for row in range(len(keys))]
 
     def _score(self, pairs: dict[int, tuple[str, str]]) -> list[float]:

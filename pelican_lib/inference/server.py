@@ -1,20 +1,22 @@
 """A model behind an OpenAI-compatible server. This module needs no torch."""
 
 import importlib
-import json
 import os
-import random
 import sys
 import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from multiprocessing.pool import ThreadPool
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 
-from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference.interface import Completion, before_stop, check_request
+from pelican_lib import thinking
+from pelican_lib.errors import PelicanError
+from pelican_lib.inference import ollama, replies, retrying
+from pelican_lib.inference.interface import Completion, Request, check_request
+from pelican_lib.inference.replies import BadReplyError, NoContentError
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.inference.store import Store
 from pelican_lib.progress import progress
@@ -22,10 +24,9 @@ from pelican_lib.storage import digest
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0  # seconds between tries
 MOST_STOPS = 4  # OpenAI's limit; we apply them all to the reply in any case
+READING = 2  # in the cache's name: raise it when the same reply would be read otherwise
 
-
-class _BadReplyError(Exception):
-    """A reply that came with status 200 but holds no completion."""
+Body = dict[str, Any]
 
 
 class ServerModel:
@@ -50,7 +51,8 @@ class ServerModel:
         self.name, self.settings, self.system, self.revision = name, settings, system, revision
         self.requests = 0
         self._key = _find_key(settings.key_variable)
-        self._limit_name = "max_tokens"
+        # What the replies have taught us about this server and its model.
+        self._limit_name, self._is_ollama, self._thinks = "max_tokens", False, False
         # Our own retries cover bad replies too, which the client's don't.
         self._client = openai.OpenAI(
             base_url=settings.server,
@@ -58,7 +60,11 @@ class ServerModel:
             timeout=settings.timeout,
             max_retries=0,
         )
-        identity = {"model": name, "served": revision or settings.server}
+        if not str(urlsplit(settings.server).hostname).endswith(".openai.com"):
+            # The client has filled these from OPENAI_* variables, which are meant for OpenAI.
+            self._client.organization = self._client.project = None
+            self._client._custom_headers = {}
+        identity = {"model": name, "served": revision or settings.server, "reading": READING}
         self._store = Store(identity if cache else None)
 
     def generate(
@@ -72,36 +78,54 @@ class ServerModel:
     ) -> list[Completion]:
         """Complete each prompt. A failure ends the call, and what had finished is kept."""
         check_request(prompts, max_new_tokens, stop)
-        limit = max_new_tokens + self.settings.reasoning_budget
-        bodies = [self._body(prompt, stop, temperature, seed) for prompt in prompts]
-        keys = [digest(body, limit, sorted(stop)) for body in bodies]
+        keys, bodies = self._requests(Request(prompts, max_new_tokens, stop), temperature, seed)
         results = {key: Completion(**kept) for key, kept in self._store.find(keys).items()}
         missing = {key: body for key, body in zip(keys, bodies, strict=True) if key not in results}
-        if self.requests + len(missing) > self.settings.max_requests:
-            raise PelicanError(
-                f"This would make {self.requests + len(missing)} requests, and 'max_requests' is "
-                f"{self.settings.max_requests}. Raise it, or ask for fewer problems."
-            )
+        self._afford(len(missing))
         self.requests += len(missing)
-        failed = threading.Event()
+        failed, errors = threading.Event(), []
 
         def complete(key: str) -> None:
             try:
-                if completion := self._ask(missing[key], limit, stop, failed):
+                if completion := self._ask(missing[key], max_new_tokens, stop, failed):
                     self._store.keep({key: asdict(completion)})
                     results[key] = completion
-            except BaseException:
+            except Exception as error:
+                errors.append(error)
                 failed.set()
-                raise
 
-        with ThreadPoolExecutor(self.settings.concurrency) as pool:
+        # After a failure, the requests in flight end and are kept. Ctrl-C waits for none of them.
+        with ThreadPool(self.settings.concurrency) as pool:
             try:
-                futures = [pool.submit(complete, key) for key in missing]
-                for future in progress(as_completed(futures), "Asking", total=len(futures)):
-                    future.result()
+                for _ in progress(
+                    pool.imap_unordered(complete, missing), "Asking", total=len(missing)
+                ):
+                    pass
             finally:
-                failed.set()  # after an interruption, only the requests in flight go on
+                failed.set()
+        if errors:
+            raise errors[0]
         return [results[key] for key in keys]
+
+    def check_affordable(self, requests: Iterable[Request]) -> None:
+        """Refuse a run of greedy requests that ``max_requests`` would end, before any is paid."""
+        keys = {key for request in requests for key in self._requests(request, 0.0, 0)[0]}
+        self._afford(len(keys - self._store.find(list(keys)).keys()))
+
+    def _afford(self, count: int) -> None:
+        if self.requests + count > self.settings.max_requests:
+            raise PelicanError(
+                f"This would make {self.requests + count} requests, and 'max_requests' is "
+                f"{self.settings.max_requests}. Raise it, or ask for fewer problems."
+            )
+
+    def _requests(
+        self, request: Request, temperature: float, seed: int
+    ) -> tuple[list[str], list[Body]]:
+        """Each prompt's key in the cache, and its body."""
+        bodies = [self._body(prompt, request.stop, temperature, seed) for prompt in request.prompts]
+        limits = [request.max_new_tokens, self.settings.reasoning_budget]
+        return [digest(body, limits, sorted(request.stop)) for body in bodies], bodies
 
     def _body(
         self, prompt: str, stop: Sequence[str], temperature: float, seed: int
@@ -116,80 +140,64 @@ class ServerModel:
         return body | {"messages": [*system, {"role": "user", "content": prompt}]}
 
     def _ask(
-        self, body: dict[str, Any], limit: int, stop: Sequence[str], failed: threading.Event
+        self, body: Body, limit: int, stop: Sequence[str], failed: threading.Event
     ) -> Completion | None:
-        """Try until there is a completion, or another request has ``failed`` for good."""
-        tries = 0
+        """Try until there is a completion, or another request has ``failed`` for good.
+
+        Servers look for stop strings inside the thinking too. So if a reply is blank or shows
+        thinking, we ask again without them, and with room to think.
+        """
+        tries, budget = 0, self.settings.reasoning_budget
         while not failed.is_set():
-            limit_name = self._limit_name
+            limit_name, thinks = self._limit_name, self._thinks
+            if thinks or budget:
+                body = _without_stops(body)
+            room = budget or thinks * thinking.ROOM
             try:
-                return _read_reply(self._post(body | {limit_name: limit}), stop)
-            except (openai.APIStatusError, openai.APIConnectionError, _BadReplyError) as error:
+                found = replies.read(self._post(body, limit_name, limit + room), stop)
+            except (openai.APIStatusError, openai.APIConnectionError, BadReplyError) as error:
                 if limit_name == "max_tokens" and "max_completion_tokens" in str(error):
                     self._limit_name = "max_completion_tokens"  # reasoning models insist on it
-                    continue
-                tries += 1
-                if tries > self.settings.retries or not _may_pass(error):
-                    raise self._explain(error, tries) from None  # the cause may quote the key
-                failed.wait(_seconds_to_wait(error, tries))
+                elif isinstance(error, NoContentError) and "stop" in body:
+                    body = _without_stops(body)
+                elif (tries := tries + 1) > self.settings.retries or not retrying.may_pass(error):
+                    # The cause may quote the key.
+                    raise retrying.explain(error, tries, self.settings, self._key) from None
+                else:
+                    wait = retrying.seconds_to_wait(error, tries, FIRST_WAIT)
+                    failed.wait(min(wait, LONGEST_WAIT))
+                continue
+            if found.reasoning_tokens:
+                self._thinks = True
+            blank = not found.text.strip()
+            cramped = found.reasoning_tokens and not room and found.finish == "length"
+            if not cramped and not (blank and "stop" in body):
+                return found
+            body = _without_stops(body)
         return None
 
-    def _post(self, body: dict[str, Any]) -> str:
-        path = "/chat/completions" if self.settings.endpoint == "chat" else "/completions"
-        return self._client.post(path, body={"model": self.name} | body, cast_to=str)
-
-    def _explain(self, error: Exception, tries: int) -> PelicanError:
-        server = f"The server at {self.settings.server}"
-        after = f" ({tries} tries; finished completions are kept)" if tries > 1 else ""
-        if isinstance(error, openai.APITimeoutError):
-            return PelicanError(f"{server} took over {self.settings.timeout:g} s to reply{after}.")
-        if isinstance(error, openai.APIConnectionError):
-            return UnavailableError(f"{server} can't be reached, or broke off its reply{after}.")
-        if not isinstance(error, openai.APIStatusError):
-            return PelicanError(f"{server} sent {error}{after}.")
-        said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error)
-        said = " ".join((said.replace(self._key, "[key]") if self._key else said).split())[:300]
-        advice = ""
-        if error.status_code in (401, 403):
-            advice = f" The key is read from {self.settings.key_variable}."
-        elif error.status_code == 404:
-            advice = " Check the settings 'server' and 'endpoint', and the model's name."
-        elif any(name in said for name in ("temperature", "top_p", "seed", "stop")):
-            advice = " The setting 'omit' leaves sampling settings out."
-        return PelicanError(
-            f"{server} answered {error.status_code}{after}: {said.rstrip('.')}.{advice}"
-        )
+    def _post(self, body: Body, limit_name: str, limit: int) -> dict[str, Any]:
+        body = {"model": self.name} | body
+        if not self._is_ollama:
+            path = "/chat/completions" if self.settings.endpoint == "chat" else "/completions"
+            content = self._client.post(path, body=body | {limit_name: limit}, cast_to=str)
+            if not ollama.recognises(reply := replies.parse(content)):
+                return reply
+            self._is_ollama = True
+        address, body = ollama.request(self.settings.server, body, limit)
+        try:
+            content = self._client.post(address, body=body, cast_to=str)
+        except openai.NotFoundError:
+            raise BadReplyError(
+                "Ollama's mark. Its /v1 applies the chat template and cuts long prompts silently, "
+                f"and its own API is not at {address}",
+                may_pass=False,
+            ) from None
+        return ollama.as_openai(replies.parse(content))
 
 
-def _read_reply(content: str, stop: Sequence[str]) -> Completion:
-    try:
-        reply = json.loads(content)
-        choice = reply["choices"][0]
-        whole = (choice["message"]["content"] if "message" in choice else choice["text"]) or ""
-        text = before_stop(whole, stop)
-        usage = reply.get("usage") or {}
-        hidden = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
-        counts = int(usage.get("completion_tokens") or 0), int(hidden)
-        reason = choice["finish_reason"]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise _BadReplyError("a reply that is empty, cut short or not a completion") from None
-    if reason in (None, "error", "abort"):
-        raise _BadReplyError("a completion that it had not finished")
-    return Completion(text, "length" if reason == "length" and text == whole else "stop", *counts)
-
-
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, openai.APIStatusError):
-        return error.status_code in (408, 409, 429) or error.status_code >= 500
-    return True
-
-
-def _seconds_to_wait(error: Exception, tries: int) -> float:
-    asked = ""
-    if isinstance(error, openai.APIStatusError):
-        asked = error.response.headers.get("retry-after", "")
-    backed_off = FIRST_WAIT * 2 ** (tries - 1) * random.uniform(0.75, 1.25)
-    return min(float(asked) if asked.isdecimal() else backed_off, LONGEST_WAIT)
+def _without_stops(body: Body) -> Body:
+    return {name: value for name, value in body.items() if name != "stop"}
 
 
 def _find_key(name: str) -> str:

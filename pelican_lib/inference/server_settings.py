@@ -22,7 +22,11 @@ class ServerSettings(Checked):
         (), description="Settings to leave out of requests, for models that refuse them."
     )
     reasoning_budget: int = Field(
-        0, ge=0, le=10**6, description="Tokens added to each request's limit for hidden reasoning."
+        0,
+        ge=0,
+        le=10**6,
+        description="Tokens added to each limit for thinking. With 0, a model that is seen to "
+        "think gets 4,096.",
     )
     key_variable: str = Field(
         "PELICAN_API_KEY",

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pelican_lib.inference.interface import Completion, before_stop
+from pelican_lib import thinking
+from pelican_lib.inference.interface import Completion, completion_of
 from pelican_lib.storage import digest
 
 Choose = Callable[[int, list[int], Tensor], int]
@@ -63,9 +64,8 @@ class TextWriter:
         # A stop string can straddle tokens, so we look for it in the text.
         whole = self.decode(self._anchors[row] + (tokens[:-1] if ended else tokens))
         whole = whole[self._skips[row] :]
-        text = before_stop(whole, self.stop)
-        if ended or text != whole:
-            self.completions[row] = Completion(text, "stop", len(tokens))
-        elif len(tokens) == self.limit:
-            self.completions[row] = Completion(text, "length", len(tokens))
+        found = completion_of(whole, self.stop, not ended, len(tokens))
+        stopped = found.finish == "stop" and not thinking.may_begin(whole)
+        if ended or stopped or len(tokens) == self.limit:
+            self.completions[row] = found
         return row in self.completions

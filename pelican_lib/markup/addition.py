@@ -4,7 +4,9 @@ import re
 from random import Random
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.markup import numerals
 from pelican_lib.markup.addition_checks import check_explanation
+from pelican_lib.markup.sections import first_paragraph
 from pelican_lib.markup.steps import Step
 from pelican_lib.markup.sums import LETTERS, MAX_DIGITS, Sum, draw_sum
 from pelican_lib.markup.task import Task
@@ -61,23 +63,31 @@ class Addition(Task[Sum]):
         return spell(problem.first + problem.second, markup)
 
     def strip(self, output: str) -> list[str]:
-        return re.findall(r"[0-9]", output)
+        return numerals.symbols(output)
+
+    def read_loosely(self, output: str) -> list[str]:
+        start = output[
+            : len(output) - len(output.lstrip())
+        ]  # a line break tells a bullet from a sign
+        return numerals.symbols((start + first_paragraph(output)).rpartition("=")[2])
 
     def parse(self, instruction: str) -> Sum:
         text = re.sub(r"(?<=[0-9]),(?=[0-9]{3})", "", " ".join(instruction.split()))
-        if len(self.strip(text)) > 2 * MAX_DIGITS:
+        if len(numerals.digits(text)) > 2 * MAX_DIGITS:
             raise PelicanError(f"A number to add has at most {MAX_DIGITS} digits.")
         if not (match := _INSTRUCTION.fullmatch(text.removesuffix("->").strip())):
             raise PelicanError(
                 f"{instruction[:80]!r} is not a sum such as 'add the numbers B 1 A 2 and A 3'."
             )
-        return Sum(*(int("".join(self.strip(number))) for number in match.groups()))
+        return Sum(*(int("".join(numerals.digits(number))) for number in match.groups()))
 
     def position(self, problem: Sum, index: int) -> str | None:
         place = len(self.answer(problem)) - 1 - index
         return LETTERS[place] if place >= 0 else None
 
     def check(self, problem: Sum, explanation: str, finished: bool) -> list[Step]:
+        if not finished and _restates(problem, explanation):
+            return []
         return check_explanation(problem, explanation, finished)
 
     def form(self, variant: Variant) -> tuple[str, str]:
@@ -102,6 +112,14 @@ def spell(number: int, markup: bool) -> str:
     """1853 as ``D 1 C 8 B 5 A 3``, or as ``1 8 5 3``."""
     digits = str(number)
     return " ".join(_tag(len(digits) - 1 - i, markup) + digit for i, digit in enumerate(digits))
+
+
+def _restates(problem: Sum, text: str) -> bool:
+    """Whether the text is the whole sum as one equation, which is an answer and not a step."""
+    question, equals, result = first_paragraph(text).partition("=")
+    numbers = ["".join(numerals.digits(part)) for part in question.split("+")]
+    same = sorted(numbers) == sorted(map(str, (problem.first, problem.second)))
+    return same and bool(equals) and not re.search("[a-z=]", result)
 
 
 _MARKED_LENGTHS = "The first number reaches {} and the second reaches {}, so we stop after {}."

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from pelican_lib import plugins, thinking
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import Review, verify
-from pelican_lib.settings import suggestion
 from pelican_lib.tables import read_columns
 
 _TASKS: dict[str, Task[Any]] = {task.name: task for task in (Scan(), Addition())}
@@ -31,28 +31,24 @@ class Row:
 
 
 def task_named(name: str) -> Task[Any]:
-    """SCAN or addition, as the paper sets them."""
-    if name.lower() not in _TASKS:
-        raise PelicanError(f"There is no task {name!r}. {suggestion(name, _TASKS)}")
-    return _TASKS[name.lower()]
+    """SCAN or addition, as the paper sets them, or a ``Task`` of your own as ``module:Class``."""
+    return plugins.resolve(name.lower() if name.lower() in _TASKS else name, _TASKS, Task)
 
 
-def review_file(task: Task[Any], path: Path) -> list[Row]:
+def review_file(task: Task[Any], path: Path, encoding: str | None = None) -> list[Row]:
     """Review every row of a table or of JSON Lines, in order."""
-    rows = []
-    table = _read(task, path)
-    for line, instruction, completion in table[["instruction", "completion"]].itertuples():
-        try:
-            problem = task.parse(instruction)
-        except PelicanError as error:
-            raise PelicanError(f"Line {line} of {path}: {error}") from None
-        rows.append(Row(problem, completion, verify(task, problem, completion)))
-    return rows
+    return _review(task, path, _read(task, path, encoding))
 
 
-def score_file(task: str, path: Path) -> dict[str, Any]:
+def score_file(task: str, path: Path, encoding: str | None = None) -> dict[str, Any]:
     """The result that ``pelican score --json`` prints."""
-    rows = review_file(task_named(task), path)
+    table = _read(task_named(task), path, encoding)
+    rows, notes = _review(task_named(task), path, table), list(table.attrs["notes"])
+    if thought := sum(bool(thinking.split(row.completion).thinking) for row in rows):
+        notes.append(
+            f"{thought} of the completions hold thinking, which was not scored. A model that "
+            "thinks has a rationale under any prompt, so a prompt without one is no control."
+        )
     statuses = Counter(row.review.status for row in rows)
     return {
         "task": task_named(task).name,
@@ -61,6 +57,8 @@ def score_file(task: str, path: Path) -> dict[str, Any]:
         "tolerant": sum(row.review.tolerant for row in rows),
         "empty": statuses["empty"],
         "truncated": statuses["truncated"],
+        "thinking": thought,
+        "notes": notes,
         "items": [_item(row) for row in rows],
     }
 
@@ -73,6 +71,7 @@ def describe(result: dict[str, Any]) -> str:
         f"{result['empty']} empty, {result['truncated']} truncated; "
         f"{result['tolerant']} right if Markdown is tolerated.",
     ]
+    lines += [f"Note: {note}" for note in result.get("notes", ())]
     faulty = [(row, item) for row, item in enumerate(result["items"], 1) if item["error"]]
     if faulty:
         lines += ["", "First wrong step, by kind:"]
@@ -91,14 +90,25 @@ def describe(result: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _read(task: Task[Any], path: Path) -> pd.DataFrame:
+def _review(task: Task[Any], path: Path, table: pd.DataFrame) -> list[Row]:
+    rows = []
+    for line, instruction, completion in table[["instruction", "completion"]].itertuples():
+        try:
+            problem = task.parse(instruction)
+        except PelicanError as error:
+            raise PelicanError(f"Line {line} of {path}: {error}") from None
+        rows.append(Row(problem, completion, verify(task, problem, completion)))
+    return rows
+
+
+def _read(task: Task[Any], path: Path, encoding: str | None) -> pd.DataFrame:
     try:
-        return read_columns(path, _HEADERS)
+        return read_columns(path, _HEADERS, encoding=encoding)
     except PelicanError:
         # The authors' few-shot SCAN files have no header, and the right actions come second.
         with contextlib.suppress(PelicanError):
             names = {name: (name,) for name in ("instruction", "actions", "completion")}
-            table = read_columns(path, names, headerless=True)
+            table = read_columns(path, names, headerless=True, encoding=encoding)
             instruction, actions, _ = table.iloc[0]
             if task.strip(actions) == task.answer(task.parse(instruction)):
                 return table

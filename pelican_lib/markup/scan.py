@@ -86,6 +86,11 @@ class Scan(Task[Command]):
         text = re.sub(r"\bTURN\s{1,8}(?=(?:LEFT|RIGHT)\b)", "", self.rename(output).upper())
         return self.rename(re.sub(r"[0-9|]", " ", text)).split()
 
+    def read_loosely(self, output: str) -> list[str]:
+        # The published data set writes I_JUMP and I_TURN_LEFT.
+        symbols = super().read_loosely(output.replace("_", " "))
+        return [symbol for symbol in symbols if symbol != "I"]
+
     def parse(self, instruction: str) -> Command:
         return grammar.parse_command(self.rename(instruction.strip().removesuffix("->")))
 

@@ -51,5 +51,9 @@ def undecorate(text: str) -> str:
 
 def first_statement(output: str) -> str:
     """An output's first paragraph, without its punctuation: chat models add a closing remark."""
-    paragraph = re.split(r"\n[^\S\n]*\n", output.strip(), maxsplit=1)[0]
-    return re.sub(r"""[*.,;!"'>()\[\]-]""", " ", paragraph)
+    return re.sub(r"""[*.,;!"'>()\[\]-]""", " ", first_paragraph(output))
+
+
+def first_paragraph(output: str) -> str:
+    """An output as far as its first blank line."""
+    return re.split(r"\n[^\S\n]*\n", output.strip(), maxsplit=1)[0]

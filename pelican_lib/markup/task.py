@@ -6,6 +6,7 @@ from random import Random
 from typing import Generic, TypeVar
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.markup.sections import first_statement
 from pelican_lib.markup.steps import Fault, Kind, Step
 from pelican_lib.markup.variants import Variant
 
@@ -50,6 +51,10 @@ class Task(ABC, Generic[Problem]):
     def answer(self, problem: Problem) -> list[str]:
         """The symbols of the right answer. Their count is the problem's length."""
         return self.strip(self.output(problem, markup=False))
+
+    def read_loosely(self, output: str) -> list[str]:
+        """The symbols that a chat model meant by an output. The tolerant score compares these."""
+        return self.strip(first_statement(output))
 
     def parse(self, instruction: str) -> Problem:
         """The problem that an instruction states. Only the scoring of files needs this."""

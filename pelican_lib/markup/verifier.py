@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pelican_lib.markup.sections import find_sections, first_statement, straighten, undecorate
+from pelican_lib import thinking
+from pelican_lib.markup.sections import find_sections, straighten, undecorate
 from pelican_lib.markup.steps import Fault, Kind, Step
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
@@ -49,9 +50,11 @@ def verify(
 ) -> Review:
     """Review any text. ``cut_off`` says that the model ran out of tokens.
 
-    Without a ``variant``, the text itself shows whether it has an explanation.
+    Without a ``variant``, the text itself shows whether it has an explanation. Thinking is
+    neither explanation nor answer.
     """
-    right = task.answer(problem)
+    right, parts = task.answer(problem), thinking.split(completion)
+    completion, cut_off = parts.blanked, cut_off or parts.unfinished
     if not completion.strip():
         status: Status = "truncated" if cut_off else "empty"
         return Review(status, False, [], [Step(0, len(completion), Fault(Kind(status)))])
@@ -67,7 +70,7 @@ def verify(
         output if text == completion else _parts(task, problem, completion, variant, cut_off)[1]
     )
     answer = [] if strict is None else task.strip(completion[strict])
-    meant = answer if answer == right else task.strip(first_statement(text[output]))
+    meant = answer if answer == right else task.read_loosely(text[output])
     explained = bool(steps) and steps[0].start < output.start
     fault = _check_output(task, problem, meant, explained, cut_off)
     if not fault and answer != right:

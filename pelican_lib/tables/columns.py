@@ -11,7 +11,13 @@ from pelican_lib.tables.grids import Grid, Row, read_grids
 
 HEADER_ROWS = 30  # a title and notes may stand above the header
 
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")  # as pandas writes a blank header back
+
 Names = Mapping[str, Sequence[str]]
+
+
+class NoColumnError(PelicanError):
+    """No row of the file names all the wanted columns."""
 
 
 def read_columns(
@@ -21,6 +27,7 @@ def read_columns(
     optional: Collection[str] = (),
     headerless: bool = False,
     advice: str = "",
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """The wanted columns of a CSV, TSV, JSON Lines or Excel file, as text.
 
@@ -28,13 +35,13 @@ def read_columns(
     Those in ``optional`` are left out if the file lacks them. With ``headerless``, a file with
     none of these headers gives its first columns, in the order of the required ``names``.
     ``advice`` ends the message about a missing or ambiguous column.
-    The index holds each row's line in the file.
+    The index holds each row's line in the file, and ``attrs["notes"]`` what had to be assumed.
     """
     path = Path(path).expanduser()
     required = {name: usual for name, usual in names.items() if name not in optional}
     tried: list[Grid] = []
     found: list[tuple[Grid, int]] = []
-    for grid in read_grids(path):
+    for grid in read_grids(path, encoding):
         tried.append(grid)
         counts = [_count(cells, required) for _, cells in grid.rows[:HEADER_ROWS]]
         if len(required) in counts:
@@ -50,22 +57,22 @@ def read_columns(
     tried = [grid for grid in tried if grid.rows or grid.fault]
     if not tried:
         raise PelicanError(f"{path} is empty.")
-    _check(path, tried[0])
+    check_grid(path, tried[0])
     header = _likeliest_header(tried[0], required)
     if headerless and not _count(header, required) and len(header) >= len(required):
         rows = tried[0].rows
         start = next(i for i, (_, cells) in enumerate(rows) if cells is header)
-        return _frame(rows[start:], {name: i for i, name in enumerate(required)})
+        return frame(rows[start:], {name: i for i, name in enumerate(required)}, tried[0].notes)
     missing = next(name for name, usual in required.items() if not _places(header, usual))
     present = _listed([cell.strip() for cell in header if cell.strip()])
-    raise PelicanError(
+    raise NoColumnError(
         f"{path} has no {missing} column: we looked for {_listed(names[missing])}. "
         f"Its columns are {present}. {advice}".strip()
     )
 
 
 def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str) -> pd.DataFrame:
-    _check(path, grid)
+    check_grid(path, grid)
     header = grid.rows[start][1]
     places = {}
     for name, usual in names.items():
@@ -87,18 +94,43 @@ def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str)
                 f"Line {line} of {path} has {len(cells)} cells, and the header has {len(header)}. "
                 "Put quotation marks around text that contains the separator."
             )
-    return _frame(rows, places)
+    return frame(rows, places, (*grid.notes, *_join_spills(path, grid, header, rows, places)))
 
 
-def _frame(rows: list[Row], places: Mapping[str, int]) -> pd.DataFrame:
+def _join_spills(
+    path: Path, grid: Grid, header: list[str], rows: list[Row], places: Mapping[str, int]
+) -> tuple[str, ...]:
+    """Put back a text that ran on into columns without a name, and say so."""
+    last = max(i for i, cell in enumerate(header) if not _UNNAMED.fullmatch(cell.strip()))
+    spilt = [(line, cells) for line, cells in rows if "".join(cells[last + 1 :]).strip()]
+    if not grid.delimiter or not spilt:
+        return ()
+    # Only the longest column is prose. If it isn't the last, its overflow has shifted the others.
+    prose = max(places.values(), key=lambda i: sum(len("".join(c[i : i + 1])) for _, c in rows))
+    if prose != last:
+        raise PelicanError(
+            f"Line {spilt[0][0]} of {path} has cells beyond the last column that has a name. "
+            "Put quotation marks around text that contains the separator, or name that column."
+        )
+    for _, cells in spilt:
+        cells[last] = f"{grid.delimiter} ".join(filter(str.strip, cells[last:]))
+    lines = ", ".join(str(line) for line, _ in spilt[:5]) + ", …" * (len(spilt) > 5)
+    return (f"In {path}, text that ran on into unnamed columns was joined up (line {lines}).",)
+
+
+def frame(rows: list[Row], places: Mapping[str, int], notes: tuple[str, ...]) -> pd.DataFrame:
+    """The cells at these places, indexed by line."""
     columns = {
         name: [cells[place] if place < len(cells) else "" for _, cells in rows]
         for name, place in places.items()
     }
-    return pd.DataFrame(columns, index=pd.Index([line for line, _ in rows], name="line"), dtype=str)
+    table = pd.DataFrame(columns, pd.Index([line for line, _ in rows], name="line"), dtype=str)
+    table.attrs["notes"] = notes
+    return table
 
 
-def _check(path: Path, grid: Grid) -> None:
+def check_grid(path: Path, grid: Grid) -> None:
+    """Refuse a reading that stopped early."""
     if grid.fault:
         raise PelicanError(f"Can't read {path}: {grid.fault}.")
 

@@ -8,12 +8,14 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from bs4.dammit import UnicodeDammit
+import pandas as pd
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.textfiles import decode, plain_newlines, read_bytes
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 200_000
@@ -34,48 +36,36 @@ class Grid:
     rows: list[Row]
     sheet: str = ""
     fault: str = ""
+    delimiter: str = ""
+    notes: tuple[str, ...] = ()
 
 
-def read_grids(path: Path) -> Iterator[Grid]:
-    """Every reading of the file, the likeliest first. Blank rows are left out."""
-    content = _read_bytes(path)
+def read_grids(path: Path, encoding: str | None = None, spaced: bool = False) -> Iterator[Grid]:
+    """Every reading of the file, the likeliest first. Blank rows are left out.
+
+    With ``spaced``, the last reading splits each line at its first space.
+    """
+    content = read_bytes(path, MAX_BYTES)
     if content.startswith(b"PK\x03\x04"):
         yield from _sheets(path, content)
         return
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise PelicanError(f"{path} is an old or protected Excel file. Save it as .xlsx or CSV.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise PelicanError(f"{path} is not a text file. Save it as CSV in UTF-8, or as .xlsx.")
-    text = _plain_newlines(text.lstrip("\ufeff"))
-    if not text.strip():
-        raise PelicanError(f"{path} is empty.")
+    text, notes = decode(path, content, encoding)
     if text.count("\n") > MAX_LINES:
         raise PelicanError(f"{path} has more than the limit of {MAX_LINES:,} lines.")
     if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'[\s\[]*\{\s*"', text):
-        yield _objects(path, text)
+        yield replace(_objects(path, text), notes=notes)
         return
     for delimiter in sorted(DELIMITERS, key=lambda mark: -_regularity(text, mark)):
         grid = _delimited(text, delimiter, csv.QUOTE_MINIMAL)
         # Many programs write TSV with no quoting at all, so there a stray quote is just text.
-        yield _delimited(text, "\t", csv.QUOTE_NONE) if grid.fault and delimiter == "\t" else grid
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise PelicanError(f"Can't read {path}: {error.strerror}.") from error
-    if content in (b"", b"\xef\xbb\xbf", b"\xff\xfe"):
-        raise PelicanError(f"{path} is empty.")
-    if len(content) > MAX_BYTES:
-        raise PelicanError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
-    return content
-
-
-def _plain_newlines(text: str) -> str:
-    return re.sub(r"\r\r\n|\r\n?", "\n", text)
+        if grid.fault and delimiter == "\t":
+            grid = _delimited(text, delimiter, csv.QUOTE_NONE)
+        yield replace(grid, delimiter=delimiter, notes=notes)
+    if spaced:
+        lines = enumerate(text.split("\n"), 1)
+        yield replace(_collect((n, line.split(maxsplit=1)) for n, line in lines), notes=notes)
 
 
 def _collect(rows: Iterable[Row], sheet: str = "") -> Grid:
@@ -120,7 +110,40 @@ def _delimited(text: str, delimiter: str, quoting: int) -> Grid:
                 "Put the cell in quotation marks, and double those inside it"
             ) from error
 
-    return _collect(rows())
+    grid = _collect(rows())
+    if not grid.fault and (line := _swallowing_row(text, grid.rows, delimiter)):
+        fault = (
+            f"a quotation mark on line {line} takes in the next lines, which look like rows. "
+            "Put the cell in quotation marks, and double those inside it"
+        )
+        return replace(grid, fault=fault)
+    return grid
+
+
+def _swallowing_row(text: str, rows: list[Row], delimiter: str) -> int | None:
+    """The line of a row that is really several, joined by two stray quotation marks.
+
+    Each of its lines then has a whole row's cells. Prose has commas by chance, so with those,
+    one column must also hold on every line what it holds in other rows, as labels do.
+    """
+    lines = text.split("\n")
+    heights = ["".join(cells).count("\n") + 1 for _, cells in rows]
+    plain = [cells for (_, cells), height in zip(rows, heights, strict=True) if height == 1]
+    known = {(place, cell.strip()) for cells in plain for place, cell in enumerate(cells) if cell}
+    for (line, cells), height in zip(rows, heights, strict=True):
+        if height == 1 or len(cells) == 1:
+            continue
+        apart = [
+            each.split(delimiter) for each in lines[line - 1 : line - 1 + height] if each.strip()
+        ]
+        if len(apart) > 1 and all(len(each) == len(cells) for each in apart):
+            columns = enumerate(zip(*apart, strict=True))
+            if delimiter == "\t" or any(
+                all((place, cell.strip(' "')) in known for cell in column)
+                for place, column in columns
+            ):
+                return line
+    return None
 
 
 def _objects(path: Path, text: str) -> Grid:
@@ -138,6 +161,8 @@ def _objects(path: Path, text: str) -> Grid:
         if not isinstance(item, dict):
             raise PelicanError(f"Line {line} of {path} is not a JSON object with named fields.")
         objects.append((line, item))
+    if len(objects) == 1 and all(isinstance(v, dict | list) for v in objects[0][1].values()):
+        objects = _by_column(path, objects[0][1])
     spelling: dict[str, str] = {}  # lines from different sources may spell a key differently
     objects = [
         (line, {spelling.setdefault(key.strip().casefold(), key): v for key, v in item.items()})
@@ -148,6 +173,23 @@ def _objects(path: Path, text: str) -> Grid:
         raise PelicanError(f"{path} has more than the limit of {MAX_COLUMNS} fields.")
     rows = ((line, [_cell(item.get(key)) for key in keys]) for line, item in objects)
     return _collect(itertools.chain([(0, keys)], rows))
+
+
+def _by_column(path: Path, whole: dict[str, Any]) -> list[tuple[int, dict[str, object]]]:
+    """One object that holds a whole table, as pandas writes it. Its rows are counted from 1."""
+    try:
+        if {"columns", "data"} <= set(whole):
+            table = pd.DataFrame(whole["data"], columns=whole["columns"], dtype=object)
+        elif "data" in whole and set(whole) <= {"data", "schema"}:
+            table = pd.DataFrame(whole["data"], dtype=object)
+        else:
+            by_row = all(map(str.isdecimal, whole))
+            table = pd.DataFrame.from_dict(whole, "index" if by_row else "columns", object)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise PelicanError(
+            f"{path} is one JSON object of columns, but they don't make a table ({error})."
+        ) from error
+    return list(enumerate(table.rename(columns=str).to_dict("records"), 1))  # type: ignore[arg-type]
 
 
 def _sheets(path: Path, content: bytes) -> list[Grid]:
@@ -166,7 +208,7 @@ def _sheets(path: Path, content: bytes) -> list[Grid]:
                     sheet.reset_dimensions()  # some programs store a wrong size
                     values = enumerate(sheet.iter_rows(values_only=True), start=1)
                     rows = (
-                        (line, [_plain_newlines(unescape(_cell(v))) for v in row[:MAX_COLUMNS]])
+                        (line, [plain_newlines(unescape(_cell(v))) for v in row[:MAX_COLUMNS]])
                         for line, row in values
                     )
                     grids.append(_collect(rows, sheet.title))

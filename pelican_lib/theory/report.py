@@ -16,9 +16,9 @@ _MEANINGS = {
 }
 
 
-def bound_file(path: Path | str) -> dict[str, float]:
+def bound_file(path: Path | str, encoding: str | None = None) -> dict[str, float]:
     """The six terms for a file's world and prompt: sums over the examples, in nats."""
-    world, examples = read_world(path)
+    world, examples = read_world(path, encoding)
     return split(world, world.encode(examples)).totals()
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.textfiles import decode
 from pelican_lib.theory.identity import check_work
 from pelican_lib.theory.world import Example, World, check_size, normalised, unknown_name
 
@@ -40,7 +41,7 @@ class _Latent(NamedTuple):
     delimiter: float
 
 
-def read_world(path: Path | str) -> tuple[World, list[Example]]:
+def read_world(path: Path | str, encoding: str | None = None) -> tuple[World, list[Example]]:
     """The world and the examples in a JSON file."""
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -49,13 +50,19 @@ def read_world(path: Path | str) -> tuple[World, list[Example]]:
             raise PelicanError(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
         # Numbers stay as they were written, so that 1e-400 is not rounded to 0.
         document = json.loads(
-            content, object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str
+            decode(Path(path), content, encoding).text if encoding else content,
+            object_pairs_hook=_Object,
+            parse_float=str,
+            parse_int=str,
+            parse_constant=str,
         )
         return parse_world(document)
     except OSError as error:
         raise PelicanError(f"Can't read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise PelicanError(f"{path}: byte {error.start} is not text. Save it as UTF-8.") from error
+        raise PelicanError(
+            f"{path}: byte {error.start} is not text. Save it as UTF-8, or give --encoding."
+        ) from error
     except json.JSONDecodeError as error:
         raise PelicanError(
             f"{path}, line {error.lineno}, column {error.colno}: {error.msg}. The file must be "

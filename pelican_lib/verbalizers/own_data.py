@@ -10,6 +10,8 @@ import pandas as pd
 from pelican_lib.errors import PelicanError
 from pelican_lib.storage import digest
 from pelican_lib.tables import read_columns
+from pelican_lib.tables.columns import NoColumnError
+from pelican_lib.tables.headerless import read_labelled, read_numbered
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.prompts import examples, left_out
 
@@ -28,6 +30,11 @@ TEXT_NAMES: tuple[str, ...] = (
 TEXT_NAMES += ("content", "comment", "tweet", "message", "document")
 LABEL_NAMES = ("label", "labels", "class", "category", "sentiment", "target", "polarity", "topic")
 
+_ADVICE = (
+    "Name the columns with --text-column and --label-column (text_column, label_column), or give "
+    "their numbers, from 1."
+)
+_PLACE = re.compile(r"[0-9]{1,3}")
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,20})?(e[+-]?0?[0-9])?")
 _NO_LABEL = re.compile(r"#?n/a|nan|null|#[a-z0/]+[!?]")  # what programs write for a gap or an error
@@ -40,14 +47,12 @@ def load_own(
     text_column: str | None = None,
     label_column: str | None = None,
     verbalizers: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Dataset:
     """Read a training file and a test file, and check that they make a classification task."""
-    names = {
-        "text": [text_column] if text_column else TEXT_NAMES,
-        "label": [label_column] if label_column else LABEL_NAMES,
-    }
-    train_rows, train_notes = _read(train, names, "training")
-    test_rows, test_notes = _read(test, names, "test")
+    columns = {"text": text_column, "label": label_column}
+    train_rows, train_notes = _read(train, columns, encoding, "training")
+    test_rows, test_notes = _read(test, columns, encoding, "test")
     labels = _classes(train, train_rows)
     unknown = test_rows["label"][~test_rows["label"].isin(labels)]
     if len(unknown):
@@ -55,7 +60,7 @@ def load_own(
             f"Line {unknown.index[0]} of {test} has the label {unknown.iloc[0][:60]!r}, which "
             f"{train} lacks. Its labels are {_listed(labels)}."
         )
-    notes = [*train_notes, *test_notes]
+    notes = list(dict.fromkeys([*train_notes, *test_notes]))
     if shared := int(test_rows["text"].isin(train_rows["text"]).sum()):
         notes.append(f"The training file also has {shared} of the test sentences.")
     if untested := sorted(set(labels) - set(test_rows["label"])):  # often a typo or a total
@@ -72,19 +77,36 @@ def load_own(
     return Dataset(NAME, labels, words, train_rows, test_rows, checksums, tuple(notes))
 
 
+def _cells(path: str, columns: Mapping[str, str | None], encoding: str | None) -> pd.DataFrame:
+    """The columns by name, or else by number, or else a label and a text on each line."""
+    usual = {"text": TEXT_NAMES, "label": LABEL_NAMES}
+    names = {name: [given] if given else usual[name] for name, given in columns.items()}
+    try:
+        return read_columns(path, names, advice=_ADVICE, encoding=encoding)
+    except PelicanError as error:
+        numbers = {name: int(n) for name, n in columns.items() if n and _PLACE.fullmatch(n)}
+        if len(numbers) == len(columns):
+            return read_numbered(path, numbers, "label", encoding)
+        if numbers and isinstance(error, NoColumnError):
+            raise PelicanError("Give both columns by number, or both by name.") from error
+        if any(columns.values()) or (cells := read_labelled(path, encoding)) is None:
+            raise
+        return cells
+
+
 def _read(
-    path: str, names: Mapping[str, Sequence[str]], part: str
+    path: str, columns: Mapping[str, str | None], encoding: str | None, part: str
 ) -> tuple[pd.DataFrame, list[str]]:
-    advice = "Name the columns with --text-column and --label-column (text_column, label_column)."
-    cells = read_columns(path, names, advice=advice)
+    cells = _cells(path, columns, encoding)
     if cells["text"].equals(cells["label"]):
-        raise PelicanError(f"One column of {path} can't be both the text and the label. {advice}")
+        raise PelicanError(f"One column of {path} can't be both the text and the label. {_ADVICE}")
     rows = pd.DataFrame({"text": cells["text"].map(_text), "label": cells["label"].map(_label)})
     complete = (rows != "").all(axis="columns")
     if not complete.any():
         raise PelicanError(f"{path} has no row with both a text and a label.")
     gaps = rows.index[~complete].tolist()
-    return rows[complete], [left_out(gaps, part, "no text or no label")] if gaps else []
+    notes = [left_out(gaps, part, "no text or no label")] if gaps else []
+    return rows[complete], [*cells.attrs["notes"], *notes]
 
 
 def _text(cell: str) -> str:
@@ -97,7 +119,9 @@ def _label(cell: str) -> str:
     label = label.rstrip(". ") or label
     number = label.replace("−", "-")
     if _NUMBER.fullmatch(number):
-        return format(Decimal(number.replace(",", ".")).normalize() + 0, "f")
+        value = Decimal(number.replace(",", "."))
+        # 1.0 is 1, but 1.10 may be the tenth after 1.1.
+        return format(value.normalize() + 0 if value == int(value) else value, "f")
     return "" if _NO_LABEL.fullmatch(label) else label
 
 

@@ -17,7 +17,7 @@ from pelican_lib.inference.encoding import encode_all
 from pelican_lib.inference.interface import Completion
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.plain_engine import PlainEngine
-from pelican_lib.inference.writer import sampler
+from pelican_lib.inference.writer import TextWriter, sampler
 
 PROMPTS = ["the pelican flew", "the pelican ate the soup", "the fish", "12 times"]
 
@@ -266,3 +266,17 @@ def test_the_common_start_is_tokenised_once():
         ["ab aab " * 300 + "a" * n for n in range(20)],
     )
     assert sum(len(text) > 1000 for text in seen) == 1
+
+
+def test_a_local_model_s_thinking_is_no_answer_and_gets_room(local, monkeypatch):
+    script = local.tokenizer("\n<think>\nit\n\nate the soup</think>\n\nfish\nsoup")["input_ids"]
+    size, advance = local.model.config.vocab_size, TextWriter.advance
+
+    def follow_script(writer, rows, logits):
+        tokens = torch.tensor([script[len(writer.written[row])] for row in rows])
+        return advance(writer, rows, torch.eye(size)[tokens])
+
+    monkeypatch.setattr(TextWriter, "advance", follow_script)
+    [found] = local.generate(["the"], max_new_tokens=12, stop=["\n"])
+    assert (found.text, found.finish, found.thinking) == ("fish", "stop", "it\n\nate the soup")
+    assert 12 < found.reasoning_tokens < found.tokens

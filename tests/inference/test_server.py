@@ -1,62 +1,21 @@
 """The server backend against a mock on this machine that fails in every way we can think of."""
 
-import json
+import signal
+import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import time
+from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
 
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference import server
+from pelican_lib.inference import retrying, server
 from pelican_lib.inference.interface import Completion
 from pelican_lib.inference.server import ServerModel
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.storage import runs_root
-
-
-class Handler(BaseHTTPRequestHandler):
-    """Plays the next item of `script`, and after the last echoes the prompt in capitals."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append(SimpleNamespace(path=self.path, body=body, headers=self.headers))
-        action = self.server.script.pop(0) if self.server.script else None
-        if callable(action):
-            action = action()
-        if action is None:
-            choice = {"text": body.get("prompt", "").upper(), "finish_reason": "stop"}
-            action = {"choices": [choice], "usage": {"completion_tokens": 3}}
-        if action == "silence":
-            self.server.closing.wait()
-            return
-        status, reply = action if isinstance(action, tuple) else (200, action)
-        content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content) + 100 * (reply == "cut")))
-        if status == 429:
-            self.send_header("Retry-After", "7")
-        self.end_headers()
-        self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def mock(monkeypatch):
-    monkeypatch.setattr(server, "FIRST_WAIT", 0.001)
-    monkeypatch.setattr(server, "LONGEST_WAIT", 0.01)
-    monkeypatch.delenv("PELICAN_API_KEY", raising=False)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.seen, running.script, running.closing = [], [], threading.Event()
-        running.address = f"http://127.0.0.1:{running.server_port}/v1"
-        threading.Thread(target=running.serve_forever, args=[0.01]).start()
-        yield running
-        running.closing.set()
-        running.shutdown()
 
 
 def model(mock, name="m", system="", revision="", **settings):
@@ -104,6 +63,9 @@ FAILURES = [
     ({"choices": []}, "not a completion"),
     ({"choices": [{"text": 7, "finish_reason": "stop"}]}, "not a completion"),
     ({"choices": [{"text": "half", "finish_reason": None}]}, "not finished"),
+    ({"error": {"message": "Out of credit"}}, "status 200: Out of credit"),
+    ({"object": "error", "message": "Too long"}, "status 200: Too long"),
+    ({"choices": [{"text": None, "finish_reason": "stop"}]}, "content is null"),
 ]
 
 
@@ -125,8 +87,8 @@ def test_a_silent_server_times_out(mock):
 
 def test_waits_grow_unless_the_server_names_one(mock, monkeypatch):
     monkeypatch.setattr(server, "LONGEST_WAIT", 60)
-    waits, choose = [], server._seconds_to_wait
-    monkeypatch.setattr(server, "_seconds_to_wait", lambda *a: waits.append(choose(*a)) or 0)
+    waits, choose = [], retrying.seconds_to_wait
+    monkeypatch.setattr(retrying, "seconds_to_wait", lambda *a: waits.append(choose(*a)) or 0)
     mock.script += [error(500)] * 3 + [error(429)]
     texts(model(mock), ["a"])
     assert waits[0] < waits[1] < waits[2] < waits[3] == 7
@@ -215,3 +177,93 @@ def test_bad_settings_are_refused_without_repeating_a_secret(settings, message):
     with pytest.raises(PelicanError, match=message) as caught:
         ServerModel("m", ServerSettings(**settings))
     assert "hidden" not in str(caught.value)
+
+
+def said(content, reason="stop", **more):
+    return {"choices": [{"message": {"content": content} | more, "finish_reason": reason}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (said("", "content_filter"), "content_filter"),
+        (said("half an ans", "content_filter"), "content_filter"),
+        (said(None, refusal="I won't"), "refusal: I won't"),
+    ],
+)
+def test_a_withheld_answer_is_an_error_and_is_not_cached(mock, reply, message):
+    mock.script += [reply]
+    with pytest.raises(PelicanError, match=message):
+        texts(model(mock), ["a"])
+    assert texts(model(mock), ["a"]) == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ([{"type": "text", "text": "95"}, {"type": "text", "text": "00"}], "9500"),
+        ([{"type": "thinking", "thinking": [{"text": "94"}]}, {"type": "text", "text": "9"}], "9"),
+        ("95\ud83d", "95?"),
+    ],
+)
+def test_parts_and_half_characters_become_text(mock, content, text):
+    mock.script += [said(content)]
+    for _ in range(2):  # the second comes from the cache
+        assert texts(model(mock, endpoint="chat"), ["a"]) == [text]
+
+
+def test_retry_after_can_be_a_fraction_or_a_date(mock, monkeypatch):
+    waits, choose = [], retrying.seconds_to_wait
+    monkeypatch.setattr(retrying, "seconds_to_wait", lambda *a: waits.append(choose(*a)) or 0)
+    for header in ("2.5", formatdate(time.time() + 3600, usegmt=True), "nan", "soon"):
+        mock.retry_after = header
+        mock.script += [error(429)]
+        texts(model(mock), [header])
+    assert waits[0] == 2.5 and 3000 < waits[1] <= 3600 and max(waits[2:]) < 1
+
+
+def test_openai_s_own_variables_go_to_no_other_server(mock, monkeypatch):
+    for name in ("ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private")
+    texts(model(mock), ["a"])
+    assert "private" not in str(mock.seen[0].headers)
+
+
+def test_ctrl_c_does_not_wait_for_a_hung_request(mock):
+    arrived = threading.Event()
+    mock.script += [lambda: arrived.set() or "silence"]
+    command = [sys.executable, "-m", "pelican_lib", "run", "markup", "--profile=smoke"]
+    with subprocess.Popen([*command, f"--set=server={mock.address}"]) as process:
+        try:
+            assert arrived.wait(120)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(120) != 0  # the request's own timeout is 600 s
+        finally:
+            process.kill()
+
+
+def as_ollama(path, body):
+    if path.startswith("/v1"):
+        return said("templated and cut") | {"system_fingerprint": "fp_ollama"}
+    if path == "/api/chat":
+        return {"message": {"content": "own", "thinking": "hm"}, "done_reason": "stop"}
+    return {"response": "own", "done_reason": "length", "eval_count": 9}
+
+
+def test_ollama_gets_the_raw_prompt_and_a_window_that_holds_it(mock):
+    mock.answer = as_ollama
+    backend = model(mock)
+    assert backend.generate(["a" * 9000], max_new_tokens=9) == [Completion("own", "length", 9)]
+    assert texts(backend, ["b"]) == ["own"]
+    assert [request.path for request in mock.seen] == ["/v1/completions", *["/api/generate"] * 2]
+    body = mock.seen[1].body
+    assert body["raw"] and not body["truncate"] and body["options"]["num_ctx"] > 9009
+    [reply] = model(mock, endpoint="chat").generate(["a"], max_new_tokens=9)
+    assert (reply.text, reply.thinking) == ("own", "hm")
+
+
+def test_ollama_without_its_own_api_is_refused(mock):
+    mock.answer = lambda path, body: as_ollama(path, body) if "/v1" in path else error(404)
+    with pytest.raises(PelicanError, match=r"Ollama.*chat template"):
+        texts(model(mock), ["a"])

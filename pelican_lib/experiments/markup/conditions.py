@@ -42,6 +42,21 @@ class Condition:
         return [prompts.prompt(self.task, p, self.variant, examples) for p in self.problems]
 
     @property
+    def opening(self) -> str:
+        """The line break after ``Explanation:``, if the examples have one. We write it ourselves.
+
+        Some tokenizers hold the colon and the break as one piece. A prompt that ended at the
+        colon would then end in a token that no example shows there.
+        """
+        breaks = self.examples is None or "Explanation:\n" in self.examples
+        return "\n" if self.variant.explains_first and breaks else ""
+
+    @property
+    def opened_prompts(self) -> list[str]:
+        """What a model that continues text is given."""
+        return [prompt + self.opening for prompt in self.prompts]
+
+    @property
     def solutions(self) -> list[str]:
         """The right completions, as far as the end of the output."""
         whole = (prompts.solution(self.task, problem, self.variant) for problem in self.problems)
@@ -57,14 +72,16 @@ class Condition:
         rows = []
         for problem, completion in zip(self.problems, completions, strict=True):
             cut_off = completion.finish == "length"
-            review = verify(self.task, problem, completion.text, self.variant, cut_off=cut_off)
+            text = self.opening + completion.text.removeprefix(self.opening)
+            review = verify(self.task, problem, text, self.variant, cut_off=cut_off)
             rows.append(
                 measure(self.task, problem, self.variant, review)
                 | {
                     "tokens": completion.tokens,
                     "reasoning_tokens": completion.reasoning_tokens,
                     "instruction": self.task.instruction(problem, self.variant.markup),
-                    "completion": completion.text,
+                    "completion": text,
+                    "thinking": completion.thinking,
                 }
             )
         return pd.DataFrame(rows)

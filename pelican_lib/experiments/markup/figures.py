@@ -49,7 +49,8 @@ def reasoning_warning(record: Record) -> str:
     if not (hidden := int(table["reasoning_tokens"].sum())):
         return ""
     return (
-        f"The model wrote {hidden:,} hidden reasoning tokens. It has a rationale whether or not "
+        f"The model thought before it answered, for about {hidden:,} hidden reasoning tokens. It "
+        "has a rationale whether or not "
         "the prompt shows one, so the variants without a rationale are no control for it."
     )
 

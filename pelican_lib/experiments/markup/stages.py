@@ -13,7 +13,7 @@ from pelican_lib.experiments.markup import conditions as planning
 from pelican_lib.experiments.markup import figures
 from pelican_lib.experiments.markup.conditions import Condition
 from pelican_lib.experiments.markup.settings import PromptingSettings, Settings
-from pelican_lib.inference.interface import Generator
+from pelican_lib.inference.interface import Generator, Request
 from pelican_lib.inference.server import ServerModel
 from pelican_lib.markup.prompts import stop_strings
 from pelican_lib.markup.task import Task
@@ -36,7 +36,12 @@ def open_model(settings: Settings) -> Iterator[Generator]:
     from pelican_lib.inference import llama_cpp, local  # a server's user needn't wait for torch
 
     if not settings.llama_cpp:
-        yield local.LocalModel.load(settings.model, settings.device, settings.precision)
+        yield local.LocalModel.load(
+            settings.model,
+            settings.device,
+            settings.precision,
+            reasoning_budget=settings.reasoning_budget,
+        )
         return
     with llama_cpp.serve(settings.model, settings.llama_cpp, slots=settings.concurrency) as server:
         served = settings.replace(server=server.address, llama_cpp="")
@@ -51,12 +56,8 @@ def token_limit(settings: PromptingSettings, model: Generator, condition: Condit
 
 def complete(settings: Settings, model: Generator, condition: Condition) -> pd.DataFrame:
     """Greedy completions of a condition's prompts, each scored and verified."""
-    completions = model.generate(
-        condition.prompts,
-        max_new_tokens=token_limit(settings, model, condition),
-        stop=stop_strings(condition.variant, chat=settings.endpoint == "chat"),
-    )
-    return condition.outcomes(completions)
+    prompts, limit, stop = _whole(settings, model, condition)
+    return condition.outcomes(model.generate(prompts, max_new_tokens=limit, stop=stop))
 
 
 def probe(settings: Settings, model: Generator, condition: Condition) -> list[tuple[Any, ...]]:
@@ -64,14 +65,10 @@ def probe(settings: Settings, model: Generator, condition: Condition) -> list[tu
     chosen = planning.probe_steps(settings, condition)
     if not chosen:
         return []
-    task, prompts = condition.task, condition.prompts
+    task, prefixes = condition.task, _right_prefixes(settings, condition)
     lines = [solution.split("\n") for solution in condition.solutions]
-    prefixes = ["\n".join(lines[index][: step + 1]) + "\n" for index, step in chosen]
-    completions = model.generate(
-        [prompts[index] + prefix for (index, _), prefix in zip(chosen, prefixes, strict=True)],
-        max_new_tokens=token_limit(settings, model, condition),
-        stop=["\n"],
-    )
+    prompts, limit, stop = _steps(settings, model, condition)
+    completions = model.generate(prompts, max_new_tokens=limit, stop=stop)
     rows = []
     for (index, step), prefix, completion in zip(chosen, prefixes, completions, strict=True):
         problem, is_output = condition.problems[index], step + 2 == len(lines[index])
@@ -85,6 +82,10 @@ def evaluate(
     settings: Settings, model: Generator, conditions: Sequence[Condition], out: Path | None = None
 ) -> Record:
     """Complete and probe each condition, and record the outcomes."""
+    if isinstance(model, ServerModel):
+        model.check_affordable(
+            ask(settings, model, c) for c in conditions for ask in (_whole, _steps)
+        )
     started, outcomes, probes = (time.perf_counter(), time.process_time()), [], []
     for condition in conditions:
         outcomes.append(complete(settings, model, condition))
@@ -115,3 +116,23 @@ def run(
     if warning := figures.reasoning_warning(record):
         print(f"Warning: {warning}", file=sys.stderr)
     return record
+
+
+def _whole(settings: Settings, model: Generator, condition: Condition) -> Request:
+    chat = settings.endpoint == "chat"
+    prompts = condition.prompts if chat else condition.opened_prompts
+    limit = token_limit(settings, model, condition)
+    return Request(prompts, limit, stop_strings(condition.variant, chat))
+
+
+def _steps(settings: Settings, model: Generator, condition: Condition) -> Request:
+    prompts, chosen = condition.prompts, planning.probe_steps(settings, condition)
+    pairs = zip(chosen, _right_prefixes(settings, condition), strict=True)
+    asked = [prompts[index] + prefix for (index, _), prefix in pairs]
+    return Request(asked, token_limit(settings, model, condition), ["\n"])
+
+
+def _right_prefixes(settings: Settings, condition: Condition) -> list[str]:
+    lines = [solution.split("\n") for solution in condition.solutions]
+    chosen = planning.probe_steps(settings, condition)
+    return ["\n".join(lines[index][: step + 1]) + "\n" for index, step in chosen]

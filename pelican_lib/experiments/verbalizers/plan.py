@@ -36,6 +36,7 @@ def load_data(settings: Settings) -> list[Dataset]:
         text_column=settings.text_column,
         label_column=settings.label_column,
         verbalizers=settings.verbalizers,
+        encoding=settings.encoding,
     )
     dataset.demonstrations(settings.shots, 0)  # too few rows should not wait for a model to load
     return [dataset]

@@ -73,8 +73,9 @@ class Settings(ExperimentSettings, HardwareSettings):
     )
     train: str | None = Field(None, description="Your own file to draw demonstrations from.")
     test: str | None = Field(None, description="Your own file to classify.")
-    text_column: str | None = Field(None, description="The header of your files' sentences.")
-    label_column: str | None = Field(None, description="The header of your files' labels.")
+    text_column: str | None = Field(None, description="The header or number of their sentences.")
+    label_column: str | None = Field(None, description="The header or number of their labels.")
+    encoding: str | None = Field(None, description="Their encoding, if they are not Unicode.")
     verbalizers: tuple[str, ...] = Field(
         (),
         description="Task words for your classes, in the labels' sorted order or as `LABEL=WORD`. "
@@ -95,7 +96,7 @@ class Settings(ExperimentSettings, HardwareSettings):
     def _check_together(self) -> Self:
         if bool(self.train) != bool(self.test):
             raise ValueError("Your own data needs both 'train' and 'test'")
-        for name in ("text_column", "label_column", "verbalizers"):
+        for name in ("text_column", "label_column", "verbalizers", "encoding"):
             if getattr(self, name) and not self.train:
                 raise ValueError(f"The setting {name!r} is for your own 'train' and 'test' files")
         for name in ("datasets", "draws"):

@@ -23,13 +23,17 @@ def load_model(settings: Settings) -> LocalModel:
 def decode(settings: Settings, model: LocalModel, condition: Condition) -> pd.DataFrame:
     """The outcomes of one condition with each kind of guidance."""
     verifier = VerifierGuide(
-        model, condition, settings.retries, settings.temperature, settings.seed
+        model, condition, settings.retries, settings.temperature, settings.seed, opened=True
     )
-    guides = {"unaided": None, "form": FormGuide(model, condition), "verifier": verifier}
+    guides = {
+        "unaided": None,
+        "form": FormGuide(model, condition, opened=True),
+        "verifier": verifier,
+    }
     tables = []
     for guidance, guide in guides.items():
         completions = model.generate(
-            condition.prompts,
+            condition.opened_prompts,
             max_new_tokens=token_limit(settings, model, condition),
             stop=stop_strings(condition.variant),
             choose=guide,

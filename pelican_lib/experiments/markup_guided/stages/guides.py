@@ -14,11 +14,15 @@ from pelican_lib.markup.verifier import accepts
 
 
 class FormGuide:
-    """Takes the likeliest token that keeps the completion well formed. It never sees a problem."""
+    """Takes the likeliest token that keeps the completion well formed. It never sees a problem.
 
-    def __init__(self, model: LocalModel, condition: Condition) -> None:
+    ``opened`` says that the model is given the condition's ``opened_prompts``.
+    """
+
+    def __init__(self, model: LocalModel, condition: Condition, opened: bool = False) -> None:
         explanation, output = condition.task.form(condition.variant)
         opening = rf"\n{explanation}Output:" if condition.variant.explains_first else ""
+        opening = opening.removeprefix(r"\n") if opened and condition.opening else opening
         self.form = regex.compile(rf"{opening}{output}\n+")
         self.tokenizer, self.end = model.tokenizer, model.tokenizer.eos_token_id
         # Some tokenizers drop the space that starts a text, so we decode after a colon.
@@ -65,9 +69,15 @@ class VerifierGuide:
     """Keeps the form, and draws a step again if the verifier rejects it. It knows the answer."""
 
     def __init__(
-        self, model: LocalModel, condition: Condition, retries: int, temperature: float, seed: int
+        self,
+        model: LocalModel,
+        condition: Condition,
+        retries: int,
+        temperature: float,
+        seed: int,
+        opened: bool = False,
     ) -> None:
-        self.form, self.condition = FormGuide(model, condition), condition
+        self.form, self.condition = FormGuide(model, condition, opened), condition
         self.retries, self.temperature = retries, temperature
         rows = range(len(condition.problems))
         self.interventions = [0 for _ in rows]
