@@ -132,6 +132,17 @@ def bench(
 
 
 @app.command()
+def check(as_json: AsJson = False) -> None:
+    """Train briefly on the best device, compare with the CPU, and estimate each profile's time."""
+    from pelican_lib.experiments import checkup
+
+    rows = checkup.check()
+    _print_json(rows) if as_json else typer.echo(checkup.describe(rows))
+    if failed := [row["experiment"] for row in rows if not row["ok"]]:
+        raise PelicanError(f"On {rows[0]['device']}, the check failed for {', '.join(failed)}.")
+
+
+@app.command()
 def bound(file: Path, as_json: AsJson = False, encoding: Encoding = None) -> None:
     """Split a prompt's log-likelihood into the terms of the bound."""
     from pelican_lib.theory import report

@@ -18,6 +18,7 @@ from pelican_lib.storage import digest
 from pelican_lib.training import loop
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.loop import TrainedModel
+from pelican_lib.training.trial import Sample
 
 CURVE_PROBLEMS = 500  # of each kind, for a point of a learning curve
 
@@ -37,6 +38,19 @@ def tokenise(settings: Settings, texts: list[str]) -> Sequences:
     """The texts as tokens, with the mask that the objective asks for."""
     data = Sequences.from_lists(corpora.encode(texts, settings.modulus))
     return replace(data, mask=corpora.loss_mask(data.tokens, settings.modulus, settings.objective))
+
+
+def context(settings: Settings) -> int:
+    """The longest text has every step apart."""
+    return 6 * (settings.numbers - 1)
+
+
+def sample(settings: Settings) -> Sample:
+    """This run with a few multi-step examples, for ``pelican check``."""
+    few = make_problems(settings.replace(examples=500, test_examples=2)).training
+    data = tokenise(settings, write(settings, few, "multi-step"))
+    size = len(corpora.vocabulary(settings.modulus))
+    return Sample(settings, data, size, context(settings), len(settings.arms))
 
 
 def predict(model: PreTrainedModel, expressions: Sequence[Expression], modulus: int) -> np.ndarray:
@@ -70,7 +84,7 @@ def train(settings: Settings, problems: Problems, arm: Arm) -> TrainedModel:
         data,
         tokenise(settings, write(settings, problems.validation, arm)),
         vocabulary_size=len(corpora.vocabulary(settings.modulus)),
-        context=6 * (settings.numbers - 1),  # the longest text: every step apart
+        context=context(settings),
         seed=settings.seed,
         evaluate=accuracies,
         evaluate_key=[[str(e) for e in part] for part in curves.values()],

@@ -19,29 +19,37 @@ from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, save_record
 from pelican_lib.training import loop, models
 from pelican_lib.training.data import Sequences
+from pelican_lib.training.trial import Sample
 
 CONTEXT = 2048  # room for a sum of 100 digits
 MOST_EXAMPLES = 1_000_000  # a longer run meets them again
 SPARE_TOKENS = 8
 
 
+def sequences(settings: Settings, variant: Variant, stream: str, count: int) -> Sequences:
+    """The first examples of a stream, as tokens."""
+    ids = {symbol: index for index, symbol in enumerate(data.symbols(settings))}
+    rows, masks = [], []
+    for example in itertools.islice(data.training_examples(settings, variant, stream), count):
+        rows.append([ids[symbol] for symbol in (*example.prompt, *example.completion)])
+        masks.append(example.taught)
+    return Sequences.from_lists(rows, masks)
+
+
+def sample(settings: Settings) -> Sample:
+    """This run with a few examples, for ``pelican check``."""
+    few = sequences(settings, Variant.BOTH, "training", 200)
+    return Sample(settings, few, len(data.symbols(settings)), CONTEXT, len(settings.variants))
+
+
 def train(settings: Settings, variant: Variant) -> loop.TrainedModel:
     """Train one variant's model on short problems, or load it if that is done."""
     symbols, size = data.symbols(settings), data.batch_size(settings, variant)
-    ids = {symbol: index for index, symbol in enumerate(symbols)}
-
-    def sequences(stream: str, count: int) -> Sequences:
-        rows, masks = [], []
-        for example in itertools.islice(data.training_examples(settings, variant, stream), count):
-            rows.append([ids[symbol] for symbol in (*example.prompt, *example.completion)])
-            masks.append(example.taught)
-        return Sequences.from_lists(rows, masks)
-
     watched = data.validation_problems(settings)
     return loop.train(
         settings.replace(batch_size=size),
-        sequences("training", min(settings.steps * size, MOST_EXAMPLES)),
-        sequences("loss", 4 * size),
+        sequences(settings, variant, "training", min(settings.steps * size, MOST_EXAMPLES)),
+        sequences(settings, variant, "loss", 4 * size),
         vocabulary_size=len(symbols),
         context=CONTEXT,
         seed=settings.seed,

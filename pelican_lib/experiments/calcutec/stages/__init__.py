@@ -15,7 +15,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.data import fingerprint, make_corpus, training_count
 from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, train
+from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, sample, train
 from pelican_lib.experiments.calcutec.stages.reading import (
     answer,
     complete,
@@ -39,6 +39,7 @@ __all__ = [
     "pronoun_odds",
     "record",
     "run",
+    "sample",
     "surprise_at_consequents",
     "train",
 ]

@@ -14,6 +14,7 @@ from pelican_lib.experiments.calcutec.settings import Reading, Settings
 from pelican_lib.experiments.calcutec.stages.reading import answer
 from pelican_lib.training import loop
 from pelican_lib.training.data import Sequences
+from pelican_lib.training.trial import Sample
 
 RUNNING_TOTALS = ["step", "examples", "tokens", "seconds", "cpu_seconds"]
 
@@ -52,6 +53,13 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
         histories.append(history)
     assert run is not None
     return Trained(run.model, pd.concat(histories, ignore_index=True), run)
+
+
+def sample(settings: Settings) -> Sample:
+    """This run with a few documents, for ``pelican check``."""
+    corpus = truncate(make_corpus(settings.replace(documents=100)), settings.context)
+    size = len(make_world(settings).vocabulary)
+    return Sample(settings, Sequences(corpus.tokens, corpus.offsets), size, settings.context)
 
 
 def probe(model: PreTrainedModel, settings: Settings) -> dict[str, float]:
