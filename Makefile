@@ -25,7 +25,7 @@ test: .venv/has-test
 proofread: .venv/has-test
 	$(PUBLISH) proofread _build/html
 
-# Rewrite each chapter's .ipynb from its .py.
+# Rewrite each chapter's .ipynb from its .py, and the README's table from the records.
 notebooks: .venv/has-book
 	$(PUBLISH) pair
 

@@ -104,6 +104,10 @@ def export(
 
 @app.command()
 def claims(
+    ids: Annotated[list[str] | None, typer.Argument(help="Rows to show; by default all.")] = None,
+    paper: Annotated[str | None, typer.Option(help="pelican-soup or rationales.")] = None,
+    verdict: Annotated[str | None, typer.Option(help="Such as inconclusive.")] = None,
+    whose: Annotated[str | None, typer.Option(help="paper or ours.")] = None,
     as_json: AsJson = False,
     out: Annotated[Path | None, typer.Option(help="Also write a .csv or .tex file.")] = None,
 ) -> None:
@@ -111,7 +115,7 @@ def claims(
     from pelican_lib.experiments import ledger
     from pelican_lib.reporting.export import write_table
 
-    rows = ledger.claims()
+    rows = ledger.select(ids or (), paper, verdict, whose)
     if out:
         write_table(ledger.as_table(rows), out)
     _print_json([*map(ledger.as_row, rows)]) if as_json else typer.echo(ledger.describe(rows))

@@ -1,4 +1,4 @@
-"""``pelican check``: does this machine train our models as a CPU does, and how long will it take?"""
+"""``pelican check``: does this machine train as a CPU does, and how long will it take?"""
 
 from typing import Any
 

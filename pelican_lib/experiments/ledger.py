@@ -2,13 +2,17 @@
 
 import importlib.util
 import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
 from pelican_lib.reporting.intervals import Estimate
-from pelican_lib.reporting.verdicts import Claim
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, RATIONALES, Claim, Verdict, Whose
+from pelican_lib.settings import suggestion
 
 # The book's parts in reading order, by the first word of their experiments' names.
 PARTS = {
@@ -18,6 +22,11 @@ PARTS = {
     "verbalizers": "Pronouns as verbalizers",
     "markup": "Rationales and markup",
 }
+PAPERS = {
+    PELICAN_SOUP: f"{PELICAN_SOUP}: Pelican Soup",
+    RATIONALES: f"{RATIONALES}: Induced Natural Language Rationales and Interleaved Markup Tokens",
+}
+WHOSE: dict[Whose, str] = {"paper": "The papers' claims", "ours": "Our own claims"}
 
 
 def by_part() -> dict[str, list[Claim]]:
@@ -33,6 +42,48 @@ def by_part() -> dict[str, list[Claim]]:
 def claims() -> list[Claim]:
     """All the rows."""
     return [claim for rows in by_part().values() for claim in rows]
+
+
+def find(name: str, rows: Sequence[Claim] | None = None) -> Claim:
+    """The row that has this id, or into which that id has merged."""
+    known = {each: row for row in rows or claims() for each in (row.id, *row.formerly)}
+    if name not in known:
+        raise PelicanError(f"There is no claim {name!r}. {suggestion(name, known)}")
+    return known[name]
+
+
+def select(
+    ids: Sequence[str] = (),
+    paper: str | None = None,
+    verdict: str | None = None,
+    whose: str | None = None,
+) -> list[Claim]:
+    """The rows that meet every condition. ``paper`` is any part of its authors or its title."""
+    papers = [name for name, words in PAPERS.items() if _plain(paper or "") in _plain(words)]
+    if not papers:
+        raise PelicanError(f"There is no paper {paper!r}. Choose from: pelican-soup, rationales.")
+    if verdict and _plain(verdict) not in set(Verdict):
+        raise PelicanError(f"There is no verdict {verdict!r}. {suggestion(verdict, Verdict)}")
+    if whose not in (None, *WHOSE):
+        raise PelicanError(f"A claim is 'paper' or 'ours', not {whose!r}.")
+    rows = claims()
+    if ids:
+        rows = list({row.id: row for row in (find(name, rows) for name in ids)}.values())
+    return [
+        row
+        for row in rows
+        if row.paper in papers and whose in (None, row.whose)
+        if not verdict or row.verdict == _plain(verdict)
+    ]
+
+
+def tally(rows: Sequence[Claim]) -> dict[str, dict[Verdict, int]]:
+    """The count of each verdict, among the papers' claims and among ours."""
+    counts = Counter((row.whose, row.verdict) for row in rows)
+    return {
+        title: {verdict: counts[whose, verdict] for verdict in Verdict if counts[whose, verdict]}
+        for whose, title in WHOSE.items()
+    }
 
 
 def as_row(claim: Claim) -> dict[str, Any]:
@@ -56,16 +107,29 @@ def our_value(claim: Claim) -> str | None:
 def as_table(rows: list[Claim]) -> pd.DataFrame:
     """The ledger as a table to export."""
     return pd.DataFrame(
-        [(c.id, c.claim, c.paper_value, our_value(c), str(c.verdict)) for c in rows],
-        columns=["id", "claim", "paper", "ours", "verdict"],
+        [
+            (c.id, c.claim, c.paper_value, our_value(c), c.verdict[:], c.measure, c.whose, c.reason)
+            for c in rows
+        ],
+        columns=["id", "claim", "paper", "ours", "verdict", "measure", "whose", "reason"],
     )
 
 
 def describe(rows: list[Claim]) -> str:
-    """The ledger as text."""
-    return "\n".join(
+    """The ledger as text, which ends with the tally."""
+    entries = [
         f"{claim.id}: {claim.verdict}\n  {claim.claim}\n"
         f"  paper: {'–' if claim.paper_value is None else claim.paper_value}; "
-        f"ours: {our_value(claim) or '–'}"
+        f"ours: {our_value(claim) or '–'} ({claim.measure})\n  {claim.reason}"
         for claim in rows
-    )
+    ]
+    totals = [
+        f"{title} ({sum(counts.values())}): "
+        + (", ".join(f"{count} {verdict}" for verdict, count in counts.items()) or "none")
+        for title, counts in tally(rows).items()
+    ]
+    return "\n".join([*entries, "", *totals])
+
+
+def _plain(words: str) -> str:
+    return words.lower().replace("-", " ").replace("_", " ")

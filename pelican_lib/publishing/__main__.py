@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pelican_lib.errors import exit_on_error
-from pelican_lib.publishing import book, chapters
+from pelican_lib.publishing import book, chapters, headlines
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -31,8 +31,9 @@ def proofread(folder: Path) -> None:
 
 @app.command()
 def pair() -> None:
-    """Rewrite each chapter's .ipynb from its .py."""
+    """Rewrite each chapter's .ipynb from its .py, and the README's table from the records."""
     chapters.pair(Path.cwd())
+    headlines.update_readme(Path.cwd())
 
 
 with exit_on_error():

@@ -2,10 +2,10 @@
 
 import html
 import pkgutil
-from collections import Counter
 
 import pelican_lib
 from pelican_lib.experiments import catalogue, ledger
+from pelican_lib.publishing import headlines
 from pelican_lib.publishing.cover import cover
 from pelican_lib.reporting.verdicts import Claim, Verdict
 
@@ -17,16 +17,20 @@ def pages() -> dict[str, bytes]:
     parts = ledger.by_part()
     claims = [claim for rows in parts.values() for claim in rows]
     texts = {"tally.md": tally(claims), "ledger.md": ledger_page(parts)}
+    texts |= {"headlines.md": headlines.table(claims, link="ledger.html")}
     texts |= {"settings.md": settings_page(), "api.md": api_page()}
     files = {name: text.encode() for name, text in texts.items()} | {"cover.png": cover()}
     return {f"book/generated/{name}": content for name, content in files.items()}
 
 
 def tally(claims: list[Claim]) -> str:
-    """A sentence that counts the verdicts."""
-    counts = Counter(claim.verdict for claim in claims)
-    parts = [f"{counts[verdict]} {_badge(verdict)}" for verdict in Verdict if counts[verdict]]
-    return f"Of {len(claims)} results: {', '.join(parts)}.\n"
+    """A line that counts the verdicts on the papers' claims, and one for ours."""
+    return "".join(
+        f"- **{title}** ({sum(counts.values())}): "
+        + ", ".join(f"{count} {_badge(verdict)}" for verdict, count in counts.items())
+        + "\n"
+        for title, counts in ledger.tally(claims).items()
+    )
 
 
 def ledger_page(parts: dict[str, list[Claim]]) -> str:
@@ -79,13 +83,18 @@ def _badge(verdict: Verdict) -> str:
 def _claim_row(claim: Claim) -> str:
     values = {"Paper": claim.paper_value, "Ours": ledger.our_value(claim)}
     summary = " · ".join(f"{who}: {value}" for who, value in values.items() if value is not None)
+    summary += f" · {claim.measure}"
     details = {"Control": claim.control, "Setting": claim.setting, "Rule": claim.rule}
-    items = {name: html.escape(text) for name, text in (details | {"Note": claim.note}).items()}
+    details |= {"Note": claim.note, "Id": claim.id}
+    items = {name: html.escape(text) for name, text in details.items()}
     commands = [f"<code>{html.escape(each)}</code>" for each in claim.command.split(" && ")]
     items["Commands" if len(commands) > 1 else "Command"] = "<br>".join(commands)
     definitions = "".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in items.items() if text)
+    anchors = "".join(f'<span id="{html.escape(old)}"></span>' for old in claim.formerly)
+    ours = '<span class="whose">ours</span> ' if claim.whose == "ours" else ""
     return (
-        f'<details class="claim" id="{html.escape(claim.id)}"><summary>{html.escape(claim.claim)} '
-        f'{_badge(claim.verdict)}<span class="values">{html.escape(summary)}</span></summary>'
-        f"<dl>{definitions}</dl></details>"
+        f'<details class="claim" id="{html.escape(claim.id)}"><summary>{anchors}{ours}'
+        f"{html.escape(claim.claim)} {_badge(claim.verdict)}"
+        f'<span class="values">{html.escape(summary)}<br>{html.escape(claim.reason)}</span>'
+        f"</summary><dl>{definitions}</dl></details>"
     )

@@ -10,6 +10,7 @@ from pelican_lib.reporting.rules import Decision, Rule, decide
 from pelican_lib.reporting.verdicts import Claim, Verdict, Whose
 
 FEWEST_SEEDS = 3
+FLOOR = 10.0  # points of exact match, under which a model has hardly begun a task
 
 Scale = Literal["paper", "smaller", "rescored"]
 _HOLDS = {
@@ -58,6 +59,26 @@ class Finding:
     note: str = ""
     formerly: tuple[str, ...] = ()
     command: str = ""
+
+
+def exactly(
+    holds: object,
+    reason: str,
+    value: Estimate | float,
+    records: Sequence[Record],
+    setting: str,
+    control: str = "",
+    *,
+    scale: Scale = "paper",
+    repaired: bool = False,
+) -> Evidence:
+    """The evidence of a check without noise. ``reason`` is for the case that it holds."""
+    if not holds:
+        reason = "It fails an exact check" + ", which a repaired form passes" * repaired
+    decision = Decision(bool(holds), reason)
+    return Evidence(
+        value, records, setting, control, scale=scale, decision=decision, corrected=repaired
+    )
 
 
 def judge(finding: Finding, paper: str, command: str = "") -> Claim:

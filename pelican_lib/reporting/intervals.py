@@ -75,6 +75,27 @@ def accuracy(correct: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     return Estimate(spread.value, max(low, 0.0), min(high, 1.0), pooled.n)
 
 
+def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The lead in right answers on the same problems.
+
+    If the two always agree, Student's interval has no width. So the bounds also allow for the
+    share of other problems that Wilson's bound says could have been missed.
+    """
+    found = mean(np.asarray(first, dtype=float) - np.asarray(second, dtype=float))
+    missed = 1 - proportion(np.ones(found.n)).low
+    low = min(found.low, found.value - missed * (found.value + 1))
+    high = max(found.high, found.value + missed * (1 - found.value))
+    return replace(found, low=low, high=high).within(-1, 1)
+
+
+def unpaired(first: Estimate, second: Estimate) -> Estimate:
+    """The difference of two independent estimates. Of Wilson's intervals, this makes Newcombe's."""
+    value = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, float(value - below), float(value + above), first.n + second.n)
+
+
 def crossed_mean(grids: Sequence[np.ndarray]) -> Estimate:
     """The mean of some fixed grids, in each of which two random factors are crossed.
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from pelican_lib.arithmetic import corpora
-from pelican_lib.experiments.arithmetic import claims, estimates, figures, stages
+from pelican_lib.experiments.arithmetic import claims, figures, stages
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, Settings
 from pelican_lib.records import recorded, save_record
 
@@ -53,23 +53,20 @@ def shipped(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_a_lead_falls_back_on_the_small_task_only_where_the_large_lacks_its_rival(shipped):
+def rows():
+    return {claim.id.removeprefix("arithmetic-"): claim for claim in claims.claims()}
+
+
+@pytest.mark.parametrize(("seeds", "lead"), [(1, 20), (3, 40)])
+def test_the_papers_model_is_judged_once_it_has_three_seeds(shipped, seeds, lead):
     both = ["unseen", "seen"] * 50
-    small = {"multi-step": 80, "single-step": 70, "coverage": 60}
-    save(shipped / "arithmetic-small-0", 0, small, both)
-    large = {"multi-step": 90, "single-step": 96, "merge-any": 100}
-    save(shipped / "arithmetic-paper-0", 0, large, both)
-    rows = {claim.id.removeprefix("arithmetic-"): claim for claim in claims.claims()}
-    assert {name: round(row.value.value) for name, row in rows.items() if row.value} == {
-        "over-single-step": -6,
-        "merge-any-over-single-step": 4,
-        "over-coverage": 20,
-        "seen": 90,
-        "merge-any-seen": 96,
-    }
-    assert rows["seen"].verdict == "not reproduced"
-    assert rows["merge-any-seen"].verdict == "reproduced at smaller scale"
-    assert rows["over-equal-tokens"].verdict == "not run"
+    for series, count, right in (("paper", 3, 70), ("gpt2", seeds, 90)):
+        for seed in range(count):
+            arms = {"multi-step": right, "single-step": 50}
+            save(shipped / f"arithmetic-{series}-{seed}", seed, arms, both)
+    assert rows()["over-single-step"].value.value == pytest.approx(lead)
+    assert rows()["seen"].verdict == "not reproduced"
+    assert rows()["over-equal-tokens"].verdict == rows()["sums"].verdict == "not run"
 
 
 def test_patterns_that_are_never_shown_whole_are_scored_apart(tmp_path):
@@ -83,13 +80,16 @@ def test_patterns_that_are_never_shown_whole_are_scored_apart(tmp_path):
 
 @pytest.mark.parametrize(
     ("right", "verdict"),
-    [((90, 91, 92), "reproduced at smaller scale"), ((40, 90, 95), "not reproduced")],
+    [
+        ((90, 91, 92), "reproduced at smaller scale"),
+        ((90, 91), "inconclusive"),
+        ((40, 90, 95), "inconclusive"),
+        ((54, 55, 56), "not reproduced"),
+    ],
 )
 def test_the_verdict_depends_on_the_spread_over_seeds(shipped, right, verdict):
     assert {claim.verdict for claim in claims.claims()} == {"not run"}
     for seed, count in enumerate(right):
-        save(shipped / f"arithmetic-small-{seed}", seed, {"multi-step": count, "single-step": 50})
-    table = estimates.answers(estimates.shipped("small"))
-    gap = estimates.lead(table, "multi-step", "single-step")
-    assert gap.value == pytest.approx(np.mean(right) - 50)
-    assert [claim.verdict for claim in claims.claims()] == [verdict, *["not run"] * 6]
+        save(shipped / f"arithmetic-paper-{seed}", seed, {"multi-step": count, "single-step": 50})
+    row = rows()["over-single-step"]
+    assert (row.value.value, row.verdict) == (pytest.approx(np.mean(right) - 50), verdict)

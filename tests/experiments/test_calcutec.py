@@ -13,7 +13,7 @@ from scipy import stats
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.calcutec import claims, data, estimates, stages, study, tables
+from pelican_lib.experiments.calcutec import data, estimates, evidence, stages, study, tables
 from pelican_lib.experiments.calcutec.exam import draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
@@ -21,7 +21,8 @@ from pelican_lib.experiments.calcutec_corpus.settings import Settings as SurveyS
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
 from pelican_lib.records import find_record, recorded
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.findings import verdict_on
+from pelican_lib.reporting.rules import Beats
 from pelican_lib.settings import parse_assignments
 from pelican_lib.training import models
 
@@ -180,31 +181,31 @@ def test_a_variants_command_gives_its_settings(variant):
     assert Settings(profile=words[4], **values) == study.settings_for(variant, 1)
 
 
-def test_the_papers_own_model_is_judged_before_ours_once_it_is_recorded(tmp_path, monkeypatch):
-    def claim():
-        return next(c for c in claims.claims() if c.id == "calcutec-table-1-paper-world")
-
-    assert claim().command == study.command("paper-world")
-    stages.run(SMOKE, tmp_path / "own" / "calcutec-paper")
-    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "own"))
-    assert (claim().command, claim().verdict) == (study.command("paper"), "not reproduced")
-
-
 @pytest.mark.parametrize(
-    ("low", "value", "verdict", "undecided"),
+    ("close", "seeds", "judged", "verdict"),
     [
-        (1, 5, "reproduced at smaller scale", False),
-        (-1, 5, "not reproduced", True),
-        (-9, -1, "not reproduced", False),
+        (0.9, 3, 40, "reproduced at smaller scale"),
+        (0.5, 3, 0, "not reproduced"),
+        (0.9, 1, 20, "reproduced at smaller scale"),
+        (0.5, 1, 20, "inconclusive"),
     ],
 )
-def test_a_lead_within_its_interval_is_called_undecided(
-    monkeypatch, low, value, verdict, undecided
+def test_a_row_is_judged_on_the_closest_setting_with_enough_seeds(
+    monkeypatch, close, seeds, judged, verdict
 ):
-    gap = Estimate(value, low, 9, 100)
-    monkeypatch.setattr(claims, "ROWS", [claims.Row("x", "", None, "", lambda _: (gap, gap, ""))])
-    claim = claims.claims()[0]
-    assert (claim.verdict, claim.note == claims.UNDECIDED) == (verdict, undecided)
+    def table(score, count):
+        return outcomes_of(np.full((4, count), score)).assign(format="plain", shots=16, world=0)
+
+    def over_chance(rows):
+        return estimates.lead(evidence.cells(rows, "plain", 16).assign(x=0.5), over="x"), ""
+
+    monkeypatch.setattr(study, "runs", lambda name, main=study.runs("main"): main)
+    known = {"study": table(close, seeds), "main": table(0.7, 3)}
+    known["tuned"] = table(0.1, 3).assign(shots=4)  # it never sat this test
+    settings = [("tuned",), ("paper",), ("study",), ("main",)]
+    found = evidence.closest(known.get, settings, Beats(), over_chance)
+    assert found.value.value == pytest.approx(judged)
+    assert verdict_on(Beats(), found)[0] == verdict
 
 
 @pytest.mark.parametrize("name", MODELS)

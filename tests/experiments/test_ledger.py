@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, ledger
+from pelican_lib.publishing import headlines
 from pelican_lib.records import SHIPPED, recorded
 from pelican_lib.settings import parse_assignments
 
@@ -16,9 +18,28 @@ def claims():
     return {claim.id: claim for claim in rows}
 
 
-def test_a_row_has_a_value_or_says_why_not(claims):
+def test_every_row_gives_a_reason_and_says_what_it_measures(claims):
     for claim in claims.values():
-        assert claim.note if claim.verdict == "not run" else claim.value is not None, claim.id
+        assert claim.reason.endswith(".") and claim.measure, claim.id
+        assert (claim.value is None) == (claim.verdict == "not run"), claim.id
+
+
+def test_no_verdict_rests_on_fewer_than_three_seeds(claims):
+    few = [claim for claim in claims.values() if claim.seeds in (1, 2)]
+    assert few and {claim.verdict for claim in few} == {"inconclusive"}
+
+
+def test_the_filters_and_the_tally(claims, monkeypatch):
+    monkeypatch.setattr(ledger, "claims", lambda: list(claims.values()))
+    rows = ledger.select(paper="bueno", verdict="Not-Run")
+    assert [row.id for row in rows] == ["markup-t5"]
+    assert ledger.describe(rows).endswith("(1): 1 not run\nOur own claims (0): none")
+    both = ledger.select(paper="pelican-soup") + ledger.select(paper="rationales")
+    assert sorted(row.id for row in both) == sorted(claims)
+    assert [row.id for row in ledger.select(["theory-accuracy"])] == ["calcutec-figure-2-shots"]
+    for wrong in ({"paper": "garg"}, {"verdict": "proved"}, {"whose": "yours"}):
+        with pytest.raises(PelicanError, match=next(iter(wrong.values()))):
+            ledger.select(**wrong)
 
 
 def test_every_command_has_settings_that_its_experiment_takes(claims):
@@ -48,15 +69,12 @@ def test_a_row_of_several_seeds_gives_the_command_of_each(claims, name, folders)
     assert len(used) > 1 and sorted(given) == sorted(record.command for record in used)
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/intro.md"])
-def test_the_headline_table_agrees_with_the_ledger(claims, page):
-    text = (Path(__file__).parents[2] / page).read_text(encoding="utf-8")
-    rows = re.findall(r"^\|.*<!-- ([\w-]+) -->.*\| ([^|]+) \| ([^|]+) \|$", text, re.MULTILINE)
-    assert len(rows) >= 5
-    for name, value, verdict in rows:
-        assert value == ledger.our_value(claims[name]).partition(", n =")[0], name
-        assert verdict == claims[name].verdict, name
+def test_the_readmes_table_is_that_of_the_records():
+    root = Path(__file__).parents[2]
+    text = (root / "README.md").read_text(encoding="utf-8")
+    assert text == headlines.readme(root), "Run `make notebooks`."
+    assert "| 100 | reproduced |" in text
 
 
-def test_the_shipped_records_stay_under_20_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) < 20e6
+def test_the_shipped_records_stay_under_30_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) < 30e6

@@ -183,7 +183,7 @@ def test_a_third_task_needs_only_the_six_methods():
 
 
 @pytest.mark.parametrize(
-    ("helped", "verdict"), [(True, "reproduced at smaller scale"), (False, "not reproduced")]
+    ("helped", "verdict"), [(True, "reproduced at smaller scale"), (False, "inconclusive")]
 )
 def test_a_new_record_settles_the_claims(tmp_path, monkeypatch, helped, verdict):
     monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path)
@@ -192,7 +192,8 @@ def test_a_new_record_settles_the_claims(tmp_path, monkeypatch, helped, verdict)
     planned = conditions.plan(settings)
     model = Oracle(planned, lambda text, v: " RUN" if helped and v is not Variant.BOTH else text)
     stages.evaluate(settings, model, planned, tmp_path / "markup-oracle")
-    assert [claim.verdict for claim in claims.claims()] == [verdict, verdict, "not run"]
+    inverted = verdict if helped else "not reproduced"  # 50 problems rule out 33 points, not 5
+    assert [claim.verdict for claim in claims.claims()] == [inverted, verdict, "not run"]
 
 
 def test_the_code_still_makes_the_prompts_of_each_shipped_record():

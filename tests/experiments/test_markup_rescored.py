@@ -24,9 +24,8 @@ def test_the_verifier_still_finds_what_the_record_says(record):
         pd.testing.assert_frame_equal(stages.rescore(log).round(4), shipped, check_dtype=False)
 
 
-def test_only_the_markup_only_log_disagrees_with_the_paper(record):
-    verdicts = {claim.id: claim.verdict for claim in claims.claims()}
-    assert [id for id in verdicts if verdicts[id] == "not reproduced"] == [
-        "markup-scan-markup-only"
-    ]
+def test_the_logs_bear_the_paper_out_but_for_the_score_of_markup_alone(record):
+    rows = {claim.id: claim for claim in claims.claims()}
+    assert {row.verdict for row in rows.values()} == {"rescored"}
+    assert "14.5 [11.4, 18.3], where the paper has 22.5" in rows["markup-scan-needs-both"].control
     assert figures.summary(record).loc[("scan", "inverted"), "rescored"] == "no log"

@@ -34,7 +34,7 @@ def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
     )
 
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "records"))
-    assert claims.claims()[0].verdict == "not reproduced"
+    assert claims.claims()[0].verdict == "inconclusive"
 
 
 def test_a_folder_without_an_encoder_decoder_is_refused(tmp_path):

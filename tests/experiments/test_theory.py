@@ -140,7 +140,7 @@ def test_the_calcutec_reader_is_the_reader_of_a_finite_world():
 def test_the_shipped_verdicts():
     found = verdicts()
     corrected = {name for name, verdict in found.items() if verdict == Verdict.CORRECTED}
-    assert corrected == {"second-term", "third-term", "accuracy", "description-length"}
+    assert corrected == {"second-term", "description-length"}
     assert not {Verdict.NOT_RUN, Verdict.NOT_REPRODUCED} & set(found.values())
 
 

@@ -1,5 +1,7 @@
 """The statistics and the ledger's rules, on made-up outcomes whose truth is known."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +20,8 @@ from pelican_lib.verbalizers.decisions import decide
 
 def made_up(folder, skill, names=("sst2",), bias=0.0, **values):
     """The record of a model whose accuracy on a prompt is ``skill(about)``, less its bias."""
-    settings = Settings(**{"profile": "full", "templates": 1, "datasets": names} | values)
+    usual = {"profile": "paper", "model": "small", "limit": 300, "templates": 1, "datasets": names}
+    settings = Settings(**usual | values)
     rows = pd.DataFrame({"text": [f"s{i}" for i in range(400)], "label": np.arange(400) % 2})
     datasets = [Dataset(name, ("no", "yes"), ("bad", "good"), rows, rows) for name in names]
     trials, rng, parts = plan.make_trials(settings, datasets), np.random.default_rng(0), []
@@ -94,16 +97,24 @@ def test_verdicts_follow_the_records(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "SHIPPED", tmp_path)
     assert set(verdicts().values()) == {"not run"}
 
-    skills = {"direct": 0.9, "foo/bar": 0.5, "pronoun": 0.7}
-    made_up(tmp_path / "verbalizers-table-cr", lambda about: skills[about["scheme"]], ("cr",))
-    found = verdicts()
-    assert found["cr-learns"] == found["cr-over-foo-bar"] == "reproduced at smaller scale"
-    assert found["cr-competitive"] == "not reproduced"
-    assert found["sst2-learns"] == found["table-4"] == "not run"
-
     def papers(about):
         return TABLE_4.loc[about["scheme"], about["dataset"]] / 100
 
-    made_up(tmp_path / "verbalizers-paper", papers, tuple(TABLE_4), model=PAPER_MODEL)
+    made_up(tmp_path / "verbalizers-paper", papers, tuple(TABLE_4))
+    assert set(verdicts().values()) == {"not run"}, "a smaller model can't stand in"
+
+    made_up(tmp_path / "verbalizers-paper-a", papers, tuple(TABLE_4), model=PAPER_MODEL)
+    shutil.rmtree(tmp_path / "verbalizers-paper")
     found = verdicts()
-    assert found["table-4"] == found["sst2-over-foo-bar"] == "reproduced"
+    assert found.pop("template") == found.pop("pronouns-themselves") == "not run"
+    assert set(found.values()) == {"reproduced"}
+
+
+def test_draws_with_sentences_of_their_own_give_students_interval_over_draws(tmp_path):
+    values = {"fresh_queries": True, "limit": 40, "draws": range(10)}
+    results = Results.of(made_up(tmp_path / "a", lambda about: 0.5 + about["draw"] / 25, **values))
+    rows = results.select("pronoun")
+    draws = (rows["predicted"] == rows["label"]).groupby(rows["draw"]).mean()
+    found = results.accuracy("pronoun")
+    expected = stats.ttest_1samp(draws, 0).confidence_interval()
+    assert (found.low, found.high, found.n) == pytest.approx((*expected, 400))

@@ -42,3 +42,15 @@ def test_an_effect_needs_its_whole_interval_above_zero():
     assert effect(Estimate(3, 1, 5, 9), paper_scale=True) == Verdict.REPRODUCED
     assert effect(Estimate(3, 1, 5, 9), paper_scale=False) == Verdict.SMALLER_SCALE
     assert effect(Estimate(3, 0, 6, 9), paper_scale=True) == Verdict.NOT_REPRODUCED
+
+
+def test_two_proportions_differ_by_newcombes_interval():
+    """Example (a) of Newcombe (1998), method 10."""
+    first, second = (intervals.proportion(np.arange(n) < k) for k, n in ((56, 70), (48, 80)))
+    found = intervals.unpaired(first, second)
+    assert (found.low, found.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+
+
+def test_two_methods_that_always_agree_may_still_differ_a_little():
+    found = intervals.paired(np.zeros(50), np.zeros(50))
+    assert (found.low, found.value, found.high) == pytest.approx((-0.0713, 0, 0.0713), abs=1e-4)

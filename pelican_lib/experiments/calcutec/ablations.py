@@ -1,4 +1,4 @@
-"""Every Calcutec model that the book trains, each with the rows of the ledger that it decides.
+"""The study in the paper's world: each model, with the rows of the ledger that it decides.
 
 A new ablation is one entry here. ``study.missing`` then gives the commands that record it.
 """
@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 from pelican_lib.reporting.rules import Alike, Beats, Rule
 from pelican_lib.reporting.verdicts import Whose
 
-MAIN = "paper-world"
+MAIN = "study"
 CHANCE = "chance"
+
+# The paper's world, with its 50,000 training documents, and 100 to validate.
+WORLD: dict[str, Any] = {"atoms": 100, "rules_per_atom": 5, "min_depth": 5}
+WORLD |= {"documents": 50_100, "validation_share": 0.00199}
+BASE = WORLD | {"width": 128, "heads": 4, "batch_size": 32, "steps": 6000, "queries": 8}
+BASE |= {"learning_rate": 0.01, "weight_decay": 0.1}
 
 
 class Contrast(NamedTuple):
@@ -33,12 +39,16 @@ class Contrast(NamedTuple):
 
 
 class Ablation(NamedTuple):
-    """Changes to the profile ``full``. Each of its ``seeds`` has a knowledge base of its own."""
+    """Changes to ``BASE``. Each of its ``seeds`` has a knowledge base of its own.
+
+    Until they are recorded, its rows are judged on ``stand_in``, a model of the small world.
+    """
 
     label: str
     changes: dict[str, Any]
     seeds: int = 3
     rows: tuple[Contrast, ...] = ()
+    stand_in: str = ""
 
 
 # Their checkpoints are kept, to find when the circuit appears.
@@ -60,10 +70,11 @@ def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
 
 
 ABLATIONS = {
-    MAIN: Ablation("the ordinary corpus", _WATCHED, seeds=5),
-    "paper-world-unstable": Ablation(
+    MAIN: Ablation("the ordinary corpus", _WATCHED, seeds=5, stand_in="main"),
+    "study-unstable": Ablation(
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
+        stand_in="unstable",
         rows=(
             Contrast(
                 "cause-unstable",
@@ -72,9 +83,10 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-no-pronouns": Ablation(
+    "study-no-pronouns": Ablation(
         "no pronouns",
         _BRIEF | _WITH_ATOMS | {"pronouns": "none"},
+        stand_in="no-pronouns",
         rows=(
             Contrast(
                 "cause-no-pronouns",
@@ -84,9 +96,10 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-broken": Ablation(
+    "study-broken": Ablation(
         "half the paragraphs broken",
         _BRIEF | _WITH_ATOMS | {"p_broken": 0.5},
+        stand_in="broken",
         rows=(
             Contrast(
                 "cause-broken",
@@ -95,9 +108,10 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-no-skip": Ablation(
+    "study-no-skip": Ablation(
         "nothing skipped",
         _BRIEF | {"p_skip": 0},
+        stand_in="no-skip",
         rows=(
             Contrast(
                 "figure-6",
@@ -110,9 +124,10 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-no-rewrite": Ablation(
+    "study-no-rewrite": Ablation(
         "first step not rewritten",
         _BRIEF | {"rewrite_first_step": False},
+        stand_in="no-rewrite",
         seeds=5,
         rows=(
             Contrast(
@@ -132,11 +147,12 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-half": Ablation("25,000 documents", _share(25_000)),
-    "paper-world-fifth": Ablation("10,000 documents", _share(10_000)),
-    "paper-world-tenth": Ablation(
+    "study-half": Ablation("25,000 documents", _share(25_000)),
+    "study-fifth": Ablation("10,000 documents", _share(10_000)),
+    "study-tenth": Ablation(
         "5,000 documents",
         _share(5000),
+        stand_in="tenth",
         rows=(
             Contrast(
                 "figure-8",
@@ -146,11 +162,12 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-gpt2-3": Ablation("GPT-2, 3 layers", _GPT2 | {"layers": 3}, seeds=5),
-    "paper-world-gpt2-4": Ablation("GPT-2, 4 layers", _GPT2 | {"layers": 4}),
-    "paper-world-gpt2-5": Ablation(
+    "study-gpt2-3": Ablation("GPT-2, 3 layers", _GPT2 | {"layers": 3}, 5, stand_in="layers-2"),
+    "study-gpt2-4": Ablation("GPT-2, 4 layers", _GPT2 | {"layers": 4}),
+    "study-gpt2-5": Ablation(
         "GPT-2, 5 layers",
         _GPT2 | {"layers": 5},
+        stand_in="layers-6",
         seeds=5,
         rows=(
             Contrast(
@@ -159,13 +176,13 @@ ABLATIONS = {
                 Beats(),
                 "better",
                 "paper",
-                rival="paper-world-gpt2-3",
+                rival="study-gpt2-3",
                 ahead=True,
                 formerly=("calcutec-figure-9-global-layers",),
             ),
         ),
     ),
-    "paper-world-gpt2-6": Ablation(
+    "study-gpt2-6": Ablation(
         "GPT-2, 6 layers",
         _GPT2 | {"layers": 6},
         rows=(
@@ -178,25 +195,25 @@ ABLATIONS = {
             ),
         ),
     ),
-    "paper-world-window-32": Ablation(
+    "study-window-32": Ablation(
         "local layers that see 32 tokens",
         _BRIEF | {"window": 32},
         rows=_mends_table_5("window", "a wider window in the local layers"),
     ),
-    "paper-world-layers-8": Ablation(
+    "study-layers-8": Ablation(
         "8 layers", _BRIEF | {"layers": 8}, rows=_mends_table_5("depth", "twice the layers")
     ),
-    "paper-world-long": Ablation(
+    "study-long": Ablation(
         "three times the steps",
         _BRIEF | {"steps": 18_000},
         rows=_mends_table_5("length", "three times the training"),
     ),
-    "paper-world-shallow": Ablation(
+    "study-shallow": Ablation(
         "proofs of depth 4 or more",
         _BRIEF | {"min_depth": 4},
         rows=_mends_table_5("generator", "a corpus that admits proofs of depth 4"),
     ),
-    # The profile allows 20,000 steps, which take half an hour of an H100.
+    # The profile allows 20,000 steps.
     "paper": Ablation(
         "the paper's model and optimizer",
         {"profile": "paper", "steps": 3000, "warmup_steps": 150}

@@ -20,17 +20,26 @@ from pelican_lib.experiments.calcutec.estimates import (
     lead,
     select,
 )
+from pelican_lib.experiments.calcutec.evidence import Measured, Outcomes, cells, closest
+from pelican_lib.experiments.calcutec.judges import (  # noqa: F401 (they were defined here)
+    Row,
+    chain_over_plain,
+    over_overlap,
+    over_variant,
+    rare_verbalizers,
+    versus,
+)
 from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5, PAPER_TABLE_6, heading
-from pelican_lib.reporting.findings import Evidence, Finding, judge
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.findings import Finding, judge
 from pelican_lib.reporting.rules import MARGIN, Alike, Beats, Reaches, Rule
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
 KINDS = ["single", "double", "triple"]
 LEAD = "lead in points"
 
-Outcomes = Callable[[str], pd.DataFrame | None]
-Measured = tuple[Estimate, str]  # the value that the rule judges, and the control
+# The closest setting comes first. An accuracy that the paper prints means nothing in another world.
+IN_THE_PAPERS_WORLD = (MAIN, "paper-world")
+ANYWHERE = (*IN_THE_PAPERS_WORLD, "main")
 
 # The ids that have merged into each row.
 _WHERE = ("", "-tuned", "-64-atoms", "-64-atoms-wide")
@@ -61,7 +70,7 @@ def _curves(outcomes: Outcomes) -> Iterator[Finding]:
     row = partial(_main_row, outcomes, measure=f"{LEAD}, with 16 plain shots")
 
     def cell(table: pd.DataFrame, shots: int = 16, **where: Any) -> pd.DataFrame:
-        return select(table, "plain", shots, **{"kind": None} | where)
+        return cells(table, "plain", shots, **{"kind": None} | where)
 
     yield row(
         "figure-2-learning",
@@ -83,7 +92,7 @@ def _curves(outcomes: Outcomes) -> Iterator[Finding]:
         "Figure 2: the rare verbalizers r3, r4 work like the common r1, r2.",
         "similar",
         Alike(),
-        lambda o: _versus(cell(o), "r3, r4", cell(o), "r1, r2", "r3r4"),
+        lambda o: _versus(cell(o, reading="r3r4"), "r3, r4", cell(o), "r1, r2", "r3r4"),
     )
     yield row(
         "figure-2-unseen-pairs",
@@ -122,8 +131,9 @@ def _tables(outcomes: Outcomes) -> Iterator[Finding]:
         return round(float(np.mean([PAPER_TABLE_5[shape, kind][place] for kind in kinds])), 1)
 
     def score(name: str, claim: str, value: float, column: str = "r1r2", **cell: Any) -> Finding:
-        table = outcomes(MAIN)
-        error = 0 if table is None else error_of_five_tasks(select(table, **cell), column)
+        found = [table for name in IN_THE_PAPERS_WORLD if (table := outcomes(name)) is not None]
+        rows = select(found[0], **cell) if found else pd.DataFrame()
+        error = error_of_five_tasks(rows, column) if len(rows) and column in rows else 0
         rule = Reaches(value, max(MARGIN, round(error, 1)))
         return _main_row(
             outcomes,
@@ -131,8 +141,9 @@ def _tables(outcomes: Outcomes) -> Iterator[Finding]:
             claim,
             value,
             rule,
-            lambda o: _by_kind(select(o, **cell), column),
+            lambda o: _by_kind(cells(o, **cell, reading=column), column),
             measure="accuracy in per cent",
+            models=IN_THE_PAPERS_WORLD,
         )
 
     chains: dict[str, Any] = {"format": "chain", "shots": 4}
@@ -170,7 +181,7 @@ def _tables(outcomes: Outcomes) -> Iterator[Finding]:
         effect,
         Beats(effect),
         lambda o: _versus(
-            select(o, "chain", 4, kind=KINDS), "chains", select(o, "plain", 4, kind=KINDS), "plain"
+            cells(o, "chain", 4, kind=KINDS), "chains", cells(o, "plain", 4, kind=KINDS), "plain"
         ),
         measure=f"{LEAD}, with 4 shots",
     )
@@ -193,19 +204,19 @@ def _tables(outcomes: Outcomes) -> Iterator[Finding]:
 
 
 def _ours(outcomes: Outcomes) -> Iterator[Finding]:
-    def over_overlap(rows: pd.DataFrame) -> Measured:
+    def beyond_overlap(rows: pd.DataFrame) -> Measured:
         return lead(rows), f"model: {accuracy(rows)}; overlap rule: {accuracy(rows, 'overlap')}"
 
     row = partial(_main_row, outcomes, paper_value=None, rule=Beats(), whose="ours", measure=LEAD)
     yield row(
         "plain-over-overlap",
         "With 16 plain demonstrations, the model beats a rule that counts shared atoms.",
-        find=lambda o: over_overlap(select(o, "plain", 16)),
+        find=lambda o: beyond_overlap(cells(o, "plain", 16)),
     )
     yield row(
         "chains-on-new-queries",
         "With 4 chains of thought, it beats such a rule on premises that it has never read.",
-        find=lambda o: over_overlap(select(o, "chain", 4, opening="new")),
+        find=lambda o: beyond_overlap(cells(o, "chain", 4, opening="new")),
     )
 
 
@@ -219,55 +230,40 @@ def _main_row(
     *,
     measure: str,
     formerly: tuple[str, ...] = (),
+    models: tuple[str, ...] = ANYWHERE,
     **more: Any,
 ) -> Finding:
     formerly += tuple(f"calcutec-{old}" for old in _FORMERLY.get(name, ()))
-    evidence = partial(_evidence, outcomes, (MAIN,), find)
+    evidence = partial(closest, outcomes, [(model,) for model in models], rule, find)
     finding = Finding(f"calcutec-{name}", claim, measure, paper_value, rule, evidence, **more)
     return replace(finding, formerly=formerly, command=_commands(MAIN))
 
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
-        rows = select(own, *row.test, shape=row.shape)
+        rows = cells(own, *row.test, shape=row.shape, reading=row.reading)
         if rival is None:
             return _over_chance(rows)
         sides = [
-            (rows, ABLATIONS[name].label, row.reading),
-            (select(rival, *row.test, shape=row.shape), ABLATIONS[row.rival].label, "r1r2"),
+            (rows, own.attrs["label"], row.reading),
+            (cells(rival, *row.test, shape=row.shape), rival.attrs["label"], "r1r2"),
         ]
         (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
         return _versus(a, first, b, second, a_column, b_column)
 
     models = (name,) if row.rival == CHANCE else (name, row.rival)
+    stand_ins = tuple(ABLATIONS[model].stand_in for model in models)
     return Finding(
         f"calcutec-{row.id}",
         row.claim,
         f"{LEAD}, on single tasks ({heading(*row.test)})",
         row.paper_value,
         row.rule,
-        partial(_evidence, outcomes, models, find),
+        partial(closest, outcomes, [models, stand_ins], row.rule, find),
         row.whose,
         formerly=row.formerly,
         command=_commands(*models),
     )
-
-
-def _evidence(
-    outcomes: Outcomes, models: tuple[str, ...], find: Callable[..., Measured]
-) -> Evidence | None:
-    """Only the worlds that all the models have count."""
-    found = [table for name in models if (table := outcomes(name)) is not None]
-    if len(found) < len(models) or not (worlds := set.intersection(*({*t.world} for t in found))):
-        return None
-    value, control = find(*(table[table["world"].isin(worlds)] for table in found))
-    records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
-    first = records[0]
-    setting = (
-        f"{first.settings['atoms']} atoms, {first.facts['parameters'] / 1e6:.1f}M parameters, "
-        f"{first.facts['trained_tokens'] / 1e6:.0f}M tokens; each seed has its own knowledge base"
-    )
-    return Evidence(value, records, setting, control, seeds=len(worlds))
 
 
 def _over_chance(rows: pd.DataFrame) -> Measured:

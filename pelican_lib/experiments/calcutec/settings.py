@@ -24,19 +24,6 @@ SMALL_WORLD: dict[str, Any] = {
     "tasks": 48,
     "queries": 4,
 }
-# The defaults are the paper's world. This has its 50,000 training documents, and 100 to validate.
-PAPER_WORLD: dict[str, Any] = {
-    "documents": 50_100,
-    "validation_share": 0.00199,
-    "width": 128,
-    "heads": 4,
-    "batch_size": 32,
-    "steps": 6000,
-    "learning_rate": 0.01,
-    "weight_decay": 0.1,
-    "decay_share": 0.5,
-    "tasks": 48,
-}
 
 
 class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
@@ -66,7 +53,7 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
         },
         "quick": SMALL_WORLD
         | {"kinds": ("single",), "shapes": ("branching-3",), "chain_shots": (4,)},
-        "full": PAPER_WORLD,
+        "full": SMALL_WORLD,
         "paper": {
             "recipe": "paper",
             "width": 768,

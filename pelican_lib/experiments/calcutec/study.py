@@ -1,4 +1,4 @@
-"""The settings, commands and records of the models in ``ablations``.
+"""The settings, commands and records of the models in ``ablations`` and ``small_world``.
 
 A record is called ``calcutec-NAME``, or ``calcutec-NAME-seedN`` for a further seed.
 """
@@ -9,7 +9,7 @@ import pandas as pd
 
 from pelican_lib.errors import UnavailableError
 from pelican_lib.experiments.calcutec import small_world
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS, MAIN, Ablation
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, BASE, MAIN, Ablation
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.small_world import CONTROLS, DEPTHS, EVEN_DEPTHS, SIZES
 from pelican_lib.records import Record, find_record, recorded
@@ -36,7 +36,7 @@ __all__ = [
 
 Variant = Ablation  # an older name; a variant is now one of markup's five
 VARIANTS = small_world.ABLATIONS | ABLATIONS
-PAPER_WORLD = ("paper", MAIN)
+PAPER_WORLD = ("paper", "paper-world")
 _SHIPPED_MODELS = ("main", "unstable", MAIN, f"{MAIN}-unstable")
 
 
@@ -49,6 +49,8 @@ def record_name(variant: str, replicate: int = 0) -> str:
 def settings_for(variant: str, replicate: int = 0) -> Settings:
     """The settings of one run of the study. In the small world, the seeds share their rules."""
     values = {"profile": "full"} | VARIANTS[variant].changes
+    if variant in ABLATIONS and values["profile"] == "full":
+        values = BASE | values
     if replicate:
         seeds = ("seed",) if variant in ABLATIONS else ("corpus_seed", "model_seed")
         values |= dict.fromkeys(seeds, replicate)

@@ -1,59 +1,67 @@
 """The ledger's rows for the paper's Figures 1, 3 and 4, which describe the corpus."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 
 from pelican_lib.experiments.calcutec_corpus.figures import mean_lengths
 from pelican_lib.experiments.calcutec_corpus.settings import Settings
-from pelican_lib.records import find_record
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, holds
+from pelican_lib.records import Record, find_record
+from pelican_lib.reporting.findings import Evidence, Finding, exactly, judge
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
 RECORD = "calcutec-corpus"
 
 
 def claims() -> list[Claim]:
-    """The three rows, judged on the survey of the paper's corpus."""
-    command = f"{Settings(profile='full').command()} --out pelican_lib/recorded/{RECORD}"
-    rows = [
-        Claim(f"calcutec-figure-{number}", PELICAN_SOUP, claim, paper_value, rule, command)
-        for number, claim, paper_value, rule in [
-            (
-                1,
-                "A document is paragraphs of steps (percentage of documents).",
-                "an illustration",
-                "Every document matches the grammar.",
-            ),
-            (
-                3,
-                "Skipping shortens documents, and brings the topic forward (mean tokens after it).",
-                "histograms",
-                "The mean of each of the figure's four measures falls.",
-            ),
-            (
-                4,
-                "A topic is derived by a left-branching proof of depth 2 (percentage).",
-                "an illustration",
-                "Every derivation of a document's topics has that shape.",
-            ),
-        ]
-    ]
-    if (record := find_record(RECORD)) is None:
-        return [replace(row, note="The paper's corpus has not been surveyed.") for row in rows]
+    """Figure 3 is a finding. The other two are illustrations, which we check our generator by."""
+    record = find_record(RECORD)
 
-    means, facts = mean_lengths(record["lengths"]), record.facts
+    def on_record(find: Callable[[Record], Evidence]) -> Callable[[], Evidence | None]:
+        return lambda: find(record) if record else None
+
+    findings = [
+        Finding(
+            "calcutec-figure-3",
+            "Figure 3: skipping shortens documents, and brings the topic forward.",
+            "mean tokens in a document, after skipping",
+            "histograms",
+            "The mean of each of the figure's four measures falls.",
+            on_record(_lengths),
+        ),
+        Finding(
+            "calcutec-figure-1",
+            "Our documents have the form of Figure 1: paragraphs of steps.",
+            "percentage of documents",
+            None,
+            "Every document matches the grammar.",
+            on_record(partial(_all, "well_formed_share")),
+            whose="ours",
+        ),
+        Finding(
+            "calcutec-figure-4",
+            "Our topics are derived as in Figure 4: by left-branching proofs of depth 2.",
+            "percentage of derivations",
+            None,
+            "Every derivation of a document's topics has that shape.",
+            on_record(partial(_all, "left_branching_share")),
+            whose="ours",
+        ),
+    ]
+    command = f"{Settings(profile='full').command()} --out pelican_lib/recorded/{RECORD}"
+    return [judge(finding, PELICAN_SOUP, command) for finding in findings]
+
+
+def _lengths(record: Record) -> Evidence:
+    means = mean_lengths(record["lengths"])
     before, after = means.iloc[0][["before", "after"]]
-    results = [
-        (100 * facts["well_formed_share"], facts["well_formed_share"] == 1, ""),
-        (after, (means["after"] < means["before"]).all(), f"{before:.1f} before skipping"),
-        (100 * facts["left_branching_share"], facts["left_branching_share"] == 1, ""),
-    ]
-    setting = f"{record.settings['atoms']} atoms, {record.settings['documents']:,} documents"
-    return [
-        replace(
-            row,
-            value=float(value),
-            control=control,
-            setting=setting,
-            verdict=holds(bool(passed), paper_scale=True),
-        )
-        for row, (value, passed, control) in zip(rows, results, strict=True)
-    ]
+    falls, control = (means["after"] < means["before"]).all(), f"before skipping: {before:.1f}"
+    return exactly(falls, "All four means fall", float(after), [record], _setting(record), control)
+
+
+def _all(fact: str, record: Record) -> Evidence:
+    share = record.facts[fact]
+    return exactly(share == 1, "There is no exception", 100.0 * share, [record], _setting(record))
+
+
+def _setting(record: Record) -> str:
+    return f"{record.settings['atoms']} atoms, {record.settings['documents']:,} documents"

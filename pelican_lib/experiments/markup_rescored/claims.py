@@ -1,7 +1,6 @@
 """The ledger's rows that rest on the authors' own completions."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -10,94 +9,119 @@ from pelican_lib.experiments.markup_rescored.figures import PAPER, PAPER_AT_14_D
 from pelican_lib.markup.steps import Kind
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, find_record
-from pelican_lib.reporting.intervals import Estimate, proportion
-from pelican_lib.reporting.verdicts import RATIONALES, Claim, Verdict
+from pelican_lib.reporting.findings import Evidence, Finding, judge
+from pelican_lib.reporting.intervals import Estimate, proportion, unpaired
+from pelican_lib.reporting.rules import Beats, Reaches, Rule
+from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 COMMAND = "pelican run markup-rescored"
 BOTH, ABLATIONS = Variant.BOTH.label, (Variant.MARKUP_ONLY.label, Variant.RATIONALE_ONLY.label)
+FINE_TUNED = tuple(method for _, method in PAPER if method.startswith("fine-tuned"))
 BEST_T5, LEAST_TO_MOST = 14.4, 99.7  # Furrer et al. (2020), and Zhou et al. (2022)
-_WITHIN = "The paper's value lies in the 95% interval of the authors' completions, scored again."
-_WHERE = {"scan": "Table 1: SCAN's length split", "addition": "Figure 3: sums of 4 to 14 digits"}
+EXACT, LEAD = "exact match in per cent", "lead over the better of the two, in points"
 
-Finding = tuple[Estimate, bool, str]  # our value, whether the rule holds, and the control
+Measured = tuple[Estimate, str]  # the value that the rule judges, and the control
 
 
 def claims() -> list[Claim]:
-    """A row for each of the paper's own numbers that has a log, and for what it concludes."""
+    """A row for each finding that has a log."""
     record = find_record("markup-rescored")
 
     def row(
-        name: str, claim: str, paper: float | str, rule: str, find: Callable[[Record], Finding]
+        name: str,
+        claim: str,
+        measure: str,
+        paper: float | str,
+        rule: Rule,
+        find: Callable[[Record], Measured],
+        formerly: tuple[str, ...] = (),
+        note: str = "",
     ) -> Claim:
-        blank = Claim(f"markup-{name}", RATIONALES, claim, paper, rule, COMMAND)
-        if record is None:
-            return replace(blank, note="The authors' files have not been scored.")
-        value, agrees, control = find(record)
-        return replace(
-            blank,
-            value=value,
-            control=control,
-            setting="the authors' GPT-3 completions",
-            verdict=Verdict.RESCORED if agrees else Verdict.NOT_REPRODUCED,
-            note="" if agrees else "The public log may not be the run that the paper reports.",
-        )
+        def evidence() -> Evidence | None:
+            if record is None:
+                return None
+            value, control = find(record)
+            setting = "the authors' GPT-3 completions"
+            return Evidence(value, [record], setting, control, scale="rescored")
 
-    rows = [
-        row(
-            f"{task}-{method.lower().replace(' ', '-')}",
-            f"{_WHERE[task]}, {method}",
-            value,
-            _WITHIN,
-            partial(_score, task, method),
+        ids = tuple(f"markup-{old.lower().replace(' ', '-')}" for old in formerly)
+        finding = Finding(
+            f"markup-{name}", claim, measure, paper, rule, evidence, "paper", note, ids
         )
-        for (task, method), value in PAPER.items()
-        if method != Variant.INVERTED.label
-    ]
+        return judge(finding, RATIONALES, COMMAND)
+
+    scan, sums, tuned = PAPER["scan", BOTH], PAPER["addition", BOTH], PAPER["scan", FINE_TUNED[0]]
+    ahead = round(scan - PAPER["scan", ABLATIONS[0]], 1)
     return [
-        *rows,
         row(
-            "addition-14-digits",
-            "Figure 3: with rationale and markup, about 60% at 14 digits",
-            PAPER_AT_14_DIGITS,
-            _WITHIN,
-            _at_14_digits,
+            "scan-rationale-and-markup",
+            "Table 1: with rationale and markup, GPT-3 follows long SCAN commands.",
+            EXACT,
+            scan,
+            Reaches(scan),
+            lambda r: (_score(r, "scan", BOTH), _listed(r, "scan", ABLATIONS)),
         ),
         row(
             "scan-needs-both",
-            "On SCAN, rationale and markup together beat either alone",
-            "72.7 points ahead",
-            "On the commands that two logs share, the interval of each lead lies above 0.",
+            "Table 1: on SCAN, rationale and markup together beat either alone.",
+            LEAD,
+            ahead,
+            Beats(ahead),
             _scan_needs_both,
+            tuple(f"scan-{method}" for method in ABLATIONS),
+            "The log of markup alone scores less than the paper reports, and may be another run.",
+        ),
+        row(
+            "scan-fine-tuned",
+            "Table 1: fine-tuning GPT-3 on short commands doesn't carry over to long ones.",
+            f"{EXACT}, of the best of three sizes",
+            tuned,
+            Reaches(tuned, lower=True),
+            _fine_tuned,
+            tuple(f"scan-{method}" for method in FINE_TUNED),
+        ),
+        row(
+            "other-systems",
+            "Table 1: on SCAN the prompt beats plain fine-tuned T5s.",
+            "lead over the best T5 that the paper quotes, in points",
+            round(scan - BEST_T5, 1),
+            Beats(scan - BEST_T5),
+            _over_t5,
+        ),
+        row(
+            "addition-rationale-and-markup",
+            "Figure 3: with rationale and markup, GPT-3 adds most numbers of 4 to 14 digits.",
+            EXACT,
+            sums,
+            Reaches(sums),
+            _sums,
+            ("addition-14-digits",),
         ),
         row(
             "addition-needs-both",
-            "Figure 3: on addition, rationale and markup together beat either alone",
+            "Figure 3: on addition, rationale and markup together beat either alone.",
+            LEAD,
             "ahead",
-            "Its interval lies above both of theirs. The logs share no sum, so this is unpaired.",
+            Beats(),
             _addition_needs_both,
+            note="The logs share no sum, so this is unpaired.",
         ),
         row(
             "loops",
-            "Figure 4: without markup, a right explanation can end in an output that loops",
+            "Figure 4: without markup, a right explanation can end in an output that loops.",
+            "more such completions than with markup, in points",
             "an example",
-            "The share of such completions has an interval above that with markup.",
+            Beats(),
             _loops,
         ),
         row(
             "few-slips",
-            "With both aids, most failures come of one or two wrong tokens",
+            "With both aids, most failures come of one or two wrong tokens.",
+            "percentage of wrong answers with at most two wrong steps besides the output",
             "most",
-            "Of the wrong answers, the share with at most two wrong steps besides the output has "
-            "an interval above 50. Steps stand in for tokens.",
-            _few_slips,
-        ),
-        row(
-            "other-systems",
-            "Table 1: on SCAN the prompt beats plain fine-tuned T5s, but not the best methods",
-            f"95.2, between {BEST_T5} and {LEAST_TO_MOST}",
-            "The interval with both aids lies between the figures that the paper quotes for the "
-            "best plain T5 and for least-to-most prompting. We have not rerun those.",
-            _among_other_systems,
+            Reaches(50, margin=0),
+            partial(_few_slips, most=3),
+            note="Steps stand in for tokens.",
         ),
     ]
 
@@ -106,49 +130,55 @@ def _share(flags: pd.Series) -> Estimate:
     return proportion(flags).percent()
 
 
-def _score(task: str, method: str, record: Record) -> Finding:
-    table = rows_of(record, task, method)
-    score, empty = _share(table["correct"]), (table["status"] == "empty").sum()
-    control = f"{empty} completions are empty" if empty else ""
-    return score, score.low <= PAPER[task, method] <= score.high, control
+def _score(record: Record, task: str, method: str) -> Estimate:
+    return _share(rows_of(record, task, method)["correct"])
 
 
-def _at_14_digits(record: Record) -> Finding:
-    tables = (rows_of(record, "addition", method) for method in (BOTH, *ABLATIONS))
-    both, *alone = (_share(table[table["length"] == 14]["correct"]) for table in tables)
-    return both, both.low <= PAPER_AT_14_DIGITS <= both.high, _listed(alone)
+def _listed(record: Record, task: str, methods: tuple[str, ...]) -> str:
+    return "; ".join(
+        f"{method}: {_score(record, task, method)}"
+        + (f", where the paper has {PAPER[task, method]}" if (task, method) in PAPER else "")
+        for method in methods
+    )
 
 
-def _scan_needs_both(record: Record) -> Finding:
-    leads = [lead(record, "scan", method) for method in ABLATIONS]
-    least = min(leads, key=lambda estimate: estimate.value)
-    return least, all(each.low > 0 for each in leads), f"lead over {_listed(leads)}"
+def _scan_needs_both(record: Record) -> Measured:
+    leads = (lead(record, "scan", method) for method in ABLATIONS)
+    return min(leads, key=lambda each: each.value), _listed(record, "scan", ABLATIONS)
 
 
-def _addition_needs_both(record: Record) -> Finding:
-    both, *alone = (_share(rows_of(record, "addition", m)["correct"]) for m in (BOTH, *ABLATIONS))
-    return both, all(both.low > each.high for each in alone), _listed(alone)
+def _fine_tuned(record: Record) -> Measured:
+    scores = (_score(record, "scan", method) for method in FINE_TUNED)
+    return max(scores, key=lambda each: each.value), _listed(record, "scan", FINE_TUNED)
 
 
-def _loops(record: Record) -> Finding:
+def _over_t5(record: Record) -> Measured:
+    quoted = f"T5-base: {BEST_T5}; least-to-most: {LEAST_TO_MOST}; five specialised systems: 100"
+    t5 = Estimate(BEST_T5, BEST_T5, BEST_T5, 0)
+    return unpaired(_score(record, "scan", BOTH), t5), f"as quoted, and not rerun: {quoted}"
+
+
+def _sums(record: Record) -> Measured:
+    table = rows_of(record, "addition", BOTH)
+    longest = _share(table[table["length"] == 14]["correct"])
+    control = f"at 14 digits: {longest}, where the paper has about {PAPER_AT_14_DIGITS:g}"
+    return _share(table["correct"]), control
+
+
+def _addition_needs_both(record: Record) -> Measured:
+    both, *alone = (_score(record, "addition", method) for method in (BOTH, *ABLATIONS))
+    rival = max(alone, key=lambda each: each.value)
+    return unpaired(both, rival), _listed(record, "addition", ABLATIONS)
+
+
+def _loops(record: Record) -> Measured:
     marked, bare = (
         _share(rows_of(record, "scan", method)["kind"] == Kind.LOOP)
         for method in (BOTH, Variant.RATIONALE_ONLY.label)
     )
-    return bare, bare.low > marked.high, f"with markup: {marked}"
+    return unpaired(bare, marked), f"without markup: {bare}; with it: {marked}"
 
 
-def _few_slips(record: Record) -> Finding:
+def _few_slips(record: Record, most: int) -> Measured:
     table = record["outcomes"]
-    share = _share(table[(table["method"] == BOTH) & ~table["correct"]]["wrong_steps"] <= 3)
-    return share, share.low > 50, ""
-
-
-def _among_other_systems(record: Record) -> Finding:
-    score = _share(rows_of(record, "scan", BOTH)["correct"])
-    quoted = f"T5-base: {BEST_T5}; least-to-most: {LEAST_TO_MOST}; five specialised systems: 100"
-    return score, score.low > BEST_T5 and score.high < LEAST_TO_MOST, f"as quoted, {quoted}"
-
-
-def _listed(estimates: list[Estimate]) -> str:
-    return "; ".join(f"{name}: {value}" for name, value in zip(ABLATIONS, estimates, strict=True))
+    return _share(table[(table["method"] == BOTH) & ~table["correct"]]["wrong_steps"] <= most), ""

@@ -1,69 +1,62 @@
 """The ledger's rows that rest on the small trained models."""
 
-from dataclasses import replace
-
-import pandas as pd
+from functools import partial
 
 from pelican_lib.experiments.markup_trained import figures
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import commands
-from pelican_lib.reporting.verdicts import RATIONALES, Claim, holds
+from pelican_lib.reporting.findings import Evidence, Finding, judge
+from pelican_lib.reporting.intervals import unpaired
+from pelican_lib.reporting.rules import Beats
+from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
+MASTERED = 90
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
-_RULE = (
-    "On {}, the interval with both aids lies above those of markup only, rationale only and "
-    "neither, each trained on as many tokens."
-)
+_TESTS = {
+    "addition": ("addition", "sums of 14 digits"),
+    "scan": ("SCAN", f"commands of over {LONGEST_TRAINING_ANSWER} actions"),
+}
 
 
 def claims() -> list[Claim]:
     """The paper's thesis, tried on each task with models that learn it from short inputs."""
-    thesis = "Only rationale and markup together carry {} from short inputs to long ones"
-    addition = Claim(
-        id="markup-trained-addition",
-        paper=RATIONALES,
-        claim=thesis.format("addition"),
-        paper_value="about 60 at 14 digits, prompted",
-        rule=_RULE.format("sums of 14 digits"),
-        command="pelican run markup-trained --profile full",
-        note="Not all four models are recorded.",
-    )
-    scan = replace(
-        addition,
-        id="markup-trained-scan",
-        claim=thesis.format("SCAN"),
-        paper_value="95.2, prompted",
-        rule=_RULE.format(f"commands of over {LONGEST_TRAINING_ANSWER} actions"),
-        command=f"{addition.command} --set task=scan",
-    )
-    return [_judge(addition, "addition"), _judge(scan, "scan")]
+    findings = [
+        Finding(
+            f"markup-trained-{task}",
+            f"In a model trained from nothing, rationale and markup together carry {title} from "
+            "short inputs to long ones, better than either or neither.",
+            f"lead over the best of the other three on {test}, in points",
+            None,
+            Beats(),
+            partial(_evidence, task),
+            whose="ours",
+            command=f"pelican run markup-trained --profile full --set task={task}",
+        )
+        for task, (title, test) in _TESTS.items()
+    ]
+    return [judge(finding, RATIONALES) for finding in findings]
 
 
-def _judge(claim: Claim, task: str) -> Claim:
-    runs = figures.records(task, "jumps")
-    if not runs:
-        return claim
-    table = figures.outcomes(*runs)
-    trained = figures.longest_trained(runs[0])
+def _evidence(task: str) -> Evidence | None:
+    """A rival that never learnt the training lengths has had no fair chance on the long ones."""
+    if not (runs := figures.records(task, "jumps")):
+        return None
+    table, trained = figures.outcomes(*runs), figures.longest_trained(runs[0])
     long = table[table["length"] > trained if task == "scan" else table["length"] == 14]
     if not {Variant.BOTH, *_RIVALS} <= set(long["variant"]):
-        return claim
-
-    def of(rows: pd.DataFrame, variant: Variant) -> pd.DataFrame:
-        return rows[rows["variant"] == variant]
-
-    both, *rivals = (figures.accuracy(of(long, variant)) for variant in (Variant.BOTH, *_RIVALS))
-    short = {v: figures.accuracy(of(table[table["length"] == trained], v)) for v in _RIVALS}
-    unlearnt = [f"{v.label} ({score.value:.0f})" for v, score in short.items() if score.value < 90]
-    seeds = table["seed"].nunique()
-    return replace(
-        claim,
-        value=both,
-        control="; ".join(f"{v.label}: {score}" for v, score in zip(_RIVALS, rivals, strict=True)),
-        setting=f"{runs[0].facts['parameters']:,} parameters, trained from nothing; "
-        + ("one seed" if seeds == 1 else f"{seeds} seeds"),
-        command=commands(runs),
-        verdict=holds(all(both.low > rival.high for rival in rivals), paper_scale=False),
-        note=f"Under 90 on the training lengths too: {', '.join(unlearnt)}." if unlearnt else "",
+        return None
+    scores, short = (
+        {v: figures.accuracy(rows[rows["variant"] == v]) for v in (Variant.BOTH, *_RIVALS)}
+        for rows in (long, table[table["length"] == trained])
+    )
+    unlearnt = " and ".join(v.label for v in _RIVALS if short[v].value < MASTERED)
+    return Evidence(
+        unpaired(
+            scores[Variant.BOTH], max(map(scores.__getitem__, _RIVALS), key=lambda e: e.value)
+        ),
+        runs,
+        f"{runs[0].facts['parameters']:,} parameters; every variant read as many tokens",
+        "; ".join(f"{variant.label}: {score}" for variant, score in scores.items()),
+        seeds=int(long.groupby("variant")["seed"].nunique().min()),
+        obstacle=unlearnt and f"With {unlearnt}, the model never mastered the training lengths",
     )

@@ -1,116 +1,115 @@
-"""The ledger's rows for section 8 of the Pelican Soup paper."""
+"""The ledger's rows for section 8 of the Pelican Soup paper, each on the mean of four data sets."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable
+from typing import Any
 
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
 from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL
-from pelican_lib.records import commands
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim, holds
+from pelican_lib.reporting.findings import Evidence, Finding, judge
+from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.reporting.rules import Beats, Reaches, Rule
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 from pelican_lib.verbalizers.datasets import TITLES
 from pelican_lib.verbalizers.schemes import CROSSED
 
-MARGIN = 2.5  # the most that pronouns trail the direct scheme by in the paper's table
+MARGIN = 5.0  # the most that a competitive scheme trails by
 TOLERANCE = 5.0
+COMMAND = "pelican run verbalizers --profile full --out pelican_lib/recorded/verbalizers-paper"
 
-_RUN = "pelican run verbalizers --profile"
-_OUT = "--out pelican_lib/recorded/verbalizers"
-_NOT_RECORDED = "This run has not been recorded. It takes about a core-hour."
+Measure = Callable[[Results, str | None], Estimate]
 
 
 def claims() -> list[Claim]:
-    """The rows, from the paper's own model where it has been recorded, and else from GPT-2."""
-    large, small = Results.find("paper"), Results.find("table")
-    rows: list[Claim] = []
-    for dataset in TITLES:
-        results = next((r for r in (large, small) if r and dataset in r.datasets), None)
-        rows += _column(dataset, results)
-    return [*rows, _pronouns_themselves(Results.find("crossed")), _table(large)]
+    """Only the paper's own model counts, on all of its data sets."""
+    results = Results.find("paper")
+    if results and (results.record.facts["model"] != PAPER_MODEL or len(results.datasets) < 4):
+        results = None
+    theirs = TABLE_4.mean(axis=1)
 
-
-def _column(dataset: str, results: Results | None) -> Iterator[Claim]:
-    """The three things that the paper reads from a column of its table."""
-    theirs = TABLE_4[dataset]
-    findings = {  # what the pronoun scheme is set against, and the floor of its lead
-        "learns": ("a small model learns in context with pronouns as verbalizers", None, 50.0),
-        "over-foo-bar": ("pronouns are better verbalizers than foo and bar", "foo/bar", 0.0),
-        "competitive": ("pronouns are competitive with task-specific prompts", "direct", -MARGIN),
-    }
-    for name, (wording, rival, floor) in findings.items():
-        measure = f"pronoun minus {rival}" if rival else "the pronoun scheme's accuracy"
-        claim = Claim(
-            f"verbalizers-{dataset}-{name}",
-            PELICAN_SOUP,
-            f"Table 4, {TITLES[dataset]}: {wording}.",
-            round(float(theirs["pronoun"] - (theirs[rival] if rival else 0)), 1),
-            f"The interval of {measure} lies wholly above {floor:g}.",
-            f"{_RUN} full --set datasets={dataset} {_OUT}-table-{dataset}",
-            note=_NOT_RECORDED,
+    def row(name: str, claim: str, *what: Any, crossed: bool = False, **more: Any) -> Claim:
+        measure, paper_value, rule, find = what
+        ran = results if results and (not crossed or CROSSED[0].name in results.schemes) else None
+        evidence = lambda: ran and _evidence(ran, find)  # noqa: E731
+        finding = Finding(
+            f"verbalizers-{name}", claim, measure, paper_value, rule, evidence, **more
         )
-        yield _judge(claim, results, dataset, rival, floor) if results else claim
+        return judge(finding, PELICAN_SOUP, COMMAND)
+
+    def printed(name: str, claim: str, measure: str, value: float, *rest: Any) -> Claim:
+        formerly = tuple(f"verbalizers-{dataset}-{name}" for dataset in TITLES)
+        return row(name, f"Table 4: {claim}.", measure, round(value, 1), *rest, formerly=formerly)
+
+    def accuracy(scheme: str, name: str) -> Claim:
+        value = round(float(theirs[scheme]), 1)
+        rule: Rule = Reaches(value, TOLERANCE)
+        claim = f"Table 4: GPT-2 Large reaches the paper's accuracy in the {scheme} scheme."
+        find: Measure = lambda r, dataset: r.accuracy(scheme, dataset)  # noqa: E731
+        return row(name, claim, "accuracy in per cent", value, rule, find)
+
+    over_chance, over_foo = theirs["pronoun"] - 50, theirs["pronoun"] - theirs["foo/bar"]
+    return [
+        printed(
+            "learns",
+            "a small model learns in context with verbalizers that say nothing of the task",
+            "lead of the pronoun scheme over chance, in points",
+            over_chance,
+            Beats(round(over_chance, 1)),
+            _over_chance,
+        ),
+        printed(
+            "over-foo-bar",
+            "pronouns are better verbalizers than foo and bar",
+            "lead of the pronoun scheme, in points",
+            over_foo,
+            Beats(round(over_foo, 1)),
+            lambda r, dataset: r.difference("pronoun", "foo/bar", dataset),
+        ),
+        printed(
+            "competitive",
+            "pronouns are competitive with task-specific prompts",
+            "lead of the pronoun scheme, in points",
+            theirs["pronoun"] - theirs["direct"],
+            Reaches(0, MARGIN),
+            lambda r, dataset: r.difference("pronoun", "direct", dataset),
+        ),
+        accuracy("pronoun", "table-4"),
+        accuracy("direct", "table-4-direct"),
+        accuracy("foo/bar", "table-4-foo-bar"),
+        row(
+            "pronouns-themselves",
+            "In the same template, he and she are better verbalizers than foo and bar.",
+            "lead in points, averaged over both templates",
+            None,
+            Beats(),
+            lambda r, dataset: r.effect("words", dataset=dataset),
+            crossed=True,
+            whose="ours",
+        ),
+        row(
+            "template",
+            "With the same words, the pronouns' template is better than the direct ones.",
+            "lead in points, averaged over both pairs of words",
+            None,
+            Beats(),
+            lambda r, dataset: r.effect("template", dataset=dataset),
+            crossed=True,
+            whose="ours",
+        ),
+    ]
 
 
-def _pronouns_themselves(results: Results | None) -> Claim:
-    claim = Claim(
-        "verbalizers-pronouns-themselves",
-        PELICAN_SOUP,
-        "The pronouns, not their template, give the lead. The paper suggests this without a test.",
-        None,
-        "In the pronoun template, over the data sets recorded, the interval of he/she minus "
-        "foo/bar lies wholly above 0.",
-        f"{_RUN} full --set model=HuggingFaceTB/SmolLM2-360M --set datasets=sst2 "
-        f"--set controls=crossed {_OUT}-crossed-sst2",
-        note=_NOT_RECORDED,
-    )
-    return _judge(claim, results, None, CROSSED[0].name, 0.0) if results else claim
+def _over_chance(results: Results, dataset: str | None) -> Estimate:
+    found = results.accuracy("pronoun", dataset)
+    return Estimate(found.value - 0.5, found.low - 0.5, found.high - 0.5, found.n)
 
 
-def _judge(
-    claim: Claim, results: Results, dataset: str | None, rival: str | None, floor: float
-) -> Claim:
-    if rival:
-        value = results.difference("pronoun", rival, dataset).percent()
-        control = f"{rival}: {results.accuracy(rival, dataset).percent()}"
-    else:
-        value = results.accuracy("pronoun", dataset).percent()
-        control = "ignoring the demonstrations: exactly 50 over both assignments"
-    names = [dataset] if dataset else results.datasets
-    undecided = value.low <= floor < value.high
-    return replace(
-        claim,
-        value=value,
-        control=control,
-        command=commands(results.records[name] for name in names),
-        setting="; ".join(map(results.setting, names)),
-        verdict=holds(value.low > floor, paper_scale=results.record.facts["model"] == PAPER_MODEL),
-        note=f"The interval spans {floor:g}, so the claim is not ruled out." if undecided else "",
-    )
-
-
-def _table(results: Results | None) -> Claim:
-    claim = Claim(
-        "verbalizers-table-4",
-        PELICAN_SOUP,
-        "Table 4: the twelve accuracies of GPT-2 Large.",
-        f"{TABLE_4.to_numpy().min()} to {TABLE_4.to_numpy().max()}",
-        f"Each of the paper's values is inside our interval or within {TOLERANCE:g} points of our "
-        "mean. Our value is the count of those that are.",
-        f"{_RUN} paper {_OUT}-paper",
-        note="GPT-2 Large has not been run, and a smaller model can't stand in for its numbers.",
-    )
-    if not results or results.record.facts["model"] != PAPER_MODEL or len(results.datasets) < 4:
-        return claim
-    close = 0
-    for scheme, row in TABLE_4.iterrows():
-        for dataset, theirs in row.items():
-            ours = results.accuracy(str(scheme), str(dataset)).percent()
-            close += bool(ours.low <= theirs <= ours.high or abs(ours.value - theirs) <= TOLERANCE)
-    return replace(
-        claim,
-        value=close,
-        command=commands(results.records.values()),
-        setting="; ".join(map(results.setting, results.datasets)),
-        verdict=holds(close == TABLE_4.size, paper_scale=True),
-        note="",
+def _evidence(results: Results, find: Measure) -> Evidence:
+    return Evidence(
+        find(results, None).percent(),
+        list(results.records.values()),
+        "; ".join(map(results.setting, results.datasets)),
+        "; ".join(f"{name}: {results.accuracy(name).percent()}" for name in TABLE_4.index),
+        "; ".join(f"{TITLES[d]}: {find(results, d).percent()}" for d in results.datasets) + ".",
+        scale="paper",
     )

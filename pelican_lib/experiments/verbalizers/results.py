@@ -1,6 +1,6 @@
 """Accuracies and paired differences from a record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -99,6 +99,8 @@ class Results:
     ) -> list[np.ndarray]:
         """For each data set, draws by sentences: the share of a scheme's prompts that were right.
 
+        A sentence that a draw never met is NaN.
+
         ``rule`` is ``predicted`` or ``calibrated``. With two classes it can be ``ranking``: then a
         grid's mean is the area under the ROC curve, which a taste for one word can't change.
         """
@@ -154,10 +156,13 @@ class Results:
 def _estimate(grids: list[np.ndarray], lowest: float) -> Estimate:
     """The mean of scores that lie between ``lowest`` and 1.
 
+    Where each draw has sentences of its own, the draws are independent, and their means suffice.
+
     If the sampled sentences happen to score alike, their variance is no guide. So the interval
     always allows for the share of other sentences that Wilson's bound says could have been missed.
     """
-    found = crossed_mean(grids)
+    apart = [np.nanmean(g, axis=1, keepdims=True) if np.isnan(g).any() else g for g in grids]
+    found = replace(crossed_mean(apart), n=sum(grid.shape[1] for grid in grids))
     missed = 1 - intervals.proportion(np.ones(found.n)).low
     low = min(found.low, found.value - missed * (found.value - lowest))
     high = max(found.high, found.value + missed * (1 - found.value))
