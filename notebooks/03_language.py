@@ -235,7 +235,7 @@ page.show_origin(survey)
 
 # %% tags=["remove-cell"]
 from pelican_lib.experiments.calcutec.estimates import accuracy, select
-from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5
+from pelican_lib.experiments.calcutec.summaries import PAPER_TABLE_5
 
 means, lengths = figures.mean_lengths(survey["lengths"]), survey["lengths"]
 assert (means["after"] < means["before"]).all()

@@ -64,7 +64,7 @@ import pandas as pd
 
 from pelican_lib import hardware
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
 from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.reporting import page
 
@@ -134,8 +134,8 @@ live = {
 }
 page.show_table(pd.DataFrame(live).reset_index(drop=True), digits=2)
 page.show_agreement(
-    min(last["plain"], last["chain"]) >= tables.ONSET,
-    f"predicting the next word lifts both accuracies from chance to {tables.ONSET:.0%} or more",
+    min(last["plain"], last["chain"]) >= summaries.ONSET,
+    f"predicting the next word lifts both accuracies from chance to {summaries.ONSET:.0%} or more",
 )
 
 # %% [markdown]
@@ -168,10 +168,10 @@ assert 0.75 < seeds.last()[["plain", "chain"]].mean(axis=None) < 0.85
 # We can test our story about the three moves on ordinary documents. If the model works out what the pronouns mean, they should surprise it less and less as a document goes on. We take documents that it has not seen, and measure its surprise wherever a step ends in a pronoun. For comparison, we do the same where a step ends in an atom.
 
 # %%
-book = study.main_run()
-model, book_settings = stages.load_model(book), Settings(**book.settings)
-unseen = stages.make_corpus(book_settings.replace(corpus_seed=12345, documents=200))
-surprise = stages.surprise_at_consequents(model, make_world(book_settings).vocabulary, unseen)
+shipped = study.main_run()
+model, shipped_settings = stages.load_model(shipped), Settings(**shipped.settings)
+unseen = stages.make_corpus(shipped_settings.replace(corpus_seed=12345, documents=200))
+surprise = stages.surprise_at_consequents(model, make_world(shipped_settings).vocabulary, unseen)
 page.show_figure(
     figures.surprise(surprise),
     "The surprise at a pronoun falls steeply over a document. The surprise at an atom falls less.",
@@ -214,9 +214,9 @@ page.show_text(study.command("paper"))
 
 # %% tags=["remove-cell"]
 curve = large["history"]
-assert round(tables.onset(curve) / 1e6) == 9 and curve["chain"].iloc[-1] > 0.9
+assert round(summaries.onset(curve) / 1e6) == 9 and curve["chain"].iloc[-1] > 0.9
 assert 0.62 < curve["plain"][curve["tokens"] > 15e6].mean() < 0.68
-assert large.settings["width"] == 2 * book.settings["width"]
+assert large.settings["width"] == 2 * shipped.settings["width"]
 
 # %% [markdown]
 # ## What we found
@@ -235,7 +235,7 @@ from pelican_lib.calcutec.logic import forward_chain
 from pelican_lib.calcutec.tasks import inputs_of
 from pelican_lib.calcutec.vocabulary import ARROW
 
-small = make_world(book_settings)
+small = make_world(shipped_settings)
 inputs, atom_tokens = inputs_of(small, "branching-3").premises, small.vocabulary.atom_tokens
 starts = [[*atom_tokens(premises), ARROW] for premises in inputs]
 scores = log_probabilities(model, starts, [[-1]] * len(starts), atom_tokens(range(small.atoms)))
@@ -254,5 +254,5 @@ from scipy.stats import entropy
 
 page.say(
     f"Counting tokens gives {entropy(np.bincount(unseen.tokens)):.2f} nats a token. "
-    f"The recorded model reaches {book['history']['validation_loss'].iloc[-1]:.2f}."
+    f"The recorded model reaches {shipped['history']['validation_loss'].iloc[-1]:.2f}."
 )

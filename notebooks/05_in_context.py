@@ -64,7 +64,7 @@ import numpy as np
 from pelican_lib.calcutec import baselines, prompts, tasks
 from pelican_lib.calcutec.bayes import BayesianReader
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, difference, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
 from pelican_lib.reporting import page
@@ -75,8 +75,8 @@ from pelican_lib.reporting import page
 # We start with the model that ships with the book, so this section needs no training. Here is a task in its world, and a prompt with four demonstrations.
 
 # %%
-book = study.main_run()
-model, world = stages.load_model(book), make_world(Settings(**book.settings))
+shipped = study.main_run()
+model, world = stages.load_model(shipped), make_world(Settings(**shipped.settings))
 task = tasks.draw_tasks(world, "single", "branching-3", count=1, seed=0)[0]
 prompt = prompts.draw_prompts(task, shots=4, count=1, rng=np.random.default_rng(0))[0]
 
@@ -143,7 +143,7 @@ trained = stages.train(settings, corpus)
 exam = stages.draw_exam(settings)
 live = stages.evaluate(settings, trained.model, exam)
 record = stages.record(settings, corpus, trained, live)
-page.show_table(tables.headline(live))
+page.show_table(summaries.headline(live))
 
 # %% [markdown]
 # These are percentages on single tasks with three premises. The brackets are 95% intervals over the tasks, which differ from each other far more than prompts do.
@@ -167,7 +167,7 @@ page.show_figure(
     figures.against_baselines(outcomes),
     "Accuracy against demonstrations. The model lies between the overlap rule and the ceiling.",
 )
-page.show_table(tables.headline(outcomes))
+page.show_table(summaries.headline(outcomes))
 page.show_origin(*study.runs("main"))
 
 # %% [markdown]
@@ -182,14 +182,14 @@ page.show_origin(*study.runs("main"))
 # %%
 plain = select(outcomes, "plain", 16)
 verdicts = {1: "the rule is right", 0.5: "the rule ties", 0: "the rule is wrong"}
-page.show_table(tables.by_subset(plain, "overlap", verdicts))
+page.show_table(summaries.by_subset(plain, "overlap", verdicts))
 
 # %% [markdown]
 # With 16 demonstrations, nearly every query shares some atom with one of them. With 4, many share none.
 
 # %%
 sharing = {True: "shares an atom", False: "shares none"}
-page.show_table(tables.by_subset(select(outcomes, "plain", 4), "shares_atoms", sharing))
+page.show_table(summaries.by_subset(select(outcomes, "plain", 4), "shares_atoms", sharing))
 
 # %% [markdown]
 # So the model does two things. It follows overlap: it is right nearly nine times in ten where the rule is right, and only half the time where the rule misleads. It also sees past overlap: where the rule ties, it is right three times in four. On queries that share no atom it scores 61%, though that interval just reaches chance. Of its 24 points above chance at 16 shots, the rule alone would earn 10.
@@ -205,8 +205,8 @@ openings = {
     "new": "never in an opening",
 }
 for test in (("plain", 16), ("chain", 4)):
-    page.say(f"**{tables.heading(*test).capitalize()}**, on single tasks of all three shapes:")
-    page.show_table(tables.by_subset(select(outcomes, *test, shape=None), "opening", openings))
+    page.say(f"**{summaries.heading(*test).capitalize()}**, on single tasks of all three shapes:")
+    page.show_table(summaries.by_subset(select(outcomes, *test, shape=None), "opening", openings))
 
 # %% [markdown]
 # Here is the model's limit. Its lead is large on inputs that lay within a longer opening, which it has never read in this form. So it doesn't just recall whole paragraphs. But on premises that never stood together in an opening, it is above chance and no better than the overlap rule. With chains of thought it is worse than that rule, which is given the true rules for one step. Our corpus holds only about 1,300 distinct proofs, and the model has learnt to reason mostly within them.
@@ -240,19 +240,19 @@ page.show_figure(
 # Here is the paper's Table 1, at 4 shots. The column *paper* has its own results, with `r1 r2` and with `r3 r4`. They come from a larger world, which we turn to below. For now, compare the pattern and not the digits.
 
 # %%
-page.show_table(tables.four_shots(outcomes, "branching-3"))
+page.show_table(summaries.four_shots(outcomes, "branching-3"))
 
 # %% [markdown]
 # Its Table 5 adds the balanced inputs.
 
 # %%
-page.show_table(tables.four_shots(outcomes, "balanced-4"))
+page.show_table(summaries.four_shots(outcomes, "balanced-4"))
 
 # %% [markdown]
 # On branching inputs, a chain of thought helps with every kind of task, as in the paper, though on triples the gain is within its interval. On balanced inputs it doesn't help our model, where the paper's gains up to 21 points. Our model nearly always reaches an answer, but for these inputs it writes fewer than two steps on average, and a balanced proof needs three.
 
 # %%
-page.show_table(tables.chain_quality(outcomes))
+page.show_table(summaries.chain_quality(outcomes))
 
 # %% [markdown]
 # The paper's Table 6 varies the count of chains.
@@ -260,7 +260,7 @@ page.show_table(tables.chain_quality(outcomes))
 # %%
 for shape in ("branching-3", "balanced-4"):
     page.say(f"**{shape} inputs**")
-    page.show_table(tables.chain_shots(outcomes, shape))
+    page.show_table(summaries.chain_shots(outcomes, shape))
 
 # %% [markdown]
 # The paper's model is at chance with two chains, and leaps at four. Ours has no such leap: two chains already work, and on single tasks each further pair adds three or four points. The overlap rule gains faster, and by six chains it has caught up.
@@ -282,7 +282,7 @@ assert round(apart.value) == 61 and 49 < apart.low < 50
 within, new = (select(outcomes, "plain", 16, shape=None, opening=o) for o in ("within", "new"))
 assert lead(within).low > 10 and lead(new).low < 0 < lead(new).high and accuracy(new).low > 50
 assert lead(select(outcomes, "chain", 4, shape=None, opening="new")).high < 0
-assert round(book.facts["distinct_proofs"], -2) == 1300
+assert round(shipped.facts["distinct_proofs"], -2) == 1300
 assert lead(select(outcomes, "plain", 16, kind=None), "r3r4", "r1r2").low > -5
 assert all(lead(select(outcomes, "plain", 16, kind=kind)).low > 0 for kind in figures.KIND_LINES)
 assert lead(select(outcomes, "plain", 16, shape="branching-4")).value < 0
@@ -293,7 +293,7 @@ for kind in ("single", "double", "triple"):
         for shape in ("branching-3", "balanced-4")
     )
     assert branching.value > 5 and (branching.low > 0) == (kind != "triple") and balanced.low < 0
-assert tables.chain_quality(outcomes).loc["balanced-4", "steps in a chain"] < 2
+assert summaries.chain_quality(outcomes).loc["balanced-4", "steps in a chain"] < 2
 by_shots = [accuracy(select(outcomes, "chain", shots)) for shots in (2, 4, 6)]
 assert abs(lead(select(outcomes, "chain", 6)).value) < 2
 assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).round()) <= {3, 4}
@@ -305,7 +305,7 @@ assert by_shots[0].low > 70 and set(np.diff([each.value for each in by_shots]).r
 
 # %%
 tuned = study.table("tuned")
-page.show_table(tables.headline(tuned))
+page.show_table(summaries.headline(tuned))
 
 # %% tags=["hide-output"]
 page.show_origin(*study.runs("tuned"))
@@ -314,7 +314,7 @@ page.show_origin(*study.runs("tuned"))
 # With 16 plain demonstrations it scores 77%, and its lead over the overlap rule is 17 points. With only 4, the lead now clears its interval too. But the gain over the main models is small: 3 points with 16 plain demonstrations and 1 with chains of thought, both within their intervals. And on premises that never stood together in an opening, it is still no better than the rule. Here are its chains of thought, on single tasks of all three shapes.
 
 # %%
-page.show_table(tables.by_subset(select(tuned, "chain", 4, shape=None), "opening", openings))
+page.show_table(summaries.by_subset(select(tuned, "chain", 4, shape=None), "opening", openings))
 
 # %% tags=["remove-cell"]
 sixteen, chains = select(tuned, "plain", 16), select(tuned, "chain", 4)
@@ -323,7 +323,7 @@ assert len(each_seed(sixteen)) == 3 and lead(select(tuned, "plain", 4)).low > 0
 gains = [difference(sixteen, plain), difference(chains, chain)]
 assert [round(gain.value) for gain in gains] == [3, 1] and all(gain.low < 0 for gain in gains)
 assert all(
-    lead(select(tuned, *test, shape=None, opening="new")).low < 0 for test in tables.HEADLINES
+    lead(select(tuned, *test, shape=None, opening="new")).low < 0 for test in summaries.HEADLINES
 )
 searched = {
     each.classes for each in tasks.draw_tasks(world, *HEADLINE, 96, world.seed + VALIDATION_STREAM)
@@ -337,9 +337,9 @@ assert len(shared) == 9 and round(lead(sixteen[~sixteen["task"].isin(shared)]).v
 
 # %%
 richer = study.table("64-atoms")
-page.show_table(tables.headline(richer))
+page.show_table(summaries.headline(richer))
 page.say("**Chain of thought, 4 shots**, on single tasks of all three shapes:")
-page.show_table(tables.by_subset(select(richer, "chain", 4, shape=None), "opening", openings))
+page.show_table(summaries.by_subset(select(richer, "chain", 4, shape=None), "opening", openings))
 
 # %% tags=["hide-output"]
 page.show_origin(*study.runs("64-atoms"))
@@ -356,16 +356,16 @@ behind, level = map(lead, unmet)
 assert 0.4 < difference(unmet[1], unmet[0]).value / (level.value - behind.value) < 0.6
 assert round(behind.value) == -13 and abs(level.value) < 1
 proofs = study.runs("64-atoms")[0].facts["distinct_proofs"]
-assert round(proofs, -3) == 20_000 and round(proofs / book.facts["distinct_proofs"]) == 15
+assert round(proofs, -3) == 20_000 and round(proofs / shipped.facts["distinct_proofs"]) == 15
 
 # %% [markdown]
 # Or perhaps 0.2 million weights are too few for so many proofs. So we doubled the width to 128, with a second head to keep each head's size. The documents, the steps and the prompts stay the same.
 
 # %%
 wider = study.table("64-atoms-wide")
-page.show_table(tables.headline(wider))
+page.show_table(summaries.headline(wider))
 page.say("**Chain of thought, 4 shots**, on single tasks of all three shapes:")
-page.show_table(tables.by_subset(select(wider, "chain", 4, shape=None), "opening", openings))
+page.show_table(summaries.by_subset(select(wider, "chain", 4, shape=None), "opening", openings))
 
 # %% tags=["hide-output"]
 page.show_origin(*study.runs("64-atoms-wide"))
@@ -393,14 +393,14 @@ assert round(study.runs("64-atoms")[0].facts["parameters"], -5) == 200_000
 
 # %%
 large = study.table("paper-world")
-page.show_table(tables.headline(large))
+page.show_table(summaries.headline(large))
 page.show_origin(*study.runs("paper-world"))
 
 # %% [markdown]
 # Here is the paper's Table 1 again. This time the digits can be compared.
 
 # %%
-page.show_table(tables.four_shots(large, "branching-3"))
+page.show_table(summaries.four_shots(large, "branching-3"))
 
 # %% [markdown]
 # With `r1` and `r2`, our chains of thought score 91, 78 and 68, and the paper's score 91.7, 76.3 and 73.0. Each of the paper's figures lies inside our interval, although our model has only 0.7 million weights. The rare verbalizers cost our chains up to 8 points, where they cost the paper's nothing.
@@ -410,13 +410,13 @@ page.show_table(tables.four_shots(large, "branching-3"))
 # The corpus holds about 41,000 distinct proofs, twice as many as in the world of 64 atoms. Does the lead now reach premises that never stood together in an opening?
 
 # %%
-page.show_table(tables.by_subset(select(large, "chain", 4, shape=None), "opening", openings))
+page.show_table(summaries.by_subset(select(large, "chain", 4, shape=None), "opening", openings))
 
 # %% [markdown]
 # It does. Such inputs are harder, but the model beats the rule on them by 14 points, where the small world's models fell behind it. Last come the balanced inputs of the paper's Table 5.
 
 # %%
-page.show_table(tables.four_shots(large, "balanced-4"))
+page.show_table(summaries.four_shots(large, "balanced-4"))
 
 # %% [markdown]
 # Here we fall short. A chain of thought helps on single tasks, but it stays 10 to 14 points under the paper's on every kind. Our model carries less of its skill over to a shape of proof that it wasn't trained on.
@@ -424,18 +424,18 @@ page.show_table(tables.four_shots(large, "balanced-4"))
 # %% tags=["remove-cell"]
 kinds = ("single", "double", "triple")
 ours = {
-    cell: select(large, "chain", 4, shape=cell[0], kind=cell[1]) for cell in tables.PAPER_TABLE_5
+    cell: select(large, "chain", 4, shape=cell[0], kind=cell[1]) for cell in summaries.PAPER_TABLE_5
 }
 matched, short = ([ours[shape, kind] for kind in kinds] for shape in ("branching-3", "balanced-4"))
 assert [round(accuracy(rows).value) for rows in matched] == [91, 78, 68]
 assert [round(lead(rows).value) for rows in matched] == [24, 21, 14]
 assert round(max(lead(rows, "r1r2", "r3r4").value for rows in matched)) == 8
 for kind, rows, balanced in zip(kinds, matched, short, strict=True):
-    paper_plain, paper_chain = tables.PAPER_TABLE_5["branching-3", kind][:2]
+    paper_plain, paper_chain = summaries.PAPER_TABLE_5["branching-3", kind][:2]
     assert accuracy(rows).low < paper_chain < accuracy(rows).high
     bare = select(large, "plain", 4, kind=kind)
     assert abs(paper_plain - accuracy(bare, "overlap").value) < 2 and lead(bare).value < 4
-    assert 10 < tables.PAPER_TABLE_5["balanced-4", kind][1] - accuracy(balanced).value < 14
+    assert 10 < summaries.PAPER_TABLE_5["balanced-4", kind][1] - accuracy(balanced).value < 14
 assert lead(select(large, "plain", 16)).low < 0
 assert difference(short[0], select(large, "plain", 4, shape="balanced-4")).low > 0
 novel = lead(select(large, "chain", 4, shape=None, opening="new"))
@@ -473,7 +473,7 @@ page.say(f"The answer changes in {sum(swaps)} of {len(swaps)} prompts.")
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-longer = Settings(**book.settings).replace(
+longer = Settings(**shipped.settings).replace(
     kinds="single", shapes="branching-3", shots="16,32,64", headline_queries=4, readings="r1r2"
 )
 results = stages.evaluate(longer, model, stages.draw_exam(longer))

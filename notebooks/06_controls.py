@@ -57,7 +57,7 @@ import pandas as pd
 from pelican_lib import records
 from pelican_lib.calcutec import process, prompts, tasks
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.experiments.calcutec import figures, pictures, stages, study, tables
+from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import (
     accuracy,
     difference,
@@ -119,7 +119,7 @@ page.show_figure(
     "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is below that rule, and near chance.",
 )
 page.say("**With the pronouns `r1` and `r2` as verbalizers**")
-page.show_table(tables.comparison(outcomes, histories))
+page.show_table(summaries.comparison(outcomes, histories))
 
 # %% tags=["hide-output"]
 page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
@@ -132,8 +132,8 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 # **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. Two seeds are near chance, and the first is far *below* it. Has that one learnt the task backwards? We look at how sure it is, on some fresh prompts.
 
 # %%
-book = study.main_run()
-world = make_world(Settings(**book.settings))
+shipped = study.main_run()
+world = make_world(Settings(**shipped.settings))
 singles = tasks.draw_tasks(world, "single", "branching-3", count=48, seed=1)
 rng = np.random.default_rng(1)
 fresh = [one for each in singles for one in prompts.draw_prompts(each, 16, 2, rng)]
@@ -187,7 +187,7 @@ for each in histories.values():
 depths = ("layers-2", *study.DEPTHS, "layers-6")
 ablations = ("no-skip", "no-rewrite", *(name for name in study.SIZES + depths if name != "main"))
 ablated, curves = study.tables("main", *ablations), study.tables("main", *ablations, name="history")
-page.show_table(tables.comparison(ablated, curves))
+page.show_table(summaries.comparison(ablated, curves))
 
 # %% tags=["hide-output"]
 page.show_origin(*(record for variant in ablations for record in study.runs(variant)))
@@ -291,7 +291,7 @@ for scores in (seeds, chains):
     assert all(abs(np.mean(scores[name]) - np.mean(scores["main"])) < 5 for name in study.SIZES)
 facts = study.runs("tenth")[0].facts
 assert round(facts["trained_tokens"] / facts["corpus_tokens"]) == 10
-assert facts["distinct_proofs"] == book.facts["distinct_proofs"] == 1308
+assert facts["distinct_proofs"] == shipped.facts["distinct_proofs"] == 1308
 assert max(seeds["layers-5"]) < min(min(seeds[name]) for name in depths[:3])
 assert min(chains["layers-5"]) < 55
 for scores in (seeds, chains):
@@ -307,7 +307,7 @@ assert len(losses) == 2 and (np.diff(losses) < 0).all()
 # We can also spoil the model. If it answers by finding demonstrations that mean the same as the query, then some attention head should look from the query to those demonstrations. Here is where each head of the book's model looks, from the last arrow of one prompt.
 
 # %%
-model = stages.load_model(book)
+model = stages.load_model(shipped)
 task = tasks.draw_tasks(world, "single", "branching-3", count=1, seed=0)[0]
 prompt = prompts.draw_prompts(task, shots=6, count=1, rng=np.random.default_rng(0))[0]
 page.show_figure(

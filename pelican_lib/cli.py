@@ -46,6 +46,9 @@ def run(
         str | None, typer.Option(help="Short for --set prompt_file=FILE.")
     ] = None,
     list_names: Annotated[bool, typer.Option("--list", help="Name the experiments.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let --out replace another run's record.")
+    ] = False,
 ) -> None:
     """Run an experiment, or resume it, and record the result."""
     from pelican_lib.experiments import catalogue
@@ -58,7 +61,7 @@ def run(
         raise PelicanError("Name an experiment. `pelican run --list` shows them.")
     values = {"profile": profile} | parse_assignments(assignments or ())
     values |= {"prompt_file": prompt_file} if prompt_file else {}
-    record = catalogue.run(catalogue.settings_for(experiment, values), out)
+    record = catalogue.run(catalogue.settings_for(experiment, values), out, replace=replace)
     if not catalogue.rank():
         typer.echo(catalogue.summary(record).to_string())
         typer.echo(f"Recorded in {record.folder}")
@@ -77,12 +80,69 @@ def sweep(
         int | None, typer.Option(min=1, help="Runs at a time: by default one a core.")
     ] = None,
 ) -> None:
-    """Run every combination of some values, skip what is finished, and gather one table."""
+    """Run every combination of some values, skip what is finished, and compare the runs."""
     from pelican_lib.experiments import sweeps
+    from pelican_lib.testbed import comparison
+    from pelican_lib.testbed.trials import READERS
 
     values = {"profile": profile} | parse_assignments(assignments or ())
-    table = sweeps.run(experiment, values, sweeps.parse_grid(vary), out, workers)
-    typer.echo(table.to_string())
+    grid = sweeps.parse_grid(vary)
+    table = sweeps.run(experiment, values, grid, out, workers)
+    if experiment not in READERS:
+        typer.echo(table.to_string())
+        return
+    result = comparison.compare(*sweeps.plan(experiment, values, grid, out))
+    result.save(out / "comparison.csv")
+    typer.echo(result)
+
+
+@app.command()
+def compare(
+    records: Annotated[list[str], typer.Argument(help="Runs' folders, or shipped records.")],
+    out: Annotated[Path | None, typer.Option(help="Also write a .csv or .tex file.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Also draw a .png, .svg or .pdf file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Pool the seeds of each variant, and give its lead over the first."""
+    from pelican_lib.testbed import comparison
+
+    result = comparison.compare(*records)
+    if plot:
+        result.plot(plot)
+    if out:
+        result.save(out)
+    _print_json(result.rows()) if as_json else typer.echo(result)
+
+
+@app.command()
+def models(as_json: AsJson = False) -> None:
+    """List the trained models that come with the book."""
+    from pelican_lib.testbed import shelf
+
+    rows = shelf.listing()
+    lines = (f"{row['name']:24}{row['description']}" for row in rows)
+    _print_json(rows) if as_json else typer.echo("\n".join(lines))
+
+
+@app.command()
+def ask(
+    name: Annotated[str, typer.Argument(help="A model's name, or a run's folder.")],
+    text: Annotated[str | None, typer.Argument(help="A sum, a command or a prompt.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A file with one input a line.")] = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+) -> None:
+    """Put a question to a trained model."""
+    if (text is None) == (file is None):
+        raise PelicanError("Give either a text in quotes or --file.")
+    from pelican_lib.testbed.model import ask_file, load
+
+    model = load(name)
+    replies, notes = ask_file(model, file, encoding) if file else ([model.ask(str(text))], [])
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    lines = (f"{r.input}\n  wrote:  {r.completion}\n  answer: {r.answer or '–'}" for r in replies)
+    _print_json([r._asdict() for r in replies]) if as_json else typer.echo("\n".join(lines))
 
 
 @app.command()

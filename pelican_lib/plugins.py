@@ -57,7 +57,8 @@ def is_in_memory(name: object) -> bool:
 def check_name(name: str, ours: tuple[str, ...]) -> str:
     """For a validator: refuse a name that can't be resolved, and import nothing."""
     if name not in ours and not is_own(name):
-        raise ValueError(f"Give one of {', '.join(ours)}, or your own as module:name")
+        known = f"one of {', '.join(ours)}, or " if ours else ""
+        raise ValueError(f"Give {known}your own as module:name")
     return name
 
 

@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pelican_lib.identity import library
+
 PACKAGES = ("pelican-lib", "torch", "transformers", "accelerate", "numpy", "numba", "scipy")
 
 
@@ -17,6 +19,7 @@ def provenance() -> dict[str, Any]:
     return {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": _commit(),
+        "source": library(),
         "versions": {"python": platform.python_version()}
         | {name: _version(name) for name in PACKAGES},
         "hardware": _hardware(),

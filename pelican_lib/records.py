@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
+from pelican_lib import identity
 from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.provenance import provenance
 from pelican_lib.settings import ExperimentSettings, suggestion
@@ -28,6 +29,7 @@ class Record:
 
     ``fingerprint`` is a hash of the run's data and prompts. ``facts`` holds what the experiment
     knows about itself: its time, model revision, data checksums, checkpoints and counts.
+    ``command`` is empty if no command can repeat the run.
     """
 
     folder: Path
@@ -38,6 +40,11 @@ class Record:
     facts: dict[str, Any]
     provenance: dict[str, Any]
     tables: dict[str, dict[str, Any]]
+
+    @property
+    def arms(self) -> list[str]:
+        """The names of the models that the run trained, if it trained several."""
+        return self.settings.get("arms") or self.settings.get("variants") or []
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
@@ -58,19 +65,26 @@ class Record:
         )
 
 
+def model_folder(record: Record, arm: str | None = None) -> Path:
+    """A record's first model is in ``model``, and any other in ``model-ARM``."""
+    return record.folder / ("model" if arm in (None, *record.arms[:1]) else f"model-{arm}")
+
+
 def commands(records: Iterable[Record]) -> str:
     """One shell line that makes all of these records."""
-    return " && ".join(dict.fromkeys(record.command for record in records))
+    return " && ".join(dict.fromkeys(record.command for record in records if record.command))
 
 
-def record_name(settings: ExperimentSettings) -> str:
-    """A folder's name that only these settings have."""
-    return f"{settings.EXPERIMENT}-{settings.profile}-{digest(settings.model_dump(mode='json'))}"
+def record_name(settings: ExperimentSettings, own: Mapping[str, str] | None = None) -> str:
+    """A folder's name that only these settings have, with the files and the code that they name."""
+    values = settings.model_dump(mode="json")
+    inputs = identity.inputs(settings) | dict(own or {})
+    return f"{settings.EXPERIMENT}-{settings.profile}-{digest(values, inputs)}"
 
 
-def default_folder(settings: ExperimentSettings) -> Path:
+def default_folder(settings: ExperimentSettings, own: Mapping[str, str] | None = None) -> Path:
     """Where a run with these settings is recorded unless the user names a folder."""
-    return runs_root() / "records" / record_name(settings)
+    return runs_root() / "records" / record_name(settings, own)
 
 
 def save_record(
@@ -80,17 +94,47 @@ def save_record(
     fingerprint: str,
     facts: Mapping[str, Any],
     out: Path | None = None,
+    own: Mapping[str, str] | None = None,
 ) -> Record:
-    """Record an experiment's run in ``out``, or under ``PELICAN_RUNS``."""
+    """Record an experiment's run in ``out``, or under ``PELICAN_RUNS``.
+
+    ``own`` has a hash of each thing, such as a corpus, that was used in place of the settings' own.
+    """
+    more: dict[str, Any] = {}
+    if inputs := identity.inputs(settings) | dict(own or {}):
+        more["inputs"] = inputs
+    if given := [*identity.in_memory(settings), *(own or {})]:
+        more["no_command"] = f"No command can repeat this run: Python gave it its {given[0]}."
     return write_record(
-        out or default_folder(settings),
+        out or default_folder(settings, own),
         tables,
         experiment=settings.EXPERIMENT,
-        command=settings.command(),
+        command="" if given else settings.command(),
         settings=settings.model_dump(mode="json"),
         fingerprint=fingerprint,
-        facts=dict(facts),
+        facts=dict(facts) | more,
     )
+
+
+def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
+    """Refuse a folder that holds the record of any other run."""
+    if not (folder / "record.json").exists():
+        return
+    held, now = load_record(folder), settings.model_dump(mode="json")
+    before, inputs = held.facts.get("inputs", {}), identity.inputs(settings)
+    try:
+        then = type(settings)(**held.settings).model_dump(mode="json")
+    except PelicanError:
+        then = {}
+    changed = [name for name in now if then.get(name) != now[name]]
+    changed += [name for name in before | inputs if before.get(name) != inputs.get(name)]
+    if held.experiment != settings.EXPERIMENT:
+        changed = ["experiment"]
+    if changed:
+        raise PelicanError(
+            f"{folder} holds the record of another run, which differs in its {changed[0]!r}. "
+            "Name another folder, or pass --replace."
+        )
 
 
 def write_record(folder: Path, tables: Mapping[str, pd.DataFrame], **entries: Any) -> Record:
@@ -121,7 +165,8 @@ def check_destination(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / ".lock").touch()
     except OSError as error:
-        raise PelicanError(f"Can't record in {folder}: {error.strerror}.") from error
+        advice = " Set PELICAN_RUNS to another folder." if runs_root() in folder.parents else ""
+        raise PelicanError(f"Can't record in {folder}: {error.strerror}.{advice}") from error
 
 
 def load_record(folder: Path | str) -> Record:

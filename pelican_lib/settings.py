@@ -41,7 +41,7 @@ class Checked(BaseModel):
             raise ValueError("it is not a true-or-false setting")
         if tuple in kinds and isinstance(value, str):  # papermill passes 0,1 as text
             return [item.strip() for item in value.strip("[]() ").split(",") if item.strip()]
-        if tuple in kinds and isinstance(value, int | float):
+        if tuple in kinds and value is not None and not isinstance(value, Iterable):
             return [value]
         return value
 
@@ -55,6 +55,10 @@ class ExperimentSettings(Checked):
 
     EXPERIMENT: ClassVar[str]
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {}
+    FILES: ClassVar[tuple[str, ...]] = ()
+    """The settings that may name a file or a folder, whose content is part of a run's identity."""
+    PLUGINS: ClassVar[tuple[str, ...]] = ()
+    """Those that may name a researcher's own code."""
 
     profile: Profile = Field("quick", description="The set of defaults.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds everything that is drawn at random.")

@@ -23,7 +23,7 @@ def test_every_function_and_class_is_where_it_was_and_takes_what_it_took():
             except (AttributeError, ImportError):
                 lost.append(f"{module}.{name}")
                 continue
-            now = [p for p in inspect.signature(found).parameters] if arguments else []
+            now = list(inspect.signature(found).parameters) if arguments else []
             if [each for each in now if each in arguments] != arguments:
                 lost.append(f"{module}.{name}{arguments}")
     assert not lost

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from pelican_lib.calcutec import kernel
-from pelican_lib.calcutec.process import NO_DOCUMENT, Process
+from pelican_lib.calcutec import kernel, perturbations
+from pelican_lib.calcutec.process import NO_DOCUMENT, Document, Process
 from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.world import World, make_world
 from pelican_lib.errors import PelicanError
@@ -76,7 +77,8 @@ def generate_with(process: Process, settings: CorpusSettings) -> Corpus:
     world, rows = make_world(settings), []
     for start in progress(range(0, settings.documents, BLOCK), "Writing"):
         count, rng = _plan_block(settings, start)
-        rows += [process.document(world, settings, rng).tokens for _ in range(count)]
+        written = [process.document(world, settings, rng) for _ in range(count)]
+        rows += [each.tokens for each in perturbations.apply(written, world, settings, start)]
     return Corpus.from_rows(rows)
 
 
@@ -123,4 +125,19 @@ def _block(
         world.rule_table, world.index, pairs, world.held_out, options, out, rng
     ):
         raise PelicanError(NO_DOCUMENT)
-    return AnnotatedCorpus(tokens[: offsets[-1]].copy(), offsets, *notes)
+    block = AnnotatedCorpus(tokens[: offsets[-1]].copy(), offsets, *notes)
+    return _perturbed(block, world, settings, start) if perturbations.chosen(settings) else block
+
+
+def _perturbed(
+    block: AnnotatedCorpus, world: World, settings: CorpusSettings, start: int
+) -> AnnotatedCorpus:
+    proof = cache(world.proof)
+    notes = zip(block.pronouns.tolist(), block.meanings.tolist(), block.entries, strict=True)
+    written = [
+        Document(block[i], (a, b), (tuple(first), tuple(second)), [*map(proof, entries)])
+        for i, ((a, b), (first, second), entries) in enumerate(notes)
+    ]
+    changed = perturbations.apply(written, world, settings, start)
+    rows = Corpus.from_rows([each.tokens for each in changed])
+    return replace(block, tokens=rows.tokens, offsets=rows.offsets)

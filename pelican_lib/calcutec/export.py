@@ -12,6 +12,7 @@ from pelican_lib.calcutec.corpus import AnnotatedCorpus, Corpus, blocks, distinc
 from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.vocabulary import FULL_STOP, SEMICOLON, Vocabulary
 from pelican_lib.calcutec.world import World, make_world
+from pelican_lib.calcutec.world_file import world_file, write_world
 from pelican_lib.errors import PelicanError
 from pelican_lib.progress import progress
 from pelican_lib.storage import atomic
@@ -55,8 +56,8 @@ def generate_file(out: Path, values: dict[str, str]) -> str:
         f"{tokens:,} tokens and {distinct_proofs(world, np.flatnonzero(used)):,} distinct proofs "
         f"to {out}."
     )
-    if settings.annotate:
-        summary += f" The rules are in {_write_world(out, world, settings)}."
+    if settings.annotate or world_file(out).exists():  # an earlier corpus's would mislead
+        summary += f" The rules are in {write_world(out, world, settings)}."
     return summary
 
 
@@ -64,6 +65,8 @@ def annotations(world: World, corpus: AnnotatedCorpus, document: int) -> dict[st
     """What the pronouns mean, and each paragraph's span of tokens and its unperturbed proof."""
     ends = (np.flatnonzero(np.isin(corpus[document], (SEMICOLON, FULL_STOP))) + 1).tolist()
     entries = corpus.entries[document]
+    if len(ends) != len(entries):
+        raise PelicanError("A perturbation changed the count of paragraphs. Turn off 'annotate'.")
     topics = np.searchsorted(world.index.first, entries, side="right") - 1
     pronouns = zip(corpus.pronouns[document], corpus.meanings[document], strict=True)
     return {
@@ -111,15 +114,3 @@ def _text_of(line: str) -> str:
     if not isinstance(text, str) or not text.strip():
         raise PelicanError('a document is an object like {"text": "x1 x2 -> r1 ."}.')
     return text
-
-
-def _write_world(out: Path, world: World, settings: ExportSettings) -> Path:
-    target = out.with_name(f"{out.stem}.world.json")
-    description = {
-        "settings": settings.model_dump(mode="json"),
-        "rules": [str(rule) for rule in world.rules],
-        "held_out_pairs": [[f"x{a}", f"x{b}"] for a, b in np.argwhere(np.triu(world.held_out))],
-    }
-    with atomic(target) as scratch:
-        scratch.write_text(json.dumps(description) + "\n", encoding="utf-8")
-    return target

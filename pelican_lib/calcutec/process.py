@@ -130,6 +130,26 @@ def break_rules(steps: list[Step], topics: Sequence[int], atoms: int, rng: Gener
     return [Step(tuple(name[a] for a in s.antecedents), name[s.consequent]) for s in steps]
 
 
+def draw_pronouns(weights: Sequence[float], rng: Generator) -> tuple[int, int]:
+    """Two different pronouns, counted from 0."""
+    mass, drawn = np.array(weights), []
+    for _ in range(2):
+        cumulative = np.cumsum(mass)
+        drawn.append(int(np.searchsorted(cumulative / cumulative[-1], rng.random(), side="right")))
+        mass[drawn[-1]] = 0
+    return drawn[0], drawn[1]
+
+
+def most_frequent_pair(
+    world: World, paragraphs: list[list[Step]], topics: tuple[int, ...]
+) -> tuple[int, int]:
+    """The two most frequent atoms besides the topics, or the next pair that is not held out."""
+    counts = Counter(a for p in paragraphs for step in p for a in (*step[0], step.consequent))
+    ranked = sorted(set(range(world.atoms)) - set(topics), key=lambda a: (-counts[a], a))
+    pairs = ((a, b) for i, a in enumerate(ranked) for b in ranked[i + 1 :])
+    return next(pair for pair in pairs if not world.held_out[pair])
+
+
 class Document(NamedTuple):
     """``pronouns`` are r_a and r_b, counted from 0, and ``meanings`` their pairs of atoms."""
 
@@ -148,10 +168,12 @@ class Process:
     rewrite: Perturbation = rewrite
     drop: Perturbation = drop
     shuffle: Perturbation = shuffle
+    pronouns: Callable[[Sequence[float], Generator], tuple[int, int]] = draw_pronouns
+    second_meaning: Callable[..., tuple[int, int]] = most_frequent_pair
 
     def document(self, world: World, settings: CorpusSettings, rng: Generator) -> Document:
         """Algorithm 1."""
-        pronouns = _draw_pronouns(settings.pronoun_weights, rng)
+        pronouns = self.pronouns(settings.pronoun_weights, rng)
         topics, proofs = self._proofs(world, settings.paragraphs, rng)
         paragraphs = []
         for proof in proofs:
@@ -162,7 +184,7 @@ class Process:
                 steps = break_rules(steps, topics, world.atoms, rng)
             paragraphs.append(steps)
 
-        meanings = (topics, _most_frequent_pair(world, paragraphs, topics))
+        meanings = (topics, self.second_meaning(world, paragraphs, topics))
         tokens: list[int] = []
         for steps in paragraphs:
             swapped = rng.random() < 0.5 and settings.pronouns == "unstable"
@@ -192,22 +214,3 @@ class Process:
                 if len(proofs) == count:
                     return topics, proofs
         raise PelicanError(NO_DOCUMENT)
-
-
-def _draw_pronouns(weights: Sequence[float], rng: Generator) -> tuple[int, int]:
-    mass, drawn = np.array(weights), []
-    for _ in range(2):
-        cumulative = np.cumsum(mass)
-        drawn.append(int(np.searchsorted(cumulative / cumulative[-1], rng.random(), side="right")))
-        mass[drawn[-1]] = 0
-    return drawn[0], drawn[1]
-
-
-def _most_frequent_pair(
-    world: World, paragraphs: list[list[Step]], topics: tuple[int, ...]
-) -> tuple[int, int]:
-    """The two most frequent atoms besides the topics, or the next pair that is not held out."""
-    counts = Counter(a for p in paragraphs for step in p for a in (*step[0], step.consequent))
-    ranked = sorted(set(range(world.atoms)) - set(topics), key=lambda a: (-counts[a], a))
-    pairs = ((a, b) for i, a in enumerate(ranked) for b in ranked[i + 1 :])
-    return next(pair for pair in pairs if not world.held_out[pair])

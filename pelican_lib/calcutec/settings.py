@@ -3,14 +3,16 @@
 import math
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from pelican_lib import plugins
 from pelican_lib.settings import Checked
 
 Kind = Literal["single", "double", "double-unseen", "triple"]
 Shape = Literal["branching-3", "branching-4", "balanced-4"]
 
 MAX_PREMISE_SETS = 60_000_000
+REGISTERED: dict[str, object] = {}  # by `perturbations.register`
 
 
 class CorpusSettings(Checked):
@@ -54,6 +56,18 @@ class CorpusSettings(Checked):
     p_broken: float = Field(
         0.0, ge=0, le=1, description="A control: the share of paragraphs whose steps break rules."
     )
+    label_noise: float = Field(
+        0.0, ge=0, le=1, description="The chance that a pronoun after an arrow is the wrong one."
+    )
+    instability: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="The share of paragraphs in which a coin decides whether pronouns swap.",
+    )
+    perturbations: tuple[plugins.Plugin, ...] = Field(
+        (), description="Your own steps for whole documents, as `module:function`."
+    )
     workers: int = Field(1, ge=1, le=64, description="Threads. They don't change the corpus.")
 
     def seed_of(self, part: str) -> int:
@@ -65,6 +79,12 @@ class CorpusSettings(Checked):
     def training_documents(self) -> int:
         """The count of documents that come before those for validation."""
         return max(1, self.documents - math.ceil(round(self.documents * self.validation_share, 6)))
+
+    @field_validator("perturbations")
+    @classmethod
+    def _steps_can_be_found(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        checked = (plugins.check_name(name, tuple(REGISTERED)) for name in names)
+        return tuple(plugins.name_of(REGISTERED.get(name, name)) for name in checked)
 
     @model_validator(mode="after")
     def _world_is_within_limits(self) -> Self:

@@ -8,7 +8,7 @@ from pelican_lib.errors import PelicanError
 ARROW, COMMA, SEMICOLON, FULL_STOP = range(4)
 PUNCTUATION = ("->", ",", ";", ".")
 FIRST_PRONOUN = len(PUNCTUATION)
-_WORD = re.compile(r"->|[,;.]|\w+|\S")
+WORD = re.compile(r"->|[,;.]|\w+|\S")
 
 
 class Vocabulary:
@@ -33,7 +33,7 @@ class Vocabulary:
     def encode(self, text: str) -> list[int]:
         """Read Calcutec. Punctuation needs no spaces around it, and ``→`` is an arrow too."""
         try:
-            return [self.ids[word] for word in _WORD.findall(text.replace("→", "->"))]
+            return [self.ids[word] for word in WORD.findall(text.replace("→", "->"))]
         except KeyError as error:
             raise PelicanError(
                 f"{error.args[0][:40]!r} is not a word of this world, which has x0 to "

@@ -10,6 +10,7 @@ from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.vocabulary import Vocabulary
 from pelican_lib.errors import PelicanError
 
+DECIDED_BY = ("atoms", "rules_per_atom", "min_depth", "max_entailed_share", "held_out_share")
 RELAX = "Lower 'min_depth', raise 'max_entailed_share', or change 'atoms' or 'rules_per_atom'."
 
 
@@ -77,8 +78,7 @@ def sample_rules(atoms: int, rules_per_atom: int, rng: np.random.Generator) -> t
 
 def make_world(settings: CorpusSettings) -> World:
     """The world of these settings. Recent ones are kept, so that each is searched once."""
-    names = ("atoms", "rules_per_atom", "min_depth", "max_entailed_share", "held_out_share")
-    values = {name: getattr(settings, name) for name in (*names, "pronoun_weights")}
+    values = {name: getattr(settings, name) for name in (*DECIDED_BY, "pronoun_weights")}
     return _recent_world(CorpusSettings(seed=settings.seed_of("world"), **values))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pelican_lib import experiments
 from pelican_lib.errors import PelicanError
-from pelican_lib.records import Record, check_destination
+from pelican_lib.records import Record, check_destination, check_vacant
 from pelican_lib.settings import ExperimentSettings, suggestion
 from pelican_lib.storage import runs_root
 
@@ -41,12 +41,16 @@ def settings_for(name: str, values: Mapping[str, Any]) -> ExperimentSettings:
     return part(name, "settings").Settings(**values)
 
 
-def run(settings: ExperimentSettings, out: Path | None = None) -> Record:
-    """Chain the stages of the experiment that these settings belong to."""
+def run(settings: ExperimentSettings, out: Path | None = None, *, replace: bool = True) -> Record:
+    """Chain the stages of the experiment that these settings belong to.
+
+    Without ``replace``, an ``out`` that holds another run's record is refused before any work.
+    """
+    if out and not replace:
+        check_vacant(out, settings)
     if rank():  # the processes of `accelerate launch` train together, and the first keeps `out`
         out = runs_root() / "records" / f"process-{rank()}"
-    if out:
-        check_destination(out)
+    check_destination(out or runs_root() / "records")
     return part(settings.EXPERIMENT, "stages").run(settings, out)
 
 

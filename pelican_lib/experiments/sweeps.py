@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pelican_lib import identity
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
 from pelican_lib.progress import progress
@@ -32,6 +33,27 @@ def parse_grid(words: Iterable[str]) -> dict[str, list[str]]:
     return grid
 
 
+def plan(
+    experiment: str, values: Mapping[str, str], grid: Mapping[str, Sequence[str]], out: Path
+) -> dict[Path, dict[str, str]]:
+    """Each run's folder, and the values that it has of the grid."""
+    count = math.prod(map(len, grid.values()))
+    if not grid or not 0 < count <= MOST_RUNS:
+        raise PelicanError(f"A sweep has from 1 to {MOST_RUNS:,} runs, and this has {count:,}.")
+    runs: dict[Path, dict[str, str]] = {}
+    for point in itertools.product(*grid.values()):
+        varied = dict(zip(grid, point, strict=True))
+        settings = catalogue.settings_for(experiment, {**values, **varied})
+        runs.setdefault(out / record_name(settings), varied)
+    return runs
+
+
+def is_current(folder: Path) -> bool:
+    """Whether the library as it is now made the record there. Its name covers everything else."""
+    recorded = (folder / "record.json").exists()
+    return recorded and load_record(folder).provenance.get("source") == identity.library()
+
+
 def run(
     experiment: str,
     values: Mapping[str, str],
@@ -43,17 +65,10 @@ def run(
 
     Every run's settings are checked before the first starts. One that fails doesn't stop the rest.
     """
-    count = math.prod(map(len, grid.values()))
-    if not grid or not 0 < count <= MOST_RUNS:
-        raise PelicanError(f"A sweep has from 1 to {MOST_RUNS:,} runs, and this has {count:,}.")
-    runs: dict[Path, dict[str, str]] = {}
-    for point in itertools.product(*grid.values()):
-        varied = dict(zip(grid, point, strict=True))
-        settings = catalogue.settings_for(experiment, {**values, **varied})
-        runs.setdefault(out / record_name(settings), varied)
+    runs = plan(experiment, values, grid, out)
     check_destination(out)
 
-    waiting = [folder for folder in runs if not (folder / "record.json").exists()]
+    waiting = [folder for folder in runs if not is_current(folder)]
     cores = os.cpu_count() or 1
     workers = max(1, min(workers or cores, len(waiting)))
     threads = {"OMP_NUM_THREADS": str(max(1, cores // workers))}

@@ -38,7 +38,15 @@ def has_twin(model: PreTrainedModel) -> bool:
     rotary = str(getattr(config, "rope_parameters", ""))
     follows_length = "dynamic" in rotary or "longrope" in rotary
     two_way = getattr(config, "use_bidirectional_attention", False)
-    return config.model_type in ARCHITECTURES and not follows_length and not two_way
+    unusual = follows_length or two_way or own_classes(model)
+    return config.model_type in ARCHITECTURES and not unusual
+
+
+def own_classes(model: nn.Module) -> list[str]:
+    """The parts of a model that are a researcher's own code."""
+    kinds = {type(part) for part in model.modules()}
+    usual = ("torch.", "transformers.", "pelican_lib.")
+    return sorted(kind.__qualname__ for kind in kinds if not kind.__module__.startswith(usual))
 
 
 class PackedLinear(nn.Module):

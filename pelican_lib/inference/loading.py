@@ -36,11 +36,19 @@ def locate(name: str) -> tuple[Path, str]:
     return folder, _hash_files(folder) if on_disk else folder.name
 
 
+def revision(name: str) -> str:
+    """The hub commit of any model that has been loaded, or a hash of its folder's files."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return _hash_files(folder)
+    config = huggingface_hub.try_to_load_from_cache(name, "config.json")
+    return Path(config).parent.name if isinstance(config, str) else ""
+
+
 def load(
     name: str, dtype: torch.dtype
 ) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerBase, str]:
     """The model, its tokenizer and its revision."""
-    folder, revision = locate(name)
+    folder, commit = locate(name)
     with _quiet():
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -57,7 +65,7 @@ def load(
         raise PelicanError(f"The weights of {name} lack {min(report['missing_keys'])}.")
     if not tokenizer("a", add_special_tokens=False)["input_ids"]:
         raise PelicanError(f"{name} has no tokenizer.")
-    return model.eval(), tokenizer, revision
+    return model.eval(), tokenizer, commit
 
 
 def _fetch(name: str, patterns: list[str]) -> Path:

@@ -1,4 +1,4 @@
-"""Greedy decoding and log-probabilities on token ids, for any transformers causal model.
+"""Greedy decoding and log-probabilities on token ids, for a transformers model or a function.
 
 The model is left as it was, so these can be called in the middle of training.
 """
@@ -11,7 +11,8 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.inference.engine import engine_for, window_of
+from pelican_lib.inference.engine import Model, engine_for, window_of
+from pelican_lib.inference.function_engine import FunctionEngine
 from pelican_lib.inference.interface import check_request
 from pelican_lib.inference.tree import Ids
 
@@ -32,7 +33,7 @@ class Greedy:
 
 
 def greedy(
-    model: PreTrainedModel,
+    model: Model,
     prompts: Sequence[Ids],
     *,
     max_new_tokens: int,
@@ -49,7 +50,7 @@ def greedy(
 
 
 def log_probabilities(
-    model: PreTrainedModel,
+    model: Model,
     sequences: Sequence[Ids],
     positions: Sequence[Ids],
     candidates: Ids | None = None,
@@ -82,9 +83,7 @@ def log_probabilities(
     return np.split(result, ends[:-1])
 
 
-def checked_ids(
-    model: PreTrainedModel, sequences: Sequence[Ids], new_tokens: int = 0
-) -> list[np.ndarray]:
+def checked_ids(model: Model, sequences: Sequence[Ids], new_tokens: int = 0) -> list[np.ndarray]:
     """The sequences as arrays, if each fits the model with ``new_tokens`` after it."""
     window, size = window_of(model), _vocabulary_size(model)
     arrays = [np.asarray(sequence, np.int64) for sequence in sequences]
@@ -101,5 +100,7 @@ def checked_ids(
     return arrays
 
 
-def _vocabulary_size(model: PreTrainedModel) -> int:
-    return model.config.get_text_config().vocab_size
+def _vocabulary_size(model: Model) -> int:
+    if isinstance(model, PreTrainedModel):
+        return model.config.get_text_config().vocab_size
+    return FunctionEngine(model).next_logits([0]).shape[1]

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from pelican_lib import plugins, thinking
+from pelican_lib.datafiles import read_columns
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import Review, verify
-from pelican_lib.tables import read_columns
 
 _TASKS: dict[str, Task[Any]] = {task.name: task for task in (Scan(), Addition())}
 _HEADERS = {"instruction": ("instruction", "prompt"), "completion": ("completion", "candidate")}

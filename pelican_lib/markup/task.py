@@ -1,52 +1,67 @@
-"""The interface of a task. Prompts, scores, figures and the verifier need nothing else."""
+"""The interface of a task. Prompts, scores, the verifier and training need nothing else."""
 
 import re
 from abc import ABC, abstractmethod
 from random import Random
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import AfterValidator
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.sections import first_statement
 from pelican_lib.markup.steps import Fault, Kind, Step
 from pelican_lib.markup.variants import Variant
+from pelican_lib.plugins import Plugin, check_name
 
 Problem = TypeVar("Problem")
+TaskName = Annotated[Plugin, AfterValidator(lambda name: check_name(name, ("scan", "addition")))]
 
 
 class Task(ABC, Generic[Problem]):
     """A family of problems that can be written out with or without a rationale and markup.
 
-    A new task sets ``name`` and writes the six abstract methods. A problem is any value.
+    A new task writes ``draw``, ``instruction`` and ``output``, and ``explanation`` if it has a
+    rationale. It sets ``markup_pattern``, or else writes ``strip``. A problem is any value.
     """
 
     name: str
+    """By default the class's, in lower case."""
     length_name = "symbols in the answer"
     markup_pattern = r"(?!)"
-    """A regular expression for the markup tokens, which are highlighted on the page."""
+    """A regular expression for the markup tokens."""
 
-    @abstractmethod
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.name = getattr(cls, "name", cls.__name__.lower())
+
+    def draw(self, length: int, rng: Random) -> Problem:
+        """A random problem of this length, which is 1 or more."""
+        raise PelicanError(f"The task {self.name!r} needs a method draw(length, rng).")
+
     def demonstrations(self) -> list[Problem]:
-        """The short problems that the prompt works through."""
+        """The short problems that the prompt works through: by default of lengths 2 to 5."""
+        rng = Random("demonstrations")
+        return [self.draw(length, rng) for length in (2, 3, 4, 5, 3, 5)]
 
-    @abstractmethod
     def problems(self, count: int, rng: Random) -> list[Problem]:
-        """Draw long problems to test on."""
+        """Draw long problems to prompt with: by default of lengths 6 to 14."""
+        return [self.draw(rng.randint(6, 14), rng) for _ in range(count)]
 
     @abstractmethod
     def instruction(self, problem: Problem, markup: bool) -> str:
         """The problem as the model sees it, on one line."""
 
-    @abstractmethod
     def explanation(self, problem: Problem, markup: bool) -> list[str]:
-        """The right rationale, a line for each step."""
+        """The right rationale, a line for each step: by default, a draft of the output."""
+        return [self.output(problem, markup)]
 
     @abstractmethod
     def output(self, problem: Problem, markup: bool) -> str:
         """The right output, on one line."""
 
-    @abstractmethod
     def strip(self, output: str) -> list[str]:
         """The symbols of any output, without its markup. An exact match compares these."""
+        return re.sub(self.markup_pattern, " ", output).split()
 
     def answer(self, problem: Problem) -> list[str]:
         """The symbols of the right answer. Their count is the problem's length."""

@@ -23,6 +23,11 @@ class Variant(StrEnum):
         return self in (Variant.BOTH, Variant.RATIONALE_ONLY)
 
     @property
+    def explains(self) -> bool:
+        """Whether there is a rationale, before the output or after."""
+        return self.explains_first or self is Variant.INVERTED
+
+    @property
     def label(self) -> str:
         """The variant's name in tables and figures."""
         return "rationale and markup" if self is Variant.BOTH else self.replace("_", " ")

@@ -75,17 +75,21 @@ def accuracy(correct: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     return Estimate(spread.value, max(low, 0.0), min(high, 1.0), pooled.n)
 
 
-def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """The lead in right answers on the same problems.
+def allow_for_unseen(found: Estimate, lowest: float) -> Estimate:
+    """Widen the interval of a mean of scores that lie between ``lowest`` and 1.
 
-    If the two always agree, Student's interval has no width. So the bounds also allow for the
+    If the sampled scores happen to be alike, their variance is no guide. So this allows for the
     share of other problems that Wilson's bound says could have been missed.
     """
-    found = mean(np.asarray(first, dtype=float) - np.asarray(second, dtype=float))
     missed = 1 - proportion(np.ones(found.n)).low
-    low = min(found.low, found.value - missed * (found.value + 1))
-    high = max(found.high, found.value + missed * (1 - found.value))
-    return replace(found, low=low, high=high).within(-1, 1)
+    low = min(found.low, found.value - missed * (found.value - lowest))
+    return replace(found, low=low, high=max(found.high, found.value + missed * (1 - found.value)))
+
+
+def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The lead in right answers on the same problems."""
+    gaps = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
+    return allow_for_unseen(mean(gaps), -1).within(-1, 1)
 
 
 def unpaired(first: Estimate, second: Estimate) -> Estimate:

@@ -67,9 +67,8 @@ def show_origin(*records: Record) -> None:
     for record in records:
         hardware = record.provenance["hardware"]
         machine = html.escape(hardware["gpu"] or f"a CPU ({hardware['cpu']})")
-        show_html(
-            f"<small>Recorded on {machine} by <code>{html.escape(record.command)}</code></small>"
-        )
+        how = f"by <code>{html.escape(record.command)}</code>" if record.command else "from Python"
+        show_html(f"<small>Recorded on {machine} {how}</small>")
 
 
 def show_agreement(agrees: bool, finding: str) -> None:

@@ -7,11 +7,11 @@ from decimal import Decimal
 
 import pandas as pd
 
+from pelican_lib.datafiles import read_columns
+from pelican_lib.datafiles.columns import NoColumnError
+from pelican_lib.datafiles.headerless import read_labelled, read_numbered
 from pelican_lib.errors import PelicanError
 from pelican_lib.storage import digest
-from pelican_lib.tables import read_columns
-from pelican_lib.tables.columns import NoColumnError
-from pelican_lib.tables.headerless import read_labelled, read_numbered
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.prompts import examples, left_out
 

@@ -13,7 +13,7 @@ from scipy import stats
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.calcutec import data, estimates, evidence, stages, study, tables
+from pelican_lib.experiments.calcutec import data, estimates, evidence, stages, study, summaries
 from pelican_lib.experiments.calcutec.exam import draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
@@ -155,7 +155,7 @@ def test_a_comparison_shows_each_seed_beside_the_mean_and_the_rule():
         [seeds.assign(format="plain", shots=16), seeds.assign(format="chain", shots=4, r1r2=1.0)]
     )
     history = pd.DataFrame({"replicate": [0, 1], "tokens": 2e6, "chain": [0.5, 0.7]})
-    table = tables.comparison({"tenth": outcomes}, {"tenth": history})
+    table = summaries.comparison({"tenth": outcomes}, {"tenth": history})
     assert table.T.to_dict("list") == {
         "a tenth of the documents": [
             "75 [0, 100]",
@@ -170,8 +170,8 @@ def test_a_comparison_shows_each_seed_beside_the_mean_and_the_rule():
 
 def test_onset_ignores_a_rise_that_does_not_last():
     history = pd.DataFrame({"tokens": [1, 2, 3, 4], "chain": [0.7, 0.5, 0.7, 0.9]})
-    assert tables.onset(history) == 3
-    assert tables.onset(history[:2]) is None
+    assert summaries.onset(history) == 3
+    assert summaries.onset(history[:2]) is None
 
 
 @pytest.mark.parametrize("variant", study.VARIANTS)
@@ -199,7 +199,8 @@ def test_a_row_is_judged_on_the_closest_setting_with_enough_seeds(
     def over_chance(rows):
         return estimates.lead(evidence.cells(rows, "plain", 16).assign(x=0.5), over="x"), ""
 
-    monkeypatch.setattr(study, "runs", lambda name, main=study.runs("main"): main)
+    runs = study.runs("main")
+    monkeypatch.setattr(study, "runs", lambda name: runs)
     known = {"study": table(close, seeds), "main": table(0.7, 3)}
     known["tuned"] = table(0.1, 3).assign(shots=4)  # it never sat this test
     settings = [("tuned",), ("paper",), ("study",), ("main",)]

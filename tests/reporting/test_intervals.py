@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from pelican_lib.reporting import intervals
 from pelican_lib.reporting.intervals import Estimate, accuracy, mean, proportion
 from pelican_lib.reporting.verdicts import Verdict, effect
 

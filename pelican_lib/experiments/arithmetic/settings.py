@@ -22,6 +22,7 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
     """The task, and one way of training that every arm shares."""
 
     EXPERIMENT: ClassVar[str] = "arithmetic"
+    PLUGINS: ClassVar[tuple[str, ...]] = ("recipe",)
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": _SMALL_TASK
         | {"examples": 200, "test_examples": 60, "width": 16, "layers": 1}
@@ -47,3 +48,4 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
         description="The loss covers the `results` alone, the `operands` too, the `signs` too, "
         "or `every-token`.",
     )
+    save_model: bool = Field(True, description="Put the trained models in the record's folder.")

@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 from pelican_lib.arithmetic import corpora
 from pelican_lib.arithmetic.equations import OPERATORS, Expression
 from pelican_lib.arithmetic.problems import Problems, draw_problems
+from pelican_lib.experiments import packaging
 from pelican_lib.experiments.arithmetic.settings import Arm, Settings
 from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.records import Record, save_record
@@ -136,15 +137,19 @@ def record(
     }
     facts = {
         "checkpoints": {arm: run.folder.name for arm, run in runs.items()},
-        "parameters": next(iter(runs.values())).model.num_parameters(),
-        "trained_on": next(iter(runs.values())).provenance,
+        **packaging.facts(next(iter(runs.values()))),
     } | {
         clock: sum(run.history[clock].iloc[-1] for run in runs.values())
         for clock in ("seconds", "cpu_seconds")
     }
-    return save_record(
-        settings, tables, fingerprint=fingerprint(settings, problems), facts=facts, out=out
-    )
+    mark, usual = fingerprint(settings, problems), problems == make_problems(settings)
+    own = {} if usual else {"problems": mark}
+    saved = save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
+    for arm, trained in runs.items() if settings.save_model else ():
+        about = f"It works out expressions modulo {settings.modulus}, and read {arm} data."
+        words, example = corpora.vocabulary(settings.modulus), f"{problems.seen[0]} ="
+        packaging.save(trained.folder / "model", saved, words, about, example, arm=arm)
+    return saved
 
 
 def run(settings: Settings, out: Path | None = None) -> Record:

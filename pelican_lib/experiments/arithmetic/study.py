@@ -33,8 +33,9 @@ SERIES = {
 
 
 def settings_for(series: str, seed: int = 0) -> Settings:
-    """The settings of one run."""
-    return Settings(**{"profile": "full"} | SERIES[series].changes, seed=seed)
+    """The settings of one run. The book ships the models of one."""
+    values = {"profile": "full"} | SERIES[series].changes
+    return Settings(**values, seed=seed, save_model=(series, seed) == ("paper", 0))
 
 
 def commands(*series: str) -> str:

@@ -29,7 +29,7 @@ from pelican_lib.experiments.calcutec.judges import (  # noqa: F401 (they were d
     rare_verbalizers,
     versus,
 )
-from pelican_lib.experiments.calcutec.tables import PAPER_TABLE_5, PAPER_TABLE_6, heading
+from pelican_lib.experiments.calcutec.summaries import PAPER_TABLE_5, PAPER_TABLE_6, heading
 from pelican_lib.reporting.findings import Finding, judge
 from pelican_lib.reporting.rules import MARGIN, Alike, Beats, Reaches, Rule
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from pelican_lib.calcutec.settings import CorpusSettings, Kind, Shape
+from pelican_lib.plugins import Plugin, check_name
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.training.settings import TrainingSettings
 
@@ -30,6 +31,8 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
     """One model. A control or an ablation is the same run with one setting changed."""
 
     EXPERIMENT: ClassVar[str] = "calcutec"
+    FILES: ClassVar[tuple[str, ...]] = ("corpus_file",)
+    PLUGINS: ClassVar[tuple[str, ...]] = ("recipe", "process", "perturbations")
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": SMALL_WORLD
         | {
@@ -74,6 +77,7 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
         None, ge=0, lt=2**32, description="Seeds the weights and the batches. By default `seed`."
     )
     corpus_file: str = Field("", description="A JSON Lines corpus to train on, in place of ours.")
+    process: Plugin = Field("", description="Your own `Process` for documents, as `module:name`.")
     context: int = Field(
         512, ge=16, le=65_536, description="The model's window. Longer documents are cut to it."
     )
@@ -121,7 +125,7 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
         ("r1r2", "r3r4", "atoms", "shuffled", "untrained"),
         description="Each prompt is read with each of these verbalizers and controls.",
     )
-    save_model: bool = Field(False, description="Put the trained model in the record's folder.")
+    save_model: bool = Field(True, description="Put the trained model in the record's folder.")
 
     def lessons(self) -> list[Self]:
         """The settings of each stretch of training: the curriculum's, then these."""
@@ -140,6 +144,15 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
                 f"A prompt and its answer may have {longest} tokens, but 'context' is "
                 f"{self.context}. Raise it, or lower 'shots' or 'chain_shots'"
             )
+        for name in ("readings", "kinds", "shapes"):
+            if len(set(getattr(self, name))) < len(getattr(self, name)):
+                raise ValueError(f"The setting {name!r} has the same value twice")
+        if self.corpus_file and (
+            self.process or self.perturbations or self.label_noise or self.instability
+        ):
+            raise ValueError("A 'corpus_file' is read as it is, so it takes no perturbation")
+        if self.process:
+            check_name(self.process, ())
         if "r1r2" not in self.readings:
             raise ValueError("'readings' must include r1r2")
         if "r3r4" in self.readings and len(self.pronoun_weights) < 4:

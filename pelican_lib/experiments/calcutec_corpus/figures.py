@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pelican_lib.experiments.calcutec.estimates import accuracy, select
-from pelican_lib.experiments.calcutec.tables import FORMATS, PAPER_TABLE_5
+from pelican_lib.experiments.calcutec.summaries import FORMATS, PAPER_TABLE_5
 from pelican_lib.records import Record
 from pelican_lib.reporting import style
 

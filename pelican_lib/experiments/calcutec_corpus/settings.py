@@ -12,6 +12,7 @@ class Settings(ExperimentSettings, CorpusSettings):
     """The corpus, and how many prompts the baselines answer."""
 
     EXPERIMENT: ClassVar[str] = "calcutec-corpus"
+    PLUGINS: ClassVar[tuple[str, ...]] = ("perturbations",)
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {
             "atoms": 40,

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.calcutec.estimates import accuracy, select
-from pelican_lib.experiments.calcutec.tables import HEADLINES, heading
+from pelican_lib.experiments.calcutec.summaries import HEADLINES, heading
 from pelican_lib.records import Record
 from pelican_lib.reporting import style
 

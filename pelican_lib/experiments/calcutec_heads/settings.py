@@ -11,6 +11,7 @@ class Settings(ExperimentSettings):
     """Which model, and how many prompts."""
 
     EXPERIMENT: ClassVar[str] = "calcutec-heads"
+    FILES: ClassVar[tuple[str, ...]] = ("source",)
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"tasks": 2, "queries": 4},
         "quick": {"tasks": 12, "queries": 4},

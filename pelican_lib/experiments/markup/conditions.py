@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from pelican_lib import plugins
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup.settings import PromptingSettings, Settings
 from pelican_lib.inference.interface import Completion, before_stop
@@ -88,7 +89,9 @@ class Condition:
 
 
 def named_task(settings: PromptingSettings, name: str) -> Task[Any]:
-    """SCAN or addition, as the settings shape it."""
+    """SCAN or addition, as the settings shape it, or a researcher's own task."""
+    if plugins.is_own(name):
+        return plugins.resolve(name, {}, Task)
     if name == "scan":
         return Scan(settings.seed if settings.rename else None)
     return Addition(settings.shortest, settings.longest)
@@ -157,3 +160,9 @@ def estimate(settings: Settings, conditions: Sequence[Condition]) -> str:
 def fingerprint(conditions: Sequence[Condition]) -> str:
     """A hash of every prompt."""
     return digest([condition.prompts for condition in conditions])
+
+
+def unplanned(conditions: Sequence[Condition], planned: Sequence[Condition]) -> dict[str, str]:
+    """A hash of the prompts and their answers, unless they are those that the settings make."""
+    given, usual = (digest([(c.prompts, c.solutions) for c in x]) for x in (conditions, planned))
+    return {} if given == usual else {"prompts": given}

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from pelican_lib.hardware_settings import HardwareSettings
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.markup.sums import MAX_DIGITS
+from pelican_lib.markup.task import TaskName
 from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import ExperimentSettings
 
@@ -16,13 +17,18 @@ SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 class PromptingSettings(ExperimentSettings, HardwareSettings):
     """Which model is asked which problems."""
 
+    FILES: ClassVar[tuple[str, ...]] = ("model",)
+    PLUGINS: ClassVar[tuple[str, ...]] = ("tasks",)
+
     model: str = Field(
         "HuggingFaceTB/SmolLM2-360M-Instruct",
         min_length=1,
         description="A causal model on the Hugging Face hub or in a folder, or a server's model.",
     )
-    tasks: tuple[Literal["scan", "addition"], ...] = Field(
-        ("scan", "addition"), min_length=1, description="The tasks."
+    tasks: tuple[TaskName, ...] = Field(
+        ("scan", "addition"),
+        min_length=1,
+        description="`scan`, `addition`, or a `Task` of your own as `module:Class`.",
     )
     variants: tuple[Variant, ...] = Field(
         tuple(Variant), min_length=1, description="The ways to write the demonstrations."
@@ -46,6 +52,7 @@ class Settings(PromptingSettings, ServerSettings):
     """A model, local unless ``server`` or ``llama_cpp`` is set, and the prompts to try."""
 
     EXPERIMENT: ClassVar[str] = "markup"
+    FILES: ClassVar[tuple[str, ...]] = ("model", "prompt_file")
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {
             "model": SMALLEST_MODEL,

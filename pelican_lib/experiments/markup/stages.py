@@ -90,7 +90,7 @@ def evaluate(
     for condition in conditions:
         outcomes.append(complete(settings, model, condition))
         probes += probe(settings, model, condition)
-    facts = {
+    facts: dict[str, Any] = {
         "model_revision": getattr(model, "revision", ""),
         "length_names": {c.task.name: c.task.length_name for c in conditions},
         "seconds": time.perf_counter() - started[0],
@@ -100,16 +100,19 @@ def evaluate(
         "outcomes": pd.concat(outcomes),
         "probes": pd.DataFrame(probes, columns=PROBE_COLUMNS),
     }
-    return save_record(
-        settings, tables, fingerprint=planning.fingerprint(conditions), facts=facts, out=out
-    )
+    own = planning.unplanned(conditions, planning.plan(settings))
+    if not isinstance(model, ServerModel) and getattr(model, "name", None) != settings.model:
+        own["model"] = facts["model_revision"] or type(model).__qualname__
+    mark = planning.fingerprint(conditions)
+    return save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
 
 
 def run(
     settings: Settings, out: Path | None = None, tasks: Sequence[Task[Any]] | None = None
 ) -> Record:
     """Plan, say what it will cost, and evaluate. ``tasks`` replace those that the settings name."""
-    conditions = planning.plan(settings, tasks)
+    settings = settings.replace(tasks=tasks) if tasks else settings
+    conditions = planning.plan(settings)
     print(planning.estimate(settings, conditions), flush=True)
     with open_model(settings) as model:
         record = evaluate(settings, model, conditions, out)

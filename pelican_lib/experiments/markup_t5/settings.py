@@ -14,6 +14,7 @@ class Settings(ExperimentSettings, HardwareSettings):
     """The defaults are the paper's, but for the batch size and the rate, which it leaves out."""
 
     EXPERIMENT: ClassVar[str] = "markup-t5"
+    FILES: ClassVar[tuple[str, ...]] = ("model",)
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": _SMALL | {"examples": 12, "batch_size": 4, "problems": 1},
         "quick": _SMALL | {"examples": 2000, "batch_size": 16, "problems": 10},

@@ -14,6 +14,7 @@ from pelican_lib import hardware
 from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.experiments.markup_t5 import data
 from pelican_lib.experiments.markup_t5.settings import Settings
+from pelican_lib.inference.loading import revision
 from pelican_lib.markup.addition import Addition
 from pelican_lib.records import Record, save_record
 from pelican_lib.storage import digest, runs_root
@@ -109,4 +110,4 @@ def run(settings: Settings, out: Path | None = None) -> Record:
 
 
 def _revision(model: Model) -> str:
-    return getattr(model.config, "_commit_hash", None) or ""
+    return revision(model.name_or_path)

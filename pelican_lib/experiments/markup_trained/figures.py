@@ -14,6 +14,7 @@ from pelican_lib.records import Record, recorded
 from pelican_lib.reporting import intervals, style
 
 KEYS = ["variant", "lettering"]
+LENGTHS = {"scan": "actions in the answer", "addition": "digits of the longer number"}
 _LINES = {"jumps": "-", "offset": "--", "fixed": ":"}
 
 
@@ -26,7 +27,8 @@ def records(task: str, lettering: Lettering | None = None) -> list[Record]:
 def longest_trained(run: Record) -> int:
     """The greatest length in a run's training examples."""
     scan = run.settings["task"] == "scan"
-    return LONGEST_TRAINING_ANSWER if scan else run.settings["training_digits"]
+    longest = run.settings.get("training_length") or run.settings["training_digits"]
+    return LONGEST_TRAINING_ANSWER if scan else longest
 
 
 def outcomes(*runs: Record) -> pd.DataFrame:
@@ -37,7 +39,7 @@ def outcomes(*runs: Record) -> pd.DataFrame:
         lettered = table["variant"].map(lambda variant: Variant(variant).markup)
         if run.settings["task"] == "scan":
             table["length"] = table["length"].clip(lower=LONGEST_TRAINING_ANSWER)
-            lettered &= False
+        lettered &= run.settings["task"] == "addition"
         tables.append(
             table.assign(lettering=lettered.map({True: run.settings["lettering"], False: ""}))
         )
@@ -98,8 +100,7 @@ def accuracy_by_length(*runs: Record) -> Figure:
     """Figure 3 of the paper for our models."""
     figure, axes = style.new_figure(height=3.6)
     draw_by_length(axes, runs, list(Variant))
-    scan = runs[0].settings["task"] == "scan"
-    axes.set(xlabel="actions in the answer" if scan else "digits of the longer number")
+    axes.set(xlabel=LENGTHS.get(runs[0].settings["task"], "length"))
     axes.set(ylabel="exact match (%)", ylim=(-2, 102))
     figure.legend(loc="outside lower center", ncols=3)
     return figure

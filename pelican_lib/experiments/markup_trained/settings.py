@@ -1,10 +1,11 @@
 """The settings of ``markup-trained``."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from pelican_lib.markup.sums import MAX_DIGITS
+from pelican_lib.markup.task import TaskName
 from pelican_lib.markup.terse import Lettering
 from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import ExperimentSettings
@@ -15,6 +16,7 @@ class Settings(ExperimentSettings, TrainingSettings):
     """One model for each variant. All of them have the same size, steps and tokens."""
 
     EXPERIMENT: ClassVar[str] = "markup-trained"
+    PLUGINS: ClassVar[tuple[str, ...]] = ("recipe", "task")
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {
             "steps": 4,
@@ -36,7 +38,9 @@ class Settings(ExperimentSettings, TrainingSettings):
         },
     }
 
-    task: Literal["addition", "scan"] = Field("addition", description="The task.")
+    task: TaskName = Field(
+        "addition", description="`addition`, `scan`, or a `Task` of your own as `module:Class`."
+    )
     variants: tuple[Variant, ...] = Field(
         tuple(Variant), min_length=1, description="A model is trained for each."
     )
@@ -46,8 +50,11 @@ class Settings(ExperimentSettings, TrainingSettings):
         "`offset`, or with random `jumps` too. The test always starts at A.",
     )
     training_digits: int = Field(5, ge=2, le=20, description="The longest number in training.")
+    training_length: int | None = Field(
+        None, ge=1, le=1000, description="Your own task's longest. By default `training_digits`."
+    )
     lengths: tuple[int, ...] = Field(
-        (4, 5, 6, 7, 8, 10, 12, 14), min_length=1, description="Digits of the test's longer number."
+        (4, 5, 6, 7, 8, 10, 12, 14), min_length=1, description="The test's lengths, as in digits."
     )
     problems: int = Field(200, ge=1, le=100_000, description="Test problems of each length.")
     heads: int = Field(4, ge=1, description="Attention heads in a block.")
@@ -66,7 +73,14 @@ class Settings(ExperimentSettings, TrainingSettings):
     def _lengths_are_possible(self) -> Self:
         if not all(1 <= length <= MAX_DIGITS for length in self.lengths):
             raise ValueError(f"Each of 'lengths' must be from 1 to {MAX_DIGITS} digits")
+        if self.training_length and self.task in ("addition", "scan"):
+            raise ValueError("The setting 'training_length' is for a task of your own")
         return self
+
+    @property
+    def longest_trained(self) -> int:
+        """The greatest length that is drawn for training."""
+        return self.training_length or self.training_digits
 
     @property
     def alphabet(self) -> int:

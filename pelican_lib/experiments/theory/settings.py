@@ -14,6 +14,7 @@ class Settings(ExperimentSettings):
     """The paper has no experiment on the bound, so ``paper`` is the same as ``full``."""
 
     EXPERIMENT: ClassVar[str] = "theory"
+    FILES: ClassVar[tuple[str, ...]] = ("world_file", "calcutec_record")
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"prompts": 50, "random_worlds": 5, "calcutec_tasks": 2, "calcutec_examples": 8},
         "full": _FULL,

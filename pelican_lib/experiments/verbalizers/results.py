@@ -158,15 +158,11 @@ def _estimate(grids: list[np.ndarray], lowest: float) -> Estimate:
 
     Where each draw has sentences of its own, the draws are independent, and their means suffice.
 
-    If the sampled sentences happen to score alike, their variance is no guide. So the interval
-    always allows for the share of other sentences that Wilson's bound says could have been missed.
     """
     apart = [np.nanmean(g, axis=1, keepdims=True) if np.isnan(g).any() else g for g in grids]
     found = replace(crossed_mean(apart), n=sum(grid.shape[1] for grid in grids))
-    missed = 1 - intervals.proportion(np.ones(found.n)).low
-    low = min(found.low, found.value - missed * (found.value - lowest))
-    high = max(found.high, found.value + missed * (1 - found.value))
-    return Estimate(found.value, max(low, lowest), min(high, 1.0), found.n)
+    found = intervals.allow_for_unseen(found, lowest)
+    return replace(found, low=max(found.low, lowest), high=min(found.high, 1.0))
 
 
 def _placements(answers: pd.DataFrame) -> pd.Series:

@@ -19,6 +19,7 @@ class Settings(ExperimentSettings, HardwareSettings):
     """Which model classifies which sentences, and with which prompts."""
 
     EXPERIMENT: ClassVar[str] = "verbalizers"
+    FILES: ClassVar[tuple[str, ...]] = ("model", "train", "test")
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"datasets": ("sst2",), "limit": 4, "draws": (13, 21), "templates": 1, "shots": 2},
         "quick": {"datasets": ("sst2",), "limit": 30, "templates": 1},

@@ -1,6 +1,5 @@
 """The stages of a Calcutec run: make the corpus, train, evaluate, record."""
 
-import shutil
 import time
 from pathlib import Path
 
@@ -8,12 +7,20 @@ import numpy as np
 import pandas as pd
 from transformers import PreTrainedModel
 
+from pelican_lib import plugins
 from pelican_lib.calcutec.corpus import AnnotatedCorpus, Corpus, distinct_proofs
 from pelican_lib.calcutec.scoring import Openings
+from pelican_lib.calcutec.vocabulary import WORD
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.calcutec.data import fingerprint, make_corpus, training_count
-from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam
+from pelican_lib.experiments import packaging
+from pelican_lib.experiments.calcutec.data import (
+    fingerprint,
+    make_corpus,
+    training_count,
+    unplanned,
+)
+from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam, exam_digest
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, sample, train
 from pelican_lib.experiments.calcutec.stages.reading import (
@@ -22,17 +29,20 @@ from pelican_lib.experiments.calcutec.stages.reading import (
     pronoun_odds,
     surprise_at_consequents,
 )
+from pelican_lib.inference.tokens import Model
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, default_folder, save_record
-from pelican_lib.storage import atomic
+from pelican_lib.records import Record, save_record
 from pelican_lib.training import models
 
 __all__ = [
     "Trained",
     "answer",
     "complete",
+    "context",
     "draw_exam",
     "evaluate",
+    "examine",
+    "export_model",
     "load_model",
     "make_corpus",
     "probe",
@@ -53,10 +63,15 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     return record(settings, corpus, trained, evaluate(settings, trained.model, exam), out)
 
 
-def evaluate(settings: Settings, model: PreTrainedModel, exam: list[Sheet]) -> pd.DataFrame:
-    """A row for each prompt, with the credit of every baseline and every reading."""
+def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFrame:
+    """A row for each prompt, with the credit of every baseline and every reading.
+
+    ``model`` is a transformers model, or any function from tokens to logits.
+    """
     size, seed = len(make_world(settings).vocabulary), settings.seed_of("model")
-    untrained = models.untrained(settings, size, settings.context, seed).to(model.device)
+    untrained = models.untrained(settings, size, settings.context, seed).to(
+        getattr(model, "device", "cpu")
+    )
     started, tables = time.process_time(), []
     for sheet in progress(exam, "Testing"):
         table = sheet.baselines.copy()
@@ -85,8 +100,7 @@ def record(
         "seconds": last["seconds"],
         "cpu_seconds": last["cpu_seconds"],
         "evaluation_cpu_seconds": outcomes.attrs.get("cpu_seconds"),
-        "parameters": trained.model.num_parameters(),
-        "trained_on": trained.run.provenance,
+        **packaging.facts(trained.run),
         "corpus_tokens": len(corpus.tokens),
         "trained_tokens": int(last["tokens"]),
         "documents_cut_short": int((np.diff(corpus.offsets) > settings.context).sum()),
@@ -98,15 +112,38 @@ def record(
         outcomes = outcomes.assign(opening=[openings.familiarity(query) for query in queries])
         facts["distinct_proofs"] = distinct_proofs(world, entries)
 
-    folder = out or default_folder(settings)
-    if settings.save_model:
-        with atomic(folder / "model") as scratch:
-            shutil.copytree(trained.run.folder / "model", scratch)
-            shutil.rmtree(folder / "model", ignore_errors=True)
     tables = {"outcomes": outcomes, "history": trained.history}
-    return save_record(
-        settings, tables, fingerprint=fingerprint(corpus, exam), facts=facts, out=folder
+    mark, own = fingerprint(corpus, exam), unplanned(settings, corpus)
+    saved = save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
+    if settings.save_model:
+        export_model(trained.run.folder / "model", saved)
+    return saved
+
+
+def examine(settings: Settings, model: Model, out: Path | None = None) -> Record:
+    """Record the exam of a model that was made elsewhere."""
+    settings, exam = settings.replace(save_model=False), draw_exam(settings)
+    tables, own = (
+        {"outcomes": evaluate(settings, model, exam)},
+        {"model": plugins.fingerprint(model)},
     )
+    return save_record(settings, tables, fingerprint=exam_digest(exam), facts={}, out=out, own=own)
+
+
+def export_model(checkpoint: Path, run: Record) -> None:
+    """Put a checkpoint in a run's folder, with its tokenizer and its card."""
+    settings = Settings(**run.settings)
+    about = (
+        f"It predicts Calcutec, a language of proofs about {settings.atoms} atoms, and was trained "
+        f"with the setting pronouns={settings.pronouns}. A prompt ends at its query's arrow."
+    )
+    words, example = make_world(settings).vocabulary.words, "x1 x2 x3 -> r1 ; x4 x5 x6 ->"
+    packaging.save(checkpoint, run, words, about, example, pattern=WORD.pattern)
+
+
+def context(settings: Settings) -> int:
+    """The model's window."""
+    return settings.context
 
 
 def load_model(source: Record) -> PreTrainedModel:

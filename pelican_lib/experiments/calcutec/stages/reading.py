@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from transformers import PreTrainedModel
 
 from pelican_lib.calcutec.baselines import credit
 from pelican_lib.calcutec.corpus import Corpus
@@ -13,11 +12,11 @@ from pelican_lib.calcutec.scoring import mark_chain, stop_tokens
 from pelican_lib.calcutec.vocabulary import ARROW, FIRST_PRONOUN, SEMICOLON, Vocabulary
 from pelican_lib.experiments.calcutec.exam import Sheet
 from pelican_lib.experiments.calcutec.settings import Reading
-from pelican_lib.inference.tokens import greedy, log_probabilities
+from pelican_lib.inference.tokens import Model, greedy, log_probabilities
 
 
 def answer(
-    model: PreTrainedModel, sheet: Sheet, reading: Reading = "r1r2", chain_tokens: int = 40
+    model: Model, sheet: Sheet, reading: Reading = "r1r2", chain_tokens: int = 40
 ) -> pd.DataFrame:
     """A row for each prompt: ``correct``, and for chains of thought the rest of their marks."""
     rng, prompts = np.random.default_rng(0), sheet.prompts
@@ -41,7 +40,7 @@ def answer(
     return pd.DataFrame({"correct": correct})
 
 
-def pronoun_odds(model: PreTrainedModel, vocabulary: Vocabulary, prompt: str) -> pd.Series:
+def pronoun_odds(model: Model, vocabulary: Vocabulary, prompt: str) -> pd.Series:
     """The share of each pronoun, among the pronouns, as the next word of any Calcutec text."""
     pronouns = range(FIRST_PRONOUN, vocabulary.first_atom)
     scores = log_probabilities(model, [vocabulary.encode(prompt)], [[-1]], pronouns)[0][0]
@@ -50,7 +49,7 @@ def pronoun_odds(model: PreTrainedModel, vocabulary: Vocabulary, prompt: str) ->
 
 
 def complete(
-    model: PreTrainedModel,
+    model: Model,
     vocabulary: Vocabulary,
     prompt: str,
     verbalizers: Sequence[int] = COMMON,
@@ -61,9 +60,7 @@ def complete(
     return vocabulary.decode(greedy(model, [tokens], max_new_tokens=limit, stop_ids=stops)[0])
 
 
-def surprise_at_consequents(
-    model: PreTrainedModel, vocabulary: Vocabulary, corpus: Corpus
-) -> pd.DataFrame:
+def surprise_at_consequents(model: Model, vocabulary: Vocabulary, corpus: Corpus) -> pd.DataFrame:
     """The loss at each word after an arrow, with its paragraph's number and its kind of word."""
     documents = [np.array(corpus[i]) for i in range(len(corpus))]
     arrows = [np.flatnonzero(document == ARROW) for document in documents]

@@ -6,7 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pelican_lib.experiments.markup.conditions import Condition, fingerprint, own_conditions
+from pelican_lib.experiments.markup.conditions import (
+    Condition,
+    fingerprint,
+    own_conditions,
+    unplanned,
+)
 from pelican_lib.experiments.markup.stages import token_limit
 from pelican_lib.experiments.markup_guided.settings import Settings
 from pelican_lib.experiments.markup_guided.stages.guides import FormGuide, VerifierGuide
@@ -55,9 +60,9 @@ def evaluate(
         "seconds": time.perf_counter() - started[0],
         "cpu_seconds": time.process_time() - started[1],
     }
-    return save_record(
-        settings, {"outcomes": outcomes}, fingerprint=fingerprint(conditions), facts=facts, out=out
-    )
+    own, mark = unplanned(conditions, own_conditions(settings)), fingerprint(conditions)
+    tables = {"outcomes": outcomes}
+    return save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
 
 
 def run(settings: Settings, out: Path | None = None) -> Record:

@@ -1,0 +1,232 @@
+"""What a person types, as each kind of model reads it, and what the model's reply means."""
+
+import itertools
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pelican_lib.arithmetic import corpora
+from pelican_lib.arithmetic.equations import Expression
+from pelican_lib.calcutec import checking
+from pelican_lib.calcutec.checking import Checked
+from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments import catalogue
+from pelican_lib.markup import plain_words, scan_grammar, terse
+from pelican_lib.markup.addition import Addition
+from pelican_lib.markup.scan import Scan
+from pelican_lib.markup.variants import Variant
+from pelican_lib.records import Record
+
+
+class Question(NamedTuple):
+    """The model writes at most ``room`` words, up to one of ``ends``, or picks from ``choices``."""
+
+    prompt: list[str]
+    room: int = 1
+    ends: Sequence[str] = ()
+    choices: Sequence[str] = ()
+
+
+class Language(ABC):
+    """``words`` is the vocabulary, in the order of its token ids."""
+
+    words: Sequence[str]
+
+    @abstractmethod
+    def question(self, text: str) -> Question:
+        """Read an input."""
+
+    @abstractmethod
+    def answer(self, written: list[str]) -> str:
+        """The answer in a completion, or nothing if it has none."""
+
+    @abstractmethod
+    def proof(self, text: str) -> str:
+        """The right completion."""
+
+    def check(self, text: str, written: list[str]) -> list[Checked]:
+        """Each step of a completion beside the right one, up to the first that is wrong."""
+        steps, checked = self.steps(self.proof(text).split()), []
+        for right in steps:
+            found, written = written[: len(right)], written[len(right) :]
+            if found != right:
+                return [*checked, Checked(" ".join(found), "wrong", f"not {' '.join(right)}")]
+            checked.append(Checked(" ".join(found), "rule", ""))
+        return checked
+
+    def steps(self, right: list[str]) -> list[list[str]]:
+        """The right completion in pieces."""
+        return [right]
+
+    def split(self, text: str) -> list[str]:
+        """The words of a text that is in the model's own symbols."""
+        return self.known(text.split())
+
+    def known(self, words: list[str], among: Sequence[str] = ()) -> list[str]:
+        """The words, unless one is strange."""
+        for word in words:
+            if word not in (among or self.words):
+                raise PelicanError(f"{word[:40]!r} is not a word that this model knows.")
+        return words
+
+
+class Calcutec(Language):
+    """Plain demonstrations get a choice among their verbalizers, as in the exam."""
+
+    def __init__(self, record: Record) -> None:
+        settings = catalogue.part("calcutec", "settings").Settings(**record.settings)
+        self.world, self.room = make_world(settings), settings.chain_tokens
+        self.vocabulary = self.world.vocabulary
+        self.words = self.vocabulary.words
+        self.pronouns = self.words[FIRST_PRONOUN : self.vocabulary.first_atom]
+
+    def split(self, text: str) -> list[str]:
+        return [self.words[token] for token in self.vocabulary.encode(text.lower())]
+
+    def question(self, text: str) -> Question:
+        prompt = self.split(text)
+        query = [*itertools.takewhile(lambda word: word not in (",", ";", "."), reversed(prompt))]
+        if not query:
+            raise PelicanError("A prompt ends with its query, such as `x4 x6 x31 ->`.")
+        prompt += [] if "->" in query else ["->"]
+        shown = [word for word in self.pronouns if word in prompt]
+        if shown and "," not in prompt and prompt[-1] == "->":
+            return Question(prompt, choices=shown if len(shown) > 1 else self.pronouns)
+        return Question(prompt, self.room, [*self.pronouns, ";", "."])
+
+    def answer(self, written: list[str]) -> str:
+        return written[-1] if written[-1] in self.pronouns else ""
+
+    def proof(self, text: str) -> str:
+        if not (found := checking.true_proof(self.world, self._tokens(self.question(text).prompt))):
+            raise PelicanError("Nothing that a verbalizer could stand for follows from the query.")
+        proof, word = found
+        return f"{' , '.join(map(str, proof.steps))}, and x{proof.goal} is {self.words[word]}"
+
+    def check(self, text: str, written: list[str]) -> list[Checked]:
+        prompt = self._tokens(self.question(text).prompt)
+        return checking.check_chain(self.world, prompt, self._tokens(written))
+
+    def _tokens(self, words: list[str]) -> list[int]:
+        return [self.vocabulary.ids[word] for word in words]
+
+
+class Arithmetic(Language):
+    """An expression such as ``2 + 3 * 4``."""
+
+    def __init__(self, record: Record) -> None:
+        self.modulus, self.numbers = record.settings["modulus"], record.settings["numbers"]
+        self.words = list(corpora.vocabulary(self.modulus))
+
+    def question(self, text: str) -> Question:
+        words = self.known(re.findall(r"\w+|\S", text.replace("×", "*").rstrip("=? ")))
+        if not re.fullmatch(r"\d+( [+*] \d+)+", " ".join(words)):
+            raise PelicanError(f"{text[:80]!r} is not an expression such as 2 + 3 * 4.")
+        if (count := len(words) // 2 + 1) > self.numbers:
+            raise PelicanError(f"This model takes {self.numbers} numbers at most, not {count}.")
+        return Question([*words, "="])
+
+    def answer(self, written: list[str]) -> str:
+        return written[0] if written[0].isdecimal() else ""
+
+    def proof(self, text: str) -> str:
+        words = self.question(text).prompt[:-1]
+        return str(
+            Expression(tuple(map(int, words[::2])), "".join(words[1::2])).value(self.modulus)
+        )
+
+
+class Terse(Language):
+    """A task in the symbols of ``markup.terse``."""
+
+    def __init__(self, variant: Variant) -> None:
+        self.variant = variant
+
+    @abstractmethod
+    def example(self, text: str) -> terse.Example:
+        """An input with its right completion."""
+
+    def question(self, text: str) -> Question:
+        example = self.example(text)
+        return Question(example.prompt, len(example.completion) + 8, [terse.END, terse.EQUALS])
+
+    def proof(self, text: str) -> str:
+        whole = self.example(text).completion
+        return " ".join(whole[: whole.index(terse.EQUALS) + 1] if terse.EQUALS in whole else whole)
+
+
+class Sums(Terse):
+    """A sum such as ``4758 + 4742``."""
+
+    def __init__(self, record: Record, variant: Variant) -> None:
+        super().__init__(variant)
+        self.most = max(*record.settings["lengths"], record.settings["training_digits"])
+        self.words = terse.sum_symbols(self.most + 1)
+
+    def example(self, text: str) -> terse.Example:
+        problem = Addition().parse(text.rstrip("=? "))
+        if (digits := max(problem.lengths)) > self.most:
+            raise PelicanError(f"This model takes {self.most} digits at most, not {digits}.")
+        return terse.write_sum(problem, self.variant)
+
+    def answer(self, written: list[str]) -> str:
+        return "".join(Addition().strip(terse.output_of(written)))
+
+    def steps(self, right: list[str]) -> list[list[str]]:
+        end, size = right.index(terse.OUTPUT), 6 if self.variant.markup else 4
+        return [*(right[i : min(i + size, end)] for i in range(0, end, size)), right[end:]]
+
+
+class Commands(Terse):
+    """A command such as ``jump around left thrice``."""
+
+    def __init__(self, variant: Variant) -> None:
+        super().__init__(variant)
+        self.words = terse.command_symbols()
+
+    def example(self, text: str) -> terse.Example:
+        spoken = [word for word in self.words if word.islower()]
+        words = self.known(text.lower().rstrip(".! ").split(), spoken)
+        return terse.write_command(scan_grammar.parse_command(" ".join(words)), self.variant)
+
+    def answer(self, written: list[str]) -> str:
+        return " ".join(Scan().strip(terse.output_of(written)))
+
+    def steps(self, right: list[str]) -> list[list[str]]:
+        ends = [i + 1 for i, word in enumerate(right) if word.isdecimal() or i + 1 == len(right)]
+        return [right[start:end] for start, end in itertools.pairwise([0, *ends])]
+
+
+class OwnTask(Language):
+    """An instruction in a researcher's own words. The task's code is never imported for this."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+
+    def question(self, text: str) -> Question:
+        prompt = plain_words.prompt(" ".join(self.split(text)))
+        return Question(prompt, 500, [plain_words.END, plain_words.GO])
+
+    def answer(self, written: list[str]) -> str:
+        return plain_words.output_of(written)
+
+    def proof(self, text: str) -> str:
+        raise PelicanError("Only the task's own code knows the right completion.")
+
+
+def language_of(record: Record, arm: str | None) -> Language:
+    """The language of a run's model."""
+    if record.experiment == "calcutec":
+        return Calcutec(record)
+    if record.experiment == "arithmetic":
+        return Arithmetic(record)
+    if record.experiment != "markup-trained":
+        raise PelicanError(f"A run of {record.experiment!r} has no model to ask.")
+    if record.settings["task"] == "addition":
+        return Sums(record, Variant(str(arm)))
+    if record.settings["task"] == "scan":
+        return Commands(Variant(str(arm)))
+    return OwnTask(record.facts["symbols"])

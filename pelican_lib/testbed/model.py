@@ -1,0 +1,191 @@
+"""A trained model that takes text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from transformers import PreTrainedModel
+
+from pelican_lib import plugins, textfiles
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments import catalogue
+from pelican_lib.inference.engine import window_of
+from pelican_lib.inference.tokens import greedy, log_probabilities
+from pelican_lib.records import Record, model_folder
+from pelican_lib.testbed import inside, shelf
+from pelican_lib.testbed.languages import Question, language_of
+from pelican_lib.training import models
+
+MOST_CHARACTERS = 100_000
+MOST_FILE_BYTES = 10**7
+MOST_LINES = 100_000
+
+
+class Reply(NamedTuple):
+    """``completion`` is all that the model wrote, and ``answer`` what that comes to."""
+
+    input: str
+    answer: str
+    completion: str
+
+
+class Model:
+    """``network`` is the transformers model, and ``record`` the run that trained it.
+
+    The methods that look inside take an input as ``ask`` does, or with ``raw`` the model's own
+    symbols, which may stop anywhere.
+    """
+
+    def __init__(self, network: PreTrainedModel, record: Record, arm: str | None = None) -> None:
+        self.network, self.record, self.arm = network, record, arm
+        self.language = language_of(record, arm)
+        self.words = list(self.language.words)
+        self._ids = {word: token for token, word in enumerate(self.words)}
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model of {self.network.num_parameters():,} weights from {self.record.folder.name}>"
+        )
+
+    def ask(self, text: str) -> Reply:
+        """Let the model answer, always with its likeliest token."""
+        return self._replies([text], [self._question(text)])[0]
+
+    def ask_all(self, texts: Sequence[str], places: Sequence[str] = ()) -> list[Reply]:
+        """All are checked before any is answered. ``places`` name them in a message."""
+        questions = []
+        for number, text in enumerate(texts):
+            try:
+                questions.append(self._question(text))
+            except PelicanError as error:
+                place = places[number] if places else f"Input {number + 1}"
+                raise PelicanError(f"{place}: {error}") from None
+        return self._replies(texts, questions)
+
+    def next_tokens(self, text: str, count: int = 5, *, raw: bool = False) -> pd.Series:
+        """The likeliest next words, with their probabilities."""
+        (scores,) = log_probabilities(self.network, [self.encode(text, raw=raw)], [[-1]])[0]
+        return pd.Series(np.exp(scores), self.words, name="probability").nlargest(count)
+
+    def attention(self, text: str, position: int = -1, *, raw: bool = False) -> pd.DataFrame:
+        """Where the token at a position looks: a row for each head, and a column for each token."""
+        tokens = self.encode(text, raw=raw)
+        if not -len(tokens) <= position < len(tokens):
+            raise PelicanError(f"There is no position {position} among {len(tokens)} tokens.")
+        weights = inside.attention(self.network, tokens)[:, :, position]
+        heads = pd.MultiIndex.from_tuples(np.ndindex(weights.shape[:2]), names=["layer", "head"])
+        return pd.DataFrame(weights.reshape(len(heads), -1), heads, self._columns(tokens))
+
+    def proof(self, text: str) -> str:
+        """The true proof of a Calcutec query, or the right completion of any other input."""
+        self._question(text)
+        return self.language.proof(text)
+
+    def check(self, text: str) -> pd.DataFrame:
+        """The model's own chain, with each step judged as a ``rule``, a ``leap`` or ``wrong``."""
+        return pd.DataFrame(self.language.check(text, self.ask(text).completion.split()))
+
+    def patch(
+        self, source: str, target: str, words: Sequence[str] = (), *, raw: bool = False
+    ) -> pd.DataFrame:
+        """How far each of ``source``'s hidden states moves ``target``'s next word towards its own.
+
+        There is a row for each layer; 0 is no effect, and 1 is the whole. The odds are between two
+        ``words``: by default the two that gain and lose most from ``target`` to ``source``.
+        """
+        given, run = self.encode(source, raw=raw), self.encode(target, raw=raw)
+        if len(given) != len(run):
+            raise PelicanError(
+                f"The prompts must be as long, not {len(given)} and {len(run)} tokens."
+            )
+        if len(words) not in (0, 2):
+            raise PelicanError("Name two words to compare, or none.")
+        after, before = np.exp(log_probabilities(self.network, [given, run], [[-1], [-1]]))
+        chosen = [self._ids[word] for word in self.language.known([*words])]
+        first, second = chosen or [int(np.argmax(after - before)), int(np.argmin(after - before))]
+        effects = inside.patch(self.network, given, run, (first, second))
+        return pd.DataFrame(effects, columns=self._columns(run)).rename_axis("layer")
+
+    def encode(self, text: str, *, raw: bool = False) -> list[int]:
+        """The token ids that the model is given."""
+        words = (
+            self._fits(self.language.split(_typed(text))) if raw else self._question(text).prompt
+        )
+        return [self._ids[word] for word in words]
+
+    def _question(self, text: str) -> Question:
+        question = self.language.question(_typed(text))
+        left = window_of(self.network) + 1 - len(self._fits(question.prompt))
+        return question._replace(room=min(question.room, left))
+
+    def _fits(self, words: list[str]) -> list[str]:
+        if len(words) > (window := window_of(self.network)):
+            raise PelicanError(f"The input has {len(words):,} tokens, and the limit is {window:,}.")
+        return words
+
+    def _replies(self, texts: Sequence[str], questions: list[Question]) -> list[Reply]:
+        alike, written = defaultdict(list), {}
+        for number, (_, room, ends, choices) in enumerate(questions):
+            alike[room, tuple(ends), tuple(choices)].append(number)
+        for (room, ends, choices), numbers in alike.items():
+            prompts = [[self._ids[word] for word in questions[n].prompt] for n in numbers]
+            if ids := [self._ids[word] for word in choices]:
+                scores = log_probabilities(self.network, prompts, [[-1]] * len(prompts), ids)
+                tokens = [[ids[each.argmax()]] for each in scores]
+            else:
+                stops = [self._ids[word] for word in ends]
+                tokens = greedy(self.network, prompts, max_new_tokens=room, stop_ids=stops)
+            written |= {n: [self.words[t] for t in x] for n, x in zip(numbers, tokens, strict=True)}
+        return [
+            Reply(text, self.language.answer(written[number]), " ".join(written[number]))
+            for number, text in enumerate(texts)
+        ]
+
+    def _columns(self, tokens: list[int]) -> pd.MultiIndex:
+        pairs = [(place, self.words[token]) for place, token in enumerate(tokens)]
+        return pd.MultiIndex.from_tuples(pairs, names=["position", "word"])
+
+
+def load(name: str | Path | Record, arm: str | None = None, *, recipe: Any = None) -> Model:
+    """A shipped model by name, or any run's by its folder. ``arm`` picks one of a run's several.
+
+    Nothing that the record names is imported. So a model of your own class needs its ``recipe``.
+    """
+    record, arm = shelf.locate(name.folder if isinstance(name, Record) else name, arm)
+    folder = model_folder(record, arm)
+    if recipe is None:
+        if record.facts.get("own_classes"):
+            raise PelicanError(
+                f"The model in {folder} has code of its own. Open it in Python with "
+                "pelican_lib.load(FOLDER, recipe=YOUR_RECIPE)."
+            )
+        return Model(models.load(folder), record, arm)
+    values = record.settings | {"recipe": plugins.name_of(recipe)}
+    settings: Any = catalogue.settings_for(record.experiment, values)
+    size = len(language_of(record, arm).words)
+    context = catalogue.part(record.experiment, "stages").context(settings)
+    network = models.untrained(settings, size, context, seed=0)
+    models.load_into(network, folder)
+    return Model(network, record, arm)
+
+
+def ask_file(
+    model: Model, path: Path, encoding: str | None = None
+) -> tuple[list[Reply], list[str]]:
+    """The replies to each line that isn't blank, and any note on how the file was read."""
+    text, notes = textfiles.read_text(path, MOST_FILE_BYTES, encoding)
+    lines = {n: line.strip() for n, line in enumerate(text.split("\n"), 1) if line.strip()}
+    if len(lines) > MOST_LINES:
+        raise PelicanError(f"{path} has over {MOST_LINES:,} lines.")
+    return model.ask_all([*lines.values()], [f"{path}, line {n}" for n in lines]), [*notes]
+
+
+def _typed(text: str) -> str:
+    if not text.strip():
+        raise PelicanError("The input is empty.")
+    if len(text) > MOST_CHARACTERS:
+        raise PelicanError(f"The input is too long: the limit is {MOST_CHARACTERS:,} characters.")
+    return text.strip()

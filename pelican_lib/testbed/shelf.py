@@ -1,0 +1,73 @@
+"""The trained models that ship with the book, and how to find any run's."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.records import Record, find_record, load_record, model_folder, recorded
+from pelican_lib.settings import suggestion
+
+
+class Entry(NamedTuple):
+    """A model's record, what it is, and which of the record's arms or variants."""
+
+    record: str
+    description: str
+    arm: str | None = None
+
+
+_SMALL = "Learns Calcutec tasks from a prompt, in the small world of 33 atoms"
+_ADDS = "Adds numbers of up to 14 digits after training on 5"
+ENTRIES = {
+    "calcutec": Entry("calcutec", f"{_SMALL}."),
+    "calcutec-unstable": Entry(
+        "calcutec-unstable", "Its control, which read pronouns that don't keep their meaning."
+    ),
+    "calcutec-paper-world": Entry("calcutec-study", "The same in the paper's world of 100 atoms."),
+    "arithmetic-multi-step": Entry(
+        "arithmetic-paper-0", "Works modulo 16, having read the steps.", "multi-step"
+    ),
+    "arithmetic-single-step": Entry(
+        "arithmetic-paper-0", "Its control, which read results alone.", "single-step"
+    ),
+    "adder": Entry("markup-trained-addition", f"{_ADDS}, with a rationale and markup."),
+    "adder-no-markup": Entry("markup-unmarked-addition", "Its control, with a rationale alone."),
+    "scan": Entry("markup-trained-scan", "Turns a SCAN command into actions, with both aids."),
+    "scan-no-markup": Entry("markup-unmarked-scan", "Its control, with a rationale alone."),
+}
+
+
+def listing() -> list[dict[str, str]]:
+    """The models whose weights are here. ``from_pretrained`` takes each ``folder``."""
+    rows = []
+    for name, entry in ENTRIES.items():
+        record = find_record(entry.record)
+        if record and (folder := model_folder(record, entry.arm)).is_dir():
+            rows.append({"name": name, "folder": str(folder), "description": entry.description})
+    return rows
+
+
+def locate(name: str | Path, arm: str | None = None) -> tuple[Record, str | None]:
+    """The record and the arm that a name, a run's folder or a model's folder in one stands for."""
+    folder, names = Path(name).expanduser(), [row["name"] for row in listing()]
+    if name in names and not (folder / "record.json").is_file():
+        entry = ENTRIES[str(name)]
+        record, arm = recorded(entry.record)[entry.record], arm or entry.arm
+    elif (folder / "record.json").is_file():
+        record = load_record(folder)
+    elif (folder / "config.json").is_file() and (folder.resolve() / "../record.json").is_file():
+        record, arm = load_record(folder.resolve().parent), folder.resolve().name[6:] or None
+    elif (found := recorded().get(str(name))) is not None:
+        record = found
+    else:
+        raise PelicanError(
+            f"{str(name)!r} is neither a model's name nor a run's folder. "
+            f"{suggestion(str(name), names)}"
+        )
+    arms = record.arms
+    if arm is not None and arm not in arms:
+        raise PelicanError(f"{record.folder} has no {arm!r}. {suggestion(arm, arms)}")
+    if not (record.settings.get("save_model", True) and model_folder(record, arm).is_dir()):
+        again = " `--set save_model=true` keeps them." * ("save_model" in record.settings)
+        raise PelicanError(f"The run in {record.folder} kept no weights.{again}")
+    return record, arm or next(iter(arms), None)
