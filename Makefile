@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 PUBLISH := $(BIN)/python -m pelican_lib.publishing
 TORCH := $(shell grep '^torch==' requirements.txt)
 
-.PHONY: book test proofread notebooks wheel
+.PHONY: book test scripts proofread notebooks wheel
 
 # Execute the chapters, and render the book in _build/html.
 book: .venv/has-book
@@ -20,6 +20,11 @@ test: .venv/has-test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 	$(PUBLISH) build --profile smoke --out _build/smoke
 	$(PUBLISH) proofread _build/smoke/html
+
+# Lint the playgrounds' JavaScript, and check its types. Only this needs Node.js.
+scripts:
+	npm ci --silent --no-audit --no-fund
+	npm run --silent check
 
 # Open every page of the rendered book in Chromium, and report what a reader would trip on.
 proofread: .venv/has-test

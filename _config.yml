@@ -36,7 +36,8 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints_format: short
     html_context: {default_mode: auto}  # the theme logs an error without one
-    html_css_files: [book.css]
+    html_css_files: [book.css, playground/playground.css]
+    html_js_files: [playground/playground.js]
     html_domain_indices: false
     html_static_path: [book/_static]
     html_theme_options: {navbar_persistent: []}  # or there are two search boxes

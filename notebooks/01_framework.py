@@ -104,19 +104,21 @@ print(*known.stories())
 #
 # To strike out a story, we must be able to tell when two statements clash.
 #
-# :::{prf:assumption} 3.1, no ambiguity
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (3.1, no ambiguity).**
 #
 # For any two sentences, people can tell whether the first *entails* the second, *contradicts* it, or is *neutral* about it.
-# :::
+#
+# <!-- end -->
 #
 # The paper later says how a finite store of knowledge could settle all those judgements. We bring that forward, since it tells us how to build an example.
 #
-# :::{prf:assumption} 5.1, meaning representation
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (5.1, meaning representation).**
 #
 # There are a finite set $\Sigma$ of *atoms*, a *knowledge base* of rules about them, and a *parser* $f$ that turns each sentence into a formula over $\Sigma$. Two sentences are related, as people judge them, exactly as their formulas are under the rules.
-# :::
+#
+# <!-- end -->
 #
 # Our language is for restaurant reviews. Its parser is a dictionary. A review gives three clues, one each about the soup, the light and the crowd, so there are eight reviews.
 
@@ -147,17 +149,19 @@ for first, second in [
 # %% [markdown]
 # ## Text that doesn't contradict itself
 #
-# :::{prf:assumption} 3.2, consistency
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (3.2, consistency).**
 #
 # A paragraph whose sentences contradict one another has probability 0.
-# :::
 #
-# :::{prf:definition} 3.5, perfect language model
-# :nonumber:
+# <!-- end -->
+#
+# <!-- definition -->
+# **Definition (3.5, perfect language model).**
 #
 # A model is *perfect* if it only ever writes text that meets the framework's assumptions (3.1 to 3.4).
-# :::
+#
+# <!-- end -->
 #
 # For our language, both fit in a few lines.
 
@@ -188,23 +192,28 @@ print("together:", extended.consistent([a, b, c]))
 # %% [markdown]
 # ## Following instructions
 #
-# :::{prf:definition} a task, from section 3.2
-# :nonumber:
+# <!-- definition -->
+# **Definition (a task, from section 3.2).**
 #
 # A task gives each input $x$ a set $Y$ of acceptable outputs. An *instruction* for it is a text $u$ such that $u \wedge x \wedge y$ is consistent exactly when $y \in Y$. For classification, $u$ describes each class.
-# :::
+#
+# <!-- end -->
 #
 # This covers tasks that have right answers. It leaves out matters of taste.
 #
-# :::{prf:proposition} a perfect model follows instructions
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (a perfect model follows instructions).**
 #
 # Prompted with $u$ and $x$, a perfect model writes an output in $Y$.
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # Whatever $y$ it writes, the paragraph $u, x, y$ is consistent, by Assumption 3.2. By the definition of $u$, that puts $y$ in $Y$.
-# :::
+#
+# <!-- end -->
 #
 # Here is an instruction that our language has never held. We give its formula, and ask which answers may follow each review.
 
@@ -251,18 +260,19 @@ assert shipped["accuracy (%)"].iloc[1:].between(50, 51).all()
 # %% [markdown]
 # The perfect model is always right. Without the instruction, the knowledge base or the three-way check, it is little better than the coin. The two tasks that survive are "always say yes" and "always say no".
 #
-# This shows that the program exists. Whether a network *learns* it from text is a matter for experiment, which [in-context learning](05_in_context.ipynb) and [arithmetic](07_arithmetic.ipynb) take up.
+# This shows that the program exists. Whether a network *learns* it from text is a matter for experiment, which <a data-page="05_in_context.ipynb">in-context learning</a> and <a data-page="07_arithmetic.ipynb">arithmetic</a> take up.
 
 # %% [markdown]
 # ## Words that change their meaning
 #
 # A prompt of examples has no instruction. Something else must rule out the wrong label, and the paper finds it in words like "she".
 #
-# :::{prf:assumption} 3.3, expression-meaning association
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (3.3, expression-meaning association).**
 #
 # There is a set $\Gamma$ of words whose meanings vary. Each document ties some $r \in \Gamma$ to a set of sentences $Z_r$, drawn from a prior $P(Z_r)$, and keeps that tie throughout. Putting $r$ in place of any sentence of $Z_r$ leaves the document consistent.
-# :::
+#
+# <!-- end -->
 #
 # We let the word mean "at least one of the sentences in $Z_r$ is true". That says no more than any one of them did, so the swap can't create a contradiction. The word still says *something*, so it can be contradicted.
 
@@ -278,11 +288,12 @@ for paragraph in [
 # %% [markdown]
 # Words differ in how free they are. "She" can be almost anyone, so its prior is flat. "Good" varies too, but its prior leans hard one way. A word that stands for a class in a prompt is called a *verbalizer*.
 #
-# :::{prf:assumption} 3.4, documents
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (3.4, documents).**
 #
 # A document is a run of paragraphs that use words of $\Gamma$, with a delimiter $d$ between them.
-# :::
+#
+# <!-- end -->
 #
 # Now we can write documents. In each, "foo" takes one of six meanings (liked, disliked, evening, daytime, busy or quiet) and "bar" takes the opposite. Then each paragraph draws a review, and ends with a word that is consistent with it. The delimiter is a blank line.
 
@@ -328,18 +339,19 @@ page.show_table(beliefs, digits=2)
 # %% [markdown]
 # The fourth review is new, and the reader is certain of its label. No weights changed. The reader only predicted the next word.
 #
-# Now multiply along the last row: $\frac12 \cdot \frac23 \cdot \frac12 \cdot 1 = \frac16$. That is exactly the prior of the true meaning. It is no accident. Over a whole prompt, the reader's surprise adds up to its surprise at the meaning, and then stops growing. [The next chapter](02_bound.ipynb) proves this, and finds what else enters the sum in a less tidy world.
+# Now multiply along the last row: $\frac12 \cdot \frac23 \cdot \frac12 \cdot 1 = \frac16$. That is exactly the prior of the true meaning. It is no accident. Over a whole prompt, the reader's surprise adds up to its surprise at the meaning, and then stops growing. <a data-page="02_bound.ipynb">The next chapter</a> proves this, and finds what else enters the sum in a less tidy world.
 
 # %% [markdown]
 # ## Reasoning, with steps left out
 #
 # In real text the way from the facts to a verdict is often a chain of steps, and writers skip the ones that they find obvious.
 #
-# :::{prf:assumption} 6.1, dropped steps
-# :nonumber:
+# <!-- assumption -->
+# **Assumption (6.1, dropped steps).**
 #
 # In some documents, a paragraph is the steps of a proof, with some of them dropped at random.
-# :::
+#
+# <!-- end -->
 #
 # This writer starts from a storm and an order for soup, applies rules at random until it concludes that the soup is cold, and drops each step half of the time. It may stray into side issues on the way.
 
@@ -361,7 +373,7 @@ page.say(f"The chance that no step is shown is {writer.direct_probability('cold 
 #
 # We built a language that meets five of the assumptions, and a writer that meets the sixth. In that language, a model that only avoids contradictions does all 256 tasks. A model that also has the right odds learnt "foo" and "bar" from three examples. Two readings were needed. Consistency must hold of the whole paragraph, and "perfect" alone says nothing about odds.
 #
-# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. [Calcutec](03_language.ipynb) is a larger language built on the same assumptions, and [the controls](06_controls.ipynb) break consistency and association in turn, to see what a network then fails to learn.
+# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. <a data-page="03_language.ipynb">Calcutec</a> is a larger language built on the same assumptions, and <a data-page="06_controls.ipynb">the controls</a> break consistency and association in turn, to see what a network then fails to learn.
 
 # %% [markdown]
 # ## Exercises

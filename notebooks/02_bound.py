@@ -85,7 +85,7 @@ def compare(left, *parts):
 # %% [markdown]
 # ## The setting
 #
-# [The last chapter](01_framework.ipynb) ended with a model of documents. A document draws a latent $z$, which fixes what its words mean, and then writes examples.
+# <a data-page="01_framework.ipynb">The last chapter</a> ended with a model of documents. A document draws a latent $z$, which fixes what its words mean, and then writes examples.
 #
 # | Symbol | Meaning |
 # |---|---|
@@ -150,8 +150,8 @@ page.show_table(np.exp(pd.concat({"the reader": plain, "told z*": told}, axis=1)
 # %% [markdown]
 # ## The theorem, line by line
 #
-# :::{prf:theorem} 4.1, average in-context likelihood
-# :nonumber:
+# <!-- theorem -->
+# **Theorem (4.1, average in-context likelihood).**
 #
 # Let $P(z^*) > 0$, and let $S_T$ be any prompt that $z^*$ could write. Then
 #
@@ -160,7 +160,8 @@ page.show_table(np.exp(pd.concat({"the reader": plain, "told z*": told}, axis=1)
 # where the three terms are
 #
 # $$\begin{aligned} A &= \log P(z^*) && \text{the prior term,} \\ B &= \sum_{t=1}^T \log P(r_t, d \mid x_t, z^*, S_{t-1}) && \text{the label term,} \\ C &= \sum_{t=1}^T \log \frac{P(x_t \mid z^*, S_{t-1})}{P(x_t \mid S_{t-1})} && \text{the input term.} \end{aligned}$$
-# :::
+#
+# <!-- end -->
 #
 # This is the paper's Eq. 1, where they are the first, second and third terms. $A$ and $B$ are never positive, so both are costs. The paper's sum on the left starts at $t = 0$, which we take for a slip of the pen.
 #
@@ -224,9 +225,12 @@ compare(L, A, B, C, posterior_gap, delimiter_gap)
 compare(L / len(prompt), (A + B + C) / len(prompt))
 
 # %% [markdown]
-# :::{prf:proof}
+# <!-- proof -->
+# **Proof.**
+#
 # Steps 1 and 2 write $\log P(S_T)$ with $L$ in it. Steps 3 and 4 write it with $z^*$ in it. Step 5 equates them, and step 6 drops two terms that are at least 0. We used only the chain rule and Bayes' rule, so the examples need not be independent, nor typical.
-# :::
+#
+# <!-- end -->
 #
 # The paper's appendix B takes the inequality earlier, by keeping one term of the sum over $z$. That throws away our posterior gap. We keep step 5, *the identity*, because it says exactly where the bound is loose.
 #
@@ -261,8 +265,8 @@ page.show_origin(record)
 #
 # On one prompt, $C$ can have either sign. On average it helps, so long as the inputs are the kind that $z^*$ writes.
 #
-# :::{prf:corollary} 4.2, expected in-context loss
-# :nonumber:
+# <!-- corollary -->
+# **Corollary (4.2, expected in-context loss).**
 #
 # Suppose that, given $z^*$,
 #
@@ -272,11 +276,14 @@ page.show_origin(record)
 # If the prompt's inputs are drawn from $P(x \mid z^*)$, then
 #
 # $$\mathbb{E}\left[-\frac1T \sum_{t=1}^T \log P(r_t \mid x_t, S_{t-1})\right] \le \frac{-\log P(z^*)}{T}.$$
-# :::
+#
+# <!-- end -->
 #
 # This is the paper's Eq. 2. The paper draws condition 2 from Assumption 3.2 and a constraint on decoding. We state it as a condition, for a reason that the first caveat below will show.
 #
-# :::{prf:proof}
+# <!-- proof -->
+# **Proof.**
+#
 # Condition 2 makes $B = 0$. So by the theorem it is enough to show that $\mathbb{E}[C] \ge 0$. Fix a history $S_{t-1}$. By condition 1, the next input has the law $P(x \mid z^*)$, whatever the history. Averaging over that input gives a Kullback-Leibler divergence:
 #
 # $$\sum_x P(x \mid z^*) \log \frac{P(x \mid z^*)}{P(x \mid S_{t-1})} = \mathrm{KL}\big(P(x \mid z^*) \,\|\, P(x \mid S_{t-1})\big) \ge 0.$$
@@ -284,7 +291,8 @@ page.show_origin(record)
 # A divergence is never negative, since $\log u \ge 1 - 1/u$. Now average over the histories, and add over $t$:
 #
 # $$\mathbb{E}[C] = \sum_{t=1}^T \mathbb{E}\Big[\mathrm{KL}\big(P(x \mid z^*) \,\|\, P(x \mid S_{t-1})\big)\Big] \ge 0.$$
-# :::
+#
+# <!-- end -->
 #
 # Our toy world breaks condition 2, so we take another. Its target is sure of its labels, and favours the input `a`.
 
@@ -376,7 +384,7 @@ shipped = results.final_losses(record["priors"])
 assert [round(loss.value, 1) for loss in shipped.values()] == [0.1, 3.4, 9.2]
 
 # %% [markdown]
-# Here the bound is tight. Each total loss climbs to $-\log P(z^*)$ and stops: $0.1$, $3.4$ and $9.2$ nats with the default priors. The flipped verbalizer starts *below* chance, since the reader trusts the usual sense of "bad". But the price is only logarithmic. A meaning 9,000 times rarer costs 9 nats more, and is then learnt just as well. [Pronouns](08_pronouns.ipynb) tests the choice of verbalizer on a real model.
+# Here the bound is tight. Each total loss climbs to $-\log P(z^*)$ and stops: $0.1$, $3.4$ and $9.2$ nats with the default priors. The flipped verbalizer starts *below* chance, since the reader trusts the usual sense of "bad". But the price is only logarithmic. A meaning 9,000 times rarer costs 9 nats more, and is then learnt just as well. <a data-page="08_pronouns.ipynb">Pronouns</a> tests the choice of verbalizer on a real model.
 
 # %% [markdown]
 # ## Five places that need care
@@ -400,15 +408,19 @@ page.show_table(figures.inequality_table(rows), digits=3)
 #
 # Appendix D appeals to a constraint $K$ on decoding. The second row shows that it isn't enough to impose it on the answer alone. *Everything* must be conditioned on $K$, the history and the prior included.
 #
-# :::{prf:proposition} the second term, repaired
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (the second term, repaired).**
 #
 # $B = 0$ exactly when $z^*$ makes each label and delimiter certain. Otherwise, let $K$ be the event that each of the $T$ inputs is followed by a verbalizer and $d$. If $z^*$ allows one verbalizer for each input, the theorem holds for $P(\cdot \mid K)$ with no second term, and with $\log P(z^* \mid K)$ as its first.
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # $B$ is a sum of logarithms of probabilities, so it is 0 only if each probability is 1. The theorem holds for any distribution, so it holds for $P(\cdot \mid K)$. Given $K$ and $z^*$, label and delimiter are certain.
-# :::
+#
+# <!-- end -->
 #
 # The last row of the table shows that the cost has only moved. The format is strong evidence against this target, so $P(z^* \mid K)$ shrinks with every example.
 #
@@ -423,17 +435,21 @@ page.show_table(figures.inequality_table(rows), digits=3)
 # %% [markdown]
 # Every label is right, yet each `b` favours the rival nine to one, and its label favours the target only two to one. The reader never learns. Matched inputs can give this same prompt, though very rarely, so even then $C \ge 0$ holds only on average.
 #
-# :::{prf:proposition} the corollary, for any inputs
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (the corollary, for any inputs).**
 #
 # Keep conditions 1 and 2, and draw the inputs independently from $D$. Then $\mathbb{E}[C] / T \ge -\mathrm{KL}(D \,\|\, P(x \mid z^*))$, and so the expected average loss is at most
 #
 # $$\frac{-\log P(z^*)}{T} + \mathrm{KL}\big(D \,\|\, P(x \mid z^*)\big).$$
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # Fix a history. Multiply and divide the ratio in $C$ by $D(x)$. Its mean over $x$ is then $\mathrm{KL}(D \,\|\, P(x \mid S_{t-1})) - \mathrm{KL}(D \,\|\, P(x \mid z^*))$, and the first of these is at least 0.
-# :::
+#
+# <!-- end -->
 #
 # The new cost doesn't shrink with $T$. More examples can't be relied on to cure a shift in the inputs.
 #
@@ -455,29 +471,37 @@ page.show_table(figures.inequality_table(caveats.accuracy_trend(stubborn, 20)), 
 # %% [markdown]
 # Accuracy is a step, which no choice of $c$ fits. The theorem does say something about it, though.
 #
-# :::{prf:proposition} a bound on mistakes
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (a bound on mistakes).**
 #
 # Under the corollary's conditions, a reader that answers with its likeliest label makes at most $\log_2 (1 / P(z^*))$ mistakes in expectation, however long the prompt.
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # At a mistake, another label is at least as likely as the right one. So the right one has probability at most $1/2$, and costs at least $\log 2$. All the losses together come to at most $-\log P(z^*)$ in expectation. Divide.
-# :::
+#
+# <!-- end -->
 #
 # ### 4. Generation, and what the history is
 #
 # A translation has many right outputs. The paper extends the theorem to such tasks by letting a separator $\xi$, such as "in French is", carry the meaning that the verbalizers carried.
 #
-# :::{prf:theorem} C.1, average in-context loss for generation
-# :nonumber:
+# <!-- theorem -->
+# **Theorem (C.1, average in-context loss for generation).**
 #
 # Let $R_t$ be the set of right outputs for $x_t$, and let $z^*$ allow no others. Let $S_t$ be the *event* that the inputs were $x_1, \dots, x_t$ and every output was right. Then Theorem 4.1 holds with $R_t$ in place of $r_t$, and $x_t, \xi$ in place of $x_t$. This is the paper's Eq. 4.
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # Count $\xi$ as part of the input, and merge all the right outputs into one label. That gives a world to which Theorem 4.1 applies.
-# :::
+#
+# <!-- end -->
 #
 # This is correct as printed. The caveat is that a real model never sees that event. It sees particular outputs, and they can mislead it. Here `u` and `v` are both right, and the prompt shows `v` twenty times.
 
@@ -490,31 +514,39 @@ page.show_table(figures.inequality_table(rows), digits=3)
 # %% [markdown]
 # Right answers in an odd style point to a rival who is wrong half of the time.
 #
-# :::{prf:proposition} generation, for a concrete prompt
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (generation, for a concrete prompt).**
 #
 # If $S_t$ holds the outputs $r_1, \dots, r_t$ that were shown, then $\sum_t \log P(R_t \mid x_t, \xi, S_{t-1}) \ge A + B + C$, where $B$ scores those outputs $r_t$, and not the sets $R_t$.
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # $R_t$ contains $r_t$, so it is at least as likely. Apply Theorem 4.1 to the $r_t$.
-# :::
+#
+# <!-- end -->
 #
 # ### 5. Description length
 #
 # When $B$ is not 0, how large is it? Section 6 ties it to the number $\ell$ of reasoning steps that the prompt leaves out. The idea is right, but logarithms have gone astray in print. Eq. 3 puts a ceiling $c\,\ell$ on a probability, where it should be on minus its logarithm. Its derivation in appendix E ends with $\log P \ge p_{\min} \log \ell + p_{\text{drop}} \log \ell$, which would make $P$ exceed 1 for any $\ell \ge 2$.
 #
-# :::{prf:proposition} Eq. 3, repaired
-# :nonumber:
+# <!-- proposition -->
+# **Proposition (Eq. 3, repaired).**
 #
 # Suppose that the writer takes each step of a proof with probability at least $p_{\min}$, and drops each step independently with probability $p_{\text{drop}}$. If the shortest proof of $r$ from $x$ has $\ell(x)$ steps, then
 #
 # $$-\log P(r \mid x, z^*) \le c\,\ell(x), \qquad c = -\log (p_{\min}\, p_{\text{drop}}).$$
-# :::
 #
-# :::{prf:proof}
+# <!-- end -->
+#
+# <!-- proof -->
+# **Proof.**
+#
 # The label follows the input at once if the writer takes some proof and drops all its steps. Keep only the shortest proof. It is taken with probability at least $p_{\min}^{\ell}$, and wholly dropped with probability $p_{\text{drop}}^{\ell}$. Multiply, and take logarithms.
-# :::
+#
+# <!-- end -->
 #
 # We check it on the last chapter's writer, now dropping a quarter of its steps. The exact probability is a sum over every order in which the rules could be applied.
 
@@ -535,11 +567,11 @@ assert list(shipped.loc[1, ["left", "right"]].astype(float).round(3)) == [0.692,
 # %% [markdown]
 # ## The bound beside a trained network
 #
-# So far every reader has been ideal. The next chapters train a small network on [Calcutec](03_language.ipynb), a language of logical proofs. We borrow it here, since in that language the ideal reader can still be computed.
+# So far every reader has been ideal. The next chapters train a small network on <a data-page="03_language.ipynb">Calcutec</a>, a language of logical proofs. We borrow it here, since in that language the ideal reader can still be computed.
 #
 # A Calcutec task has two classes. Each class is a pair of propositions, and an input belongs to it if the rules prove one of the pair. An example is an input, an arrow and a pronoun. The reader knows the rules, and weighs every task that the corpus can give its pronouns, with equal priors. We draw the examples independently, and a task's labels are certain, so $B = 0$.
 #
-# We use only tasks of that kind. A class that the corpus never names has $P(z^*) = 0$. The bound is then infinite and says nothing, although [the network does learn such tasks](05_in_context.ipynb).
+# We use only tasks of that kind. A class that the corpus never names has $P(z^*) = 0$. The bound is then infinite and says nothing, although <a data-page="05_in_context.ipynb">the network does learn such tasks</a>.
 
 # %%
 calcutec = {"recorded": record["calcutec"]}

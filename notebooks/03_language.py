@@ -12,7 +12,7 @@
 # %% [markdown]
 # # The Calcutec language
 #
-# **The question.** The [framework](01_framework.ipynb) says that in-context learning needs little from a text: paragraphs that don't contradict themselves, and words like *she* that mean one thing in this document and another in the next. English has these and a thousand other properties. Can we build a language that has almost nothing else?
+# **The question.** The <a data-page="01_framework.ipynb">framework</a> says that in-context learning needs little from a text: paragraphs that don't contradict themselves, and words like *she* that mean one thing in this document and another in the next. English has these and a thousand other properties. Can we build a language that has almost nothing else?
 #
 # **The answer.** Yes. Chiang and Yogatama call it Calcutec. Its sentences are steps of a proof, and its pronouns stand for atoms that the reader must work out. In this chapter we build it, one piece at a time. No model is trained yet.
 
@@ -159,7 +159,7 @@ page.say(
 )
 
 # %% [markdown]
-# `pelican calcutec generate --out corpus.jsonl` writes the paper's 60,000 documents. [The chapter on speed](11_speed.ipynb) times it. Here are the lengths in that whole corpus, as in the paper's Figure 3.
+# `pelican calcutec generate --out corpus.jsonl` writes the paper's 60,000 documents. <a data-page="11_speed.ipynb">The chapter on speed</a> times it. Here are the lengths in that whole corpus, as in the paper's Figure 3.
 
 # %%
 survey = records.find_record("calcutec-corpus")
@@ -254,7 +254,7 @@ for kind in ("single", "double", "triple"):
 #
 # Calcutec has the two properties that the framework asks for, and we can write as much of it as we like. Its tests have a floor that lies above chance, so every accuracy in the next chapters stands beside the overlap rule.
 #
-# We can't say that our corpus is the authors' own. They published no code, and their description leaves some choices open. [Our readings are listed](../book/departures.md). Next we [train a model](04_training.ipynb).
+# We can't say that our corpus is the authors' own. They published no code, and their description leaves some choices open. <a data-page="../book/departures.md">Our readings are listed</a>. Next we <a data-page="04_training.ipynb">train a model</a>.
 #
 # ## Exercises
 #

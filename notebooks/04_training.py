@@ -13,7 +13,7 @@
 # %% [markdown]
 # # Training on Calcutec
 #
-# **The question.** We have [a language](03_language.ipynb) with consistent paragraphs and pronouns. If a model does nothing but predict its next word, does it come to learn from examples?
+# **The question.** We have <a data-page="03_language.ipynb">a language</a> with consistent paragraphs and pronouns. If a model does nothing but predict its next word, does it come to learn from examples?
 #
 # **The answer.** Yes, and we can watch it happen. A model of 0.2 million weights starts at chance on prompts that it is never trained on. Within a quarter of an hour on one CPU core, it gets about four in five of them right.
 
@@ -99,7 +99,7 @@ page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
 # %% [markdown]
 # ## Training
 #
-# The model is a small transformer, and its loss is the ordinary one: the surprise at each next token. We use a faster recipe than the paper's GPT-2. In half of its layers a token sees only the last few tokens, which is enough to read a step. In the others it sees the whole document, but not where anything stands, so it must look things up by their content. [The chapter on speed](11_speed.ipynb) has more on the recipe.
+# The model is a small transformer, and its loss is the ordinary one: the surprise at each next token. We use a faster recipe than the paper's GPT-2. In half of its layers a token sees only the last few tokens, which is enough to read a step. In the others it sees the whole document, but not where anything stands, so it must look things up by their content. <a data-page="11_speed.ipynb">The chapter on speed</a> has more on the recipe.
 #
 # Now and then we stop and give the model two kinds of validation prompt: 16 plain demonstrations, and 4 chains of thought. It never learns from these.
 
@@ -205,7 +205,7 @@ page.show_figure(
 page.show_origin(large)
 
 # %% [markdown]
-# Here the ability comes slowly. Chains of thought need about 9 million tokens to stay above 65%, where the small world needs one million. They keep climbing for the whole run, and end above 90%: higher than in the small world. Plain prompts level off early, at about 65%. [The next chapter](05_in_context.ipynb) tests this model beside the paper's.
+# Here the ability comes slowly. Chains of thought need about 9 million tokens to stay above 65%, where the small world needs one million. They keep climbing for the whole run, and end above 90%: higher than in the small world. Plain prompts level off early, at about 65%. <a data-page="05_in_context.ipynb">The next chapter</a> tests this model beside the paper's.
 #
 # The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
 
@@ -223,7 +223,7 @@ assert large.settings["width"] == 2 * shipped.settings["width"]
 #
 # Predicting Calcutec is enough to make a small model answer few-shot prompts, and in ordinary documents it learns what the pronouns mean as it reads. In the paper's world the ability comes too, but more slowly.
 #
-# We haven't shown yet that a model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: [the tests](05_in_context.ipynb) and [the controls](06_controls.ipynb).
+# We haven't shown yet that a model does better than a trick, or that the pronouns are the cause. Those are the next two chapters: <a data-page="05_in_context.ipynb">the tests</a> and <a data-page="06_controls.ipynb">the controls</a>.
 #
 # ## Exercises
 #

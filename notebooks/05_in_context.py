@@ -13,7 +13,7 @@
 # %% [markdown]
 # # In-context learning and chain of thought
 #
-# **The question.** [Our model](04_training.ipynb) answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
+# **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
 # **The answer.** It does more. With 16 plain demonstrations it scores 74%, where the rule scores 60%. Chains of thought raise it to 82%. It copes with rare verbalizers, and with classes that no pronoun has ever meant. But its lead vanishes on inputs unlike any that it has read. In the paper's own, larger world, a chain of thought scores 91%, as in the paper, and keeps a lead on new inputs. Plain prompts there do little better than the rule.
 
@@ -133,7 +133,7 @@ page.say(
 # %% [markdown]
 # ## The live model
 #
-# Now we test the model of [the last chapter](04_training.ipynb). If that chapter ran here with the same parameters, its model is reused. If not, it is trained now.
+# Now we test the model of <a data-page="04_training.ipynb">the last chapter</a>. If that chapter ran here with the same parameters, its model is reused. If not, it is trained now.
 
 # %%
 corpus = stages.make_corpus(settings)
@@ -389,7 +389,7 @@ assert round(study.runs("64-atoms")[0].facts["parameters"], -5) == 200_000
 # %% [markdown]
 # ## In the paper's world
 #
-# So far the worlds have been ours. Now we test [the model that we trained in the paper's](04_training.ipynb), with its 100 atoms and its deep proofs. This is one training seed, so the intervals cover only the draw of the tasks.
+# So far the worlds have been ours. Now we test <a data-page="04_training.ipynb">the model that we trained in the paper's</a>, with its 100 atoms and its deep proofs. This is one training seed, so the intervals cover only the draw of the tasks.
 
 # %%
 large = study.table("paper-world")
@@ -448,7 +448,7 @@ assert (round(facts["distinct_proofs"], -3), round(facts["parameters"], -5)) == 
 #
 # A model that only predicts Calcutec learns tasks in context. In the small world it gets past overlap with plain prompts, with rare verbalizers and with new classes. In the paper's world its chains of thought match the paper's Table 1, and carry over to new premises.
 #
-# Our controls add a caution. In the paper's world, plain prompts do little better than counting shared atoms, for our model and in the paper's Table 1 alike. And we did not match its chains of thought on balanced proofs. That model of ours is about 60 times smaller than the paper's GPT-2 at its default width, so this may be a limit of scale. Next we ask [what in the corpus causes the ability](06_controls.ipynb).
+# Our controls add a caution. In the paper's world, plain prompts do little better than counting shared atoms, for our model and in the paper's Table 1 alike. And we did not match its chains of thought on balanced proofs. That model of ours is about 60 times smaller than the paper's GPT-2 at its default width, so this may be a limit of scale. Next we ask <a data-page="06_controls.ipynb">what in the corpus causes the ability</a>.
 #
 # ## Exercises
 #

@@ -13,7 +13,7 @@
 # %% [markdown]
 # # Controls and ablations
 #
-# **The question.** A model that is trained on Calcutec [learns in context](05_in_context.ipynb). The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
+# **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
 # **The answer.** No. With the ordinary corpus, models score 74% from 16 demonstrations. Take the pronouns out, and they stay at chance. Keep them, but let their meanings change from one paragraph to the next, and they do no better. Nor do they if half the paragraphs break the rules. We trained three seeds on each corpus, and no spoilt one reaches even the overlap rule.
 
@@ -354,7 +354,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not, except perhaps on longer inputs. Two seeds are too few to settle any of these. [The ledger](../book/ledger.md) gives each a verdict.
+# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not, except perhaps on longer inputs. Two seeds are too few to settle any of these. <a data-page="../book/ledger.md">The ledger</a> gives each a verdict.
 #
 # ## Exercises
 #

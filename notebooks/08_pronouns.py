@@ -17,7 +17,7 @@
 #
 # **The answer.** Hardly, for our smallest model: GPT-2 scores 51.5% with pronouns and 49.9% with *foo* and *bar*. A stronger one, SmolLM2-360M, does learn, and is 8 points better with the paper's pronoun scheme than with its foo/bar scheme. But the two schemes also differ in their template, and our evidence points to the template: in it, names and rare words do as well as pronouns. We have not run the paper's own, larger model.
 #
-# A *verbalizer* is the word that stands for a class in a prompt. In [the framework](01_framework.ipynb), a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
+# A *verbalizer* is the word that stands for a class in a prompt. In <a data-page="01_framework.ipynb">the framework</a>, a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -334,7 +334,7 @@ assert ends == [50, 66, 82, 86] and ranks("pronoun", condition="shuffled").value
 # pelican classify --train train.csv --test test.xlsx --limit 200
 # ```
 #
-# [The reference](../book/reference/verbalizers.md) lists the formats and limits, and says what happens to a row that can't be used.
+# <a data-page="../book/reference/verbalizers.md">The reference</a> lists the formats and limits, and says what happens to a row that can't be used.
 #
 # ## What we found
 #

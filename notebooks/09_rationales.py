@@ -154,7 +154,7 @@ assert sums[sums["length"] == 14]["correct"].agg(["sum", "size"]).tolist() == [1
 #
 # ## Prompting an open model
 #
-# Now we prompt a model ourselves. By default it is a very small one, with a few problems, so that you can watch the method run. Set `model`, or `server` and `model`, with `profile = "full"`, and this section gives Table 1 and Figure 3 for a model of yours. [The reference](../book/reference/markup.md) has examples.
+# Now we prompt a model ourselves. By default it is a very small one, with a few problems, so that you can watch the method run. Set `model`, or `server` and `model`, with `profile = "full"`, and this section gives Table 1 and Figure 3 for a model of yours. <a data-page="../book/reference/markup.md">The reference</a> has examples.
 
 # %%
 planned = page.if_available(lambda: conditions.plan(settings))
@@ -324,7 +324,7 @@ assert failed.str.contains(r" 12 .*>").mean() > 0.9 and failed.str.contains(r" 9
 #
 # The authors' own completions support their claim, and agree with all their numbers but one. A tiny trained adder shows the same thing independently: a rationale teaches the method, and markup carries it to new lengths, once the model knows all the letters. On SCAN, markup alone does that, but only for phrases that the model has met.
 #
-# We have not reproduced the prompting result with a model that anyone can run: up to 1.7 billion weights, ours can't follow the method. Nor have we run the paper's fine-tuned T5. [The next chapter](10_verifying.ipynb) looks at how the completions go wrong.
+# We have not reproduced the prompting result with a model that anyone can run: up to 1.7 billion weights, ours can't follow the method. Nor have we run the paper's fine-tuned T5. <a data-page="10_verifying.ipynb">The next chapter</a> looks at how the completions go wrong.
 #
 # ## Exercises
 #

@@ -13,7 +13,7 @@
 # %% [markdown]
 # # Verifying rationales
 #
-# **The question.** When a model with [a rationale and markup](09_rationales.ipynb) gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
+# **The question.** When a model with <a data-page="09_rationales.ipynb">a rationale and markup</a> gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
 #
 # **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes. With a small model that mends some steps, and almost no answers.
 

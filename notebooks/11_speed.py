@@ -75,7 +75,7 @@ page.show_figure(
 # %% [markdown]
 # The peer never arrives, so 5 is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
 #
-# A step costs both sides about the same. The gain is in what a step teaches, and comes from [the recipe](../book/reference/training.md#the-two-recipes): layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
+# A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#the-two-recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
 #
 # How much is left to gain in a step? We count the arithmetic that the model's matrix products need, and set it against the rate at which the same core multiplies two large matrices.
 
@@ -177,7 +177,7 @@ assert generation["methods"]["same_completions"].tolist() == [32, 32, 32, 25]
 # %% [markdown]
 # ## Writing the corpus
 #
-# The row `corpus` has no outside peer, since nobody has published a Calcutec generator. It sets `pelican calcutec generate` against [the plain Python that we showed](03_language.ipynb). That is timed on its first documents, and scaled up.
+# The row `corpus` has no outside peer, since nobody has published a Calcutec generator. It sets `pelican calcutec generate` against <a data-page="03_language.ipynb">the plain Python that we showed</a>. That is timed on its first documents, and scaled up.
 
 # %%
 facts = runs["corpus"].facts
@@ -192,7 +192,7 @@ page.say(
 # %% [markdown]
 # ## What we found
 #
-# The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. [The reference](../book/reference/inference.md) lists each technique.
+# The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. <a data-page="../book/reference/inference.md">The reference</a> lists each technique.
 #
 # ## Exercises
 #

@@ -6,9 +6,14 @@ import inspect
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import pelican_lib
 from pelican_lib.experiments import ledger
+from pelican_lib.experiments.calcutec import stages
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.records import check_vacant
 
 STORED = Path(__file__).parent / "stored"
 
@@ -35,3 +40,19 @@ def test_every_claims_id_still_resolves():
         assert name in (ledger.find(name, rows).id, *ledger.find(name, rows).formerly)
     with pytest.raises(Exception, match="Did you mean 'theory-theorem'"):
         ledger.find("theory-theorum", rows)
+
+
+def test_a_stored_record_and_its_checkpoint_give_their_outcomes_again():
+    model = pelican_lib.load(STORED / "calcutec")
+    settings = Settings(**model.record.settings)
+    again = stages.evaluate(settings, model.network, stages.draw_exam(settings))
+    stored = model.record["outcomes"].drop(columns="opening")
+    pd.testing.assert_frame_equal(again, stored, check_dtype=False)
+    check_vacant(STORED / "calcutec", settings)
+    assert pelican_lib.compare(STORED / "calcutec").table["n"].sum() == len(stored)
+
+
+def test_a_stored_corpus_opens_and_is_what_we_write_today():
+    settings = Settings(profile="smoke", documents=3)
+    stored = stages.make_corpus(settings.replace(corpus_file=str(STORED / "corpus.jsonl")))
+    assert stored.tokens.tolist() == stages.make_corpus(settings).tokens.tolist()

@@ -10,30 +10,26 @@ permissions:
 
 jobs:
   build:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 90
-    env:
-      PELICAN_STRICT: "1"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install llama.cpp, which the tests of the server path start
+      - name: Install micromamba, which fetches llama.cpp and the oldest torch that we support
         run: |
-          "$CONDA/bin/conda" create -q -y -p .tools --override-channels -c conda-forge 'llama.cpp=*=cpu*'
-          echo "PELICAN_LLAMA_SERVER=$PWD/.tools/bin/llama-server" >> "$GITHUB_ENV"
-      - run: make test
-      - run: make book
-      - run: make proofread
-      - uses: actions/upload-pages-artifact@v3
+          curl -fsSL https://micro.mamba.pm/api/micromamba/linux-64/latest | tar -xjC "$RUNNER_TEMP" bin/micromamba
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+      - run: .ci/run
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
   publish:
     if: github.event_name == 'push'
     needs: build
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     concurrency: pages
     permissions:
       id-token: write
@@ -43,4 +39,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -10,7 +10,7 @@ import nbformat
 import yaml
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.publishing import chapters, generated
+from pelican_lib.publishing import chapters, generated, playgrounds, portable
 from pelican_lib.publishing.execution import execute_all
 from pelican_lib.settings import Profile, suggestion
 
@@ -28,15 +28,15 @@ def build(root: Path, out: Path, profile: str = "quick", only: str | None = None
     sources = {source.stem: source for source in chapters.sources(root)}
     if only is not None and only not in sources:
         raise PelicanError(f"There is no chapter {only!r}. {suggestion(only, sources)}")
-    notebooks = {
-        name: chapters.read_chapter(sources[name], config["repository"]["url"])
-        for name in ([only] if only else sources)
-    }
+    repository = config["repository"]["url"], config["repository"]["branch"]
+    names = [only] if only else [*sources]
+    notebooks = {name: chapters.read_chapter(sources[name], *repository) for name in names}
     execute_all(notebooks, profile, out / "executed")
 
     prose = [path for path in (root / "book").rglob("*") if path.is_file()]
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in prose}
-    files |= {f"notebooks/{n}.ipynb": nbformat.writes(nb).encode() for n, nb in notebooks.items()}
+    files |= {f"notebooks/{n}.ipynb": _for_sphinx(nb) for n, nb in notebooks.items()}
+    files |= playgrounds.files()
     files["_config.yml"] = yaml.safe_dump(config).encode()
     if only:
         files["_toc.yml"] = f"format: jb-book\nroot: notebooks/{only}\n".encode()
@@ -44,7 +44,18 @@ def build(root: Path, out: Path, profile: str = "quick", only: str | None = None
         files |= generated.pages() | {"_toc.yml": (root / "_toc.yml").read_bytes()}
     _stage(files, out / "source")
     _render(out, strict=not only)
+    for name in names:  # the download button should give what Colab can show
+        notebook = chapters.read_chapter(sources[name], *repository)
+        nbformat.write(notebook, out / "html" / "_sources" / "notebooks" / f"{name}.ipynb")
     return out / "html" / "index.html"
+
+
+def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:
+    playgrounds.lighten(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = portable.for_sphinx(cell.source)
+    return nbformat.writes(notebook).encode()
 
 
 def _with_buttons(config: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import yaml
 from nbformat import NotebookNode
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.publishing import portable
 
 # pip leaves Colab's torch and NumPy alone, since they meet our ranges, so no restart is needed.
 SET_UP = """\
@@ -47,7 +48,7 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", ())
 
 
-def read_chapter(source: Path, repository: str) -> NotebookNode:
+def read_chapter(source: Path, repository: str, branch: str = "main") -> NotebookNode:
     """A chapter as a notebook, with the current set-up cell and cell ids that never change."""
     notebook = jupytext.read(source)
     notebook.metadata.jupytext.pop("text_representation", None)  # it holds jupytext's version
@@ -56,14 +57,16 @@ def read_chapter(source: Path, repository: str) -> NotebookNode:
     )
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+        if cell.cell_type == "markdown":
+            cell.source = portable.for_notebooks(cell.source, repository, branch)
         if has_tag(cell, "setup"):
             cell.source = SET_UP.format(repository=json.dumps(repository))
     return notebook
 
 
-def paired_files(source: Path, repository: str) -> dict[Path, str]:
+def paired_files(source: Path, repository: str, branch: str = "main") -> dict[Path, str]:
     """What a chapter's two files should hold. The ``.py`` decides, whichever is newer."""
-    notebook = read_chapter(source, repository)
+    notebook = read_chapter(source, repository, branch)
     return {
         source: jupytext.writes(notebook, fmt="py:percent"),
         source.with_suffix(".ipynb"): nbformat.writes(notebook) + "\n",
@@ -72,9 +75,9 @@ def paired_files(source: Path, repository: str) -> dict[Path, str]:
 
 def pair(root: Path) -> None:
     """Bring every chapter's set-up cell and ``.ipynb`` up to date."""
-    repository = read_config(root)["repository"]["url"]
+    repository = read_config(root)["repository"]
     for source in sources(root):
-        for path, text in paired_files(source, repository).items():
+        for path, text in paired_files(source, repository["url"], repository["branch"]).items():
             write_if_changed(path, text.encode())
 
 

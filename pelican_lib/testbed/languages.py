@@ -49,7 +49,7 @@ class Language(ABC):
 
     def check(self, text: str, written: list[str]) -> list[Checked]:
         """Each step of a completion beside the right one, up to the first that is wrong."""
-        steps, checked = self.steps(self.proof(text).split()), []
+        steps, checked = self.steps(text), []
         for right in steps:
             found, written = written[: len(right)], written[len(right) :]
             if found != right:
@@ -57,9 +57,9 @@ class Language(ABC):
             checked.append(Checked(" ".join(found), "rule", ""))
         return checked
 
-    def steps(self, right: list[str]) -> list[list[str]]:
+    def steps(self, text: str) -> list[list[str]]:
         """The right completion in pieces."""
-        return [right]
+        return [self.proof(text).split()]
 
     def split(self, text: str) -> list[str]:
         """The words of a text that is in the model's own symbols."""
@@ -175,7 +175,8 @@ class Sums(Terse):
     def answer(self, written: list[str]) -> str:
         return "".join(Addition().strip(terse.output_of(written)))
 
-    def steps(self, right: list[str]) -> list[list[str]]:
+    def steps(self, text: str) -> list[list[str]]:
+        right = self.proof(text).split()
         end, size = right.index(terse.OUTPUT), 6 if self.variant.markup else 4
         return [*(right[i : min(i + size, end)] for i in range(0, end, size)), right[end:]]
 
@@ -188,16 +189,25 @@ class Commands(Terse):
         self.words = terse.command_symbols()
 
     def example(self, text: str) -> terse.Example:
+        return terse.write_command(self._command(text), self.variant)
+
+    def _command(self, text: str) -> scan_grammar.Command:
         spoken = [word for word in self.words if word.islower()]
         words = self.known(text.lower().rstrip(".! ").split(), spoken)
-        return terse.write_command(scan_grammar.parse_command(" ".join(words)), self.variant)
+        return scan_grammar.parse_command(" ".join(words))
 
     def answer(self, written: list[str]) -> str:
         return " ".join(Scan().strip(terse.output_of(written)))
 
-    def steps(self, right: list[str]) -> list[list[str]]:
-        ends = [i + 1 for i, word in enumerate(right) if word.isdecimal() or i + 1 == len(right)]
-        return [right[start:end] for start, end in itertools.pairwise([0, *ends])]
+    def steps(self, text: str) -> list[list[str]]:
+        right = self.proof(text).split()
+        start = right.index(terse.OUTPUT)
+        ends = [i + 1 for i, word in enumerate(right[:-2]) if word.isdecimal()]
+        if not self.variant.markup:
+            parts = self._command(text).parts
+            sizes = [len(part.unit) for part in parts for _ in range(part.count)]
+            ends += [start + 1 + end for end in itertools.accumulate(sizes[:-1])]
+        return [right[a:b] for a, b in itertools.pairwise([0, *ends, len(right)])]
 
 
 class OwnTask(Language):

@@ -109,6 +109,12 @@ class Model:
         effects = inside.patch(self.network, given, run, (first, second))
         return pd.DataFrame(effects, columns=self._columns(run)).rename_axis("layer")
 
+    def play(self, *others: "Model") -> Any:
+        """The book's playground for this model, and any others beside it. A notebook shows it."""
+        from pelican_lib.playground.models import playground
+
+        return playground(self, *others)
+
     def encode(self, text: str, *, raw: bool = False) -> list[int]:
         """The token ids that the model is given."""
         words = (

@@ -78,7 +78,7 @@ def finish(folder: Path, learner: Learner, history: History) -> None:
     for name, content in {"provenance": where, "history": history}.items():
         with atomic(folder / f"{name}.json") as scratch:
             scratch.write_text(json.dumps(content, default=plain))
-    (folder / "state.safetensors").unlink()
+    checkpoints.discard(folder / "state.safetensors")
 
 
 def open_run(folder: Path, model: PreTrainedModel) -> TrainedModel:

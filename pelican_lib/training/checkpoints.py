@@ -25,10 +25,23 @@ def save_state(path: Path, learner: Learner, history: History) -> None:
     with atomic(path) as scratch, writing(path, SafetensorError):
         on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
         save_file(on_cpu, scratch, metadata={"notes": notes})
+        if path.exists():
+            discard(_previous(path))
+            path.replace(_previous(path))
+    discard(_previous(path))
+
+
+def discard(path: Path) -> None:
+    """Empty a file before deleting it: Google Drive keeps deleted files in its bin, at a cost."""
+    if path.exists():
+        with writing(path):
+            path.write_bytes(b"")
+            path.unlink()
 
 
 def restore_state(path: Path, learner: Learner) -> History:
     """Put a saved state into the learner, and return its history: empty if there is no state."""
+    path = path if path.exists() else _previous(path)  # it was killed between the two moves
     if not path.exists():
         return []
     try:
@@ -55,3 +68,7 @@ def save_model(folder: Path, model: PreTrainedModel) -> None:
     if not folder.exists():
         with atomic(folder) as scratch, writing(folder, SafetensorError):
             model.save_pretrained(scratch)
+
+
+def _previous(path: Path) -> Path:
+    return path.with_suffix(".previous")

@@ -2,7 +2,8 @@ import pytest
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import sweeps
-from pelican_lib.records import load_record
+from pelican_lib.experiments.theory.settings import Settings
+from pelican_lib.records import load_record, save_record
 
 VALUES = {"profile": "smoke", "calcutec_tasks": "0"}
 
@@ -21,6 +22,13 @@ def test_a_sweep_gathers_its_runs_and_repeats_none(tmp_path):
     counts = table.xs("worlds where the theorem holds", level=1)["result"]
     assert counts.to_dict() == {"2": "2", "3": "3"}
     assert (tmp_path / "summary.csv").read_text("utf-8-sig").startswith("random_worlds,")
+
+
+def test_a_record_of_other_source_is_made_again(tmp_path, monkeypatch):
+    folder = save_record(Settings(), {}, fingerprint="", facts={}, out=tmp_path).folder
+    assert sweeps.is_current(folder)
+    monkeypatch.setattr("pelican_lib.identity.library", lambda: "edited")
+    assert not sweeps.is_current(folder)
 
 
 def test_a_run_that_fails_is_named_and_the_others_are_kept(tmp_path):

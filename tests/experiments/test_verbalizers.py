@@ -100,6 +100,8 @@ def test_the_command_gives_one_result_for_every_form_of_the_files(tmp_path, tiny
             save(table, tmp_path / f"{part}-{name}")
             words += [f"--{part}", str(tmp_path / f"{part}-{name}")]
         found.append(json.loads(CliRunner().invoke(cli.app, words, catch_exceptions=False).stdout))
+    assumed = [[note for note in result.pop("notes") if "windows-1252" in note] for result in found]
+    assert [*map(bool, assumed)] == [False, True, False, False, False]
     assert all(result == found[0] for result in found)
     assert [found[0][key] for key in ("n_train", "n_test", "labels")] == [6, 3, ["good", "poor"]]
     assert list(found[0]["schemes"]) == ["direct", "foo/bar", "pronoun"]

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from pelican_lib.publishing import chapters
+from pelican_lib.publishing import chapters, portable
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,6 +22,23 @@ def test_a_chapter_agrees_with_its_notebook_and_can_stand_alone(source):
     lines = parameters.source.splitlines()
     assert all(line.startswith("#") or "# @param" in line for line in lines)
     assert "from_notebook" in rest[0].source
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert not re.search(r":::|```\{|\]\((?!https://)", prose), "Colab can't show or follow this."
+
+
+def test_theorems_and_links_survive_the_form_that_colab_gets():
+    myst = (
+        ":::{prf:theorem} 4.1, a (long) title\n:nonumber:\n\nSo $x$.\n\nAnd $y$.\n:::\n\n"
+        ":::{prf:proof}\nSee [the `r1` model](04_training.ipynb), or [this](../book/a.md#b).\n:::"
+    )
+    plain = portable.for_notebooks(myst, "https://github.com/some/book")
+    assert "**Theorem (4.1, a (long) title).**" in plain and ":::" not in plain
+    assert re.findall(r'href="(.*?)"', plain) == [
+        "https://colab.research.google.com/github/some/book/blob/main/notebooks/04_training.ipynb",
+        "https://some.github.io/book/book/a.html#b",
+    ]
+    assert "href" not in portable.for_notebooks(plain)
+    assert portable.for_sphinx(plain) == myst
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pelican_lib.experiments.calcutec import tables
+from pelican_lib.experiments.calcutec import summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, seed_range, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
 from pelican_lib.records import Record
@@ -27,7 +27,7 @@ Band = Callable[[pd.DataFrame, str], intervals.Estimate]
 def summary(record: Record) -> pd.DataFrame:
     """The headline table, or the mean of every test if the run has none of the headline's."""
     outcomes = record["outcomes"]
-    if not (table := tables.headline(outcomes)).empty:
+    if not (table := summaries.headline(outcomes)).empty:
         return table
     means = outcomes.groupby(["format", "kind", "shape", "shots"])[["r1r2", "overlap", "bayes"]]
     return (100 * means.mean()).round(1)
@@ -70,11 +70,11 @@ def against_baselines(outcomes: pd.DataFrame) -> Figure:
     figure, panels = style.new_figure(1, 2, sharey=True)
     colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
     colours |= {"shuffled": style.PURPLE, "untrained": style.GREY}
-    for axes, (format, title) in zip(panels, tables.FORMATS.items(), strict=True):
+    for axes, (format, title) in zip(panels, summaries.FORMATS.items(), strict=True):
         for column, colour in colours.items():
             if column in outcomes:
                 draw_curve(
-                    axes, outcomes, column, format, color=colour, label=tables.COLUMNS[column]
+                    axes, outcomes, column, format, color=colour, label=summaries.COLUMNS[column]
                 )
         axes.set_title(title.capitalize())
     return _finish(figure, [panels], ncols=3)
@@ -131,7 +131,7 @@ def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
     """Each corpus's model on single tasks, with pronouns and with atoms as verbalizers."""
     figure, panels = style.new_figure(1, 2, height=1.5 + 0.5 * len(outcomes), sharey=True)
     readings = {"r1r2": ("pronouns r1, r2", -0.12, "o"), "atoms": ("ordinary atoms", 0.12, "s")}
-    for axes, test in zip(panels, tables.HEADLINES[1:], strict=True):
+    for axes, test in zip(panels, summaries.HEADLINES[1:], strict=True):
         cells = [select(each, *test) for each in outcomes.values()]
         for column, (name, shift, marker) in readings.items():
             estimates = [accuracy(rows, column) for rows in cells]
@@ -141,7 +141,7 @@ def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
         rule = accuracy(cells[0], "overlap").value
         axes.axvline(rule, color="black", linestyle="--", linewidth=1, label="overlap rule")
         style.chance_line(axes, 50, vertical=True)
-        axes.set(title=tables.heading(*test).capitalize(), xlabel="accuracy, %")
+        axes.set(title=summaries.heading(*test).capitalize(), xlabel="accuracy, %")
         axes.set_xlim(min(40, axes.get_xlim()[0]), 100)
     panels[0].set_yticks(range(len(outcomes)), [VARIANTS[variant].label for variant in outcomes])
     panels[0].set_ylim(len(outcomes) - 0.5, -0.5)

@@ -1,0 +1,121 @@
+// Write a sum or a command in the model's symbols, with its right steps. This mirrors terse.py.
+
+import { Refusal, refuseStrange, typed } from "./asking.js";
+
+/**
+ * @typedef {{markup: boolean, rationale: boolean, inverted: boolean}} Variant
+ * @typedef {{instruction: string[], rationale: string[][], output: string[][],
+ *   answer: string}} Problem
+ */
+
+/** A to Z, then AA, AB and so on. @type {(place: number) => string} */
+const letter = (place) =>
+  (place < 26 ? "" : letter(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));
+
+/** @param {string} text @param {boolean} markup @param {number} most @returns {Problem} */
+export function readSum(text, markup, most) {
+  const plain = typed(text).replace(/(?<=\d),(?=\d{3})/g, "");
+  const numbers = plain.match(/^(\d+)\s*\+\s*(\d+)[\s=?]*$/)?.slice(1);
+  if (!numbers) throw new Refusal(`“${plain.slice(0, 40)}” is not a sum such as 4758 + 4742.`);
+  const [a, b] = numbers.map((number) => number.replace(/^0+(?=\d)/, ""));
+  const length = Math.max(a.length, b.length);
+  if (length > most) throw new Refusal(`This model takes ${most} digits at most, not ${length}.`);
+
+  const tag = (/** @type {number} */ place) => (markup ? [letter(place)] : []);
+  const spell = (/** @type {string} */ n) =>
+    [...n].flatMap((d, i) => [...tag(n.length - 1 - i), d]);
+  const rationale = [];
+  let carry = 0;
+  for (let place = 0; place < length; place++) {
+    const [x, y] = [a, b].map((number) => number.at(-1 - place) ?? "0");
+    const total = carry + Number(x) + Number(y);
+    carry = Math.floor(total / 10);
+    rationale.push([...tag(place), x, y, `c${carry}`, ...tag(place), `${total % 10}`]);
+  }
+  if (carry) rationale.push([...tag(length), "1"]);
+  const answer = `${BigInt(a) + BigInt(b)}`;
+  const instruction = [...spell(a), "+", ...spell(b).map((word) => word.toLowerCase())];
+  return { instruction, rationale, output: [spell(answer)], answer };
+}
+
+const SPOKEN = "walk look run jump turn opposite around left right twice thrice and after";
+const PHRASE =
+  /^(walk|look|run|jump|turn)(?:(?: (opposite|around))? (left|right))?(?: (twice|thrice))?$/;
+
+/** @param {string} text @param {boolean} markup @returns {Problem} */
+export function readCommand(text, markup) {
+  const words = typed(text)
+    .toLowerCase()
+    .replace(/[.! ]+$/, "")
+    .split(/\s+/);
+  const phrases = refuseStrange(words, SPOKEN.split(" "))
+    .join(" ")
+    .split(/ (?:and|after) /);
+  const parts = phrases.map((phrase) => {
+    const [whole, verb, manner, side, times] = phrase.match(PHRASE) ?? [];
+    if (!whole || phrases.length > 2 || (verb === "turn" && !side)) {
+      throw new Refusal("That is not a SCAN command, such as “jump left twice after walk”.");
+    }
+    const moves = [side, manner === "opposite" && side, verb !== "turn" && verb];
+    const unit = moves.flatMap((word) => (word ? [word.toUpperCase()] : []));
+    return { unit, count: (manner === "around" ? 4 : 1) * ({ twice: 2, thrice: 3 }[times] ?? 1) };
+  });
+  if (words.includes("after")) parts.reverse();
+  const output = parts.flatMap(({ unit, count }, part) =>
+    Array.from({ length: count }, (_, done) =>
+      markup ? [...(part && !done ? ["||"] : []), ...unit, `${done + 1}`] : unit,
+    ),
+  );
+  return {
+    instruction: words,
+    rationale: parts.map(({ unit, count }) => [...unit, `${count}`]),
+    output,
+    answer: parts.flatMap(({ unit, count }) => Array(count).fill(unit).flat()).join(" "),
+  };
+}
+
+/** The question, and the right completion step by step. @param {Problem} problem @param {Variant} variant */
+export function arrange({ instruction, rationale, output }, variant) {
+  const steps = [...(variant.rationale ? rationale : []), ...output].map((step) => [...step]);
+  steps[steps.length - output.length].unshift(">");
+  steps[steps.length - 1].push(variant.inverted ? "=" : ".");
+  const room = steps.flat().length + (variant.inverted ? rationale.flat().length + 1 : 0) + 8;
+  const prompt = ["^", ...instruction, "="];
+  return { question: { prompt, room, ends: [".", "="], choices: [] }, steps };
+}
+
+/**
+ * Each step beside the right one, up to the first that is wrong.
+ * @param {string[][]} steps @param {string[]} written
+ * @returns {import("./asking.js").Checked[]}
+ */
+export function checkSteps(steps, written) {
+  /** @type {import("./asking.js").Checked[]} */
+  const checked = [];
+  let place = 0;
+  for (const right of steps) {
+    const step = written.slice(place, (place += right.length)).join(" ");
+    if (step !== right.join(" ")) {
+      return [...checked, { step, status: "wrong", reason: `not ${right.join(" ")}` }];
+    }
+    checked.push({ step, status: "rule", reason: "" });
+  }
+  return checked;
+}
+
+/** The digits or the actions of an output that was finished. @param {string[]} written @param {boolean} isSum */
+export function answerOf(written, isSum) {
+  const rest = written.includes(">") ? written.slice(written.indexOf(">") + 1) : [];
+  const output = rest.slice(
+    0,
+    Math.max(
+      0,
+      rest.findIndex((word) => "^+=>.".includes(word)),
+    ),
+  );
+  if (isSum) return output.join("").replace(/\D/g, "");
+  return output
+    .filter((word) => !/^[\d|]+$/.test(word))
+    .join(" ")
+    .toUpperCase();
+}

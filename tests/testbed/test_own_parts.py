@@ -1,0 +1,173 @@
+"""A researcher's own model, corpus and task, and the records that they make."""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import pelican_lib
+from pelican_lib import cli, identity, plugins
+from pelican_lib.calcutec import perturbations
+from pelican_lib.calcutec.corpus import generate, generate_with
+from pelican_lib.calcutec.process import Process
+from pelican_lib.calcutec.vocabulary import ARROW, SEMICOLON
+from pelican_lib.errors import PelicanError
+from pelican_lib.experiments import catalogue
+from pelican_lib.experiments.calcutec import stages
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.markup import report
+from pelican_lib.records import load_record, record_name
+
+SMOKE = {"profile": "smoke", "readings": "r1r2", "probe_tasks": 0}
+CORPUS = Settings(profile="quick", documents=300)
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).with_name("own_parts.py"), tmp_path / "mine.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield tmp_path / "mine.py"
+    sys.modules.pop("mine", None)
+
+
+def test_label_noise_swaps_its_share_of_the_labels_and_nothing_else():
+    clean, noisy = (generate(CORPUS.replace(label_noise=share)).tokens for share in (0, 0.2))
+    labels = (np.roll(clean, 1) == ARROW) & (clean >= 4) & (clean < 8)
+    assert (clean == noisy)[~labels].all()
+    assert (clean != noisy)[labels].mean() == pytest.approx(0.2, abs=0.015)
+
+
+@pytest.mark.parametrize("share", [0.4, 1])
+def test_instability_swaps_whole_paragraphs(share):
+    clean, shaken = (generate(CORPUS.replace(instability=each)).tokens for each in (0, share))
+    paragraph, pronoun = np.cumsum(np.isin(clean, (SEMICOLON, 3))), (clean >= 4) & (clean < 8)
+    swapped, all_of = (np.bincount(paragraph, x & pronoun)[:-1] for x in (clean != shaken, pronoun))
+    assert ((swapped == 0) | (swapped == all_of)).all()
+    assert (swapped > 0).mean() == pytest.approx(share / 2, abs=0.025)
+
+
+def test_a_perturbation_leaves_the_others_draws_alone_with_either_generator(monkeypatch):
+    monkeypatch.setitem(perturbations.REGISTERED, "idle", None)
+
+    @perturbations.register
+    def idle(document, world, rng):
+        rng.random(10)
+        return document.tokens
+
+    noisy = CORPUS.replace(label_noise=0.2, documents=30)
+    both = noisy.replace(perturbations="idle")
+    for made in (generate(both), generate_with(Process(), both)):
+        assert np.array_equal(made.tokens, generate(noisy).tokens)
+    with pytest.raises(PelicanError, match="must return two or more token ids"):
+        generate(noisy.replace(perturbations=lambda document, world, rng: None))
+
+
+def test_the_hook_for_pronouns():
+    rare = Process(pronouns=lambda weights, rng: (2, 3))
+    tokens = stages.make_corpus(CORPUS.replace(documents=20, process=rare)).tokens
+    assert {4, 5, 6, 7} & set(tokens.tolist()) == {6, 7}
+
+
+def test_an_importable_recipe_has_a_command_and_its_source_counts(own):
+    record = pelican_lib.run("calcutec", recipe="mine:Llama", **SMOKE)
+    assert "--set recipe=mine:Llama" in record.command
+    del sys.modules["mine"]
+    assert type(pelican_lib.load(record.folder).network).__name__ == "LlamaForCausalLM"
+    pelican_lib.compare(record.folder)
+    assert "mine" not in sys.modules, "opening a record imports nothing"
+
+    own.write_text(own.read_text().replace('"intermediate_size": 32', '"intermediate_size": 48'))
+    wider = pelican_lib.run("calcutec", recipe="mine:Llama", **SMOKE)
+    assert wider.folder != record.folder
+    assert wider.facts["parameters"] - record.facts["parameters"] == 3 * 16 * 16
+
+
+def test_a_model_of_ones_own_class_is_tested_and_opened_as_itself(own):
+    record = pelican_lib.run("calcutec", recipe="mine:Altered", **SMOKE)
+    assert record["outcomes"].query("format == 'chain'")["answered"].all()
+    with pytest.raises(PelicanError, match="code of its own"):
+        pelican_lib.load(record.folder)
+    assert pelican_lib.load(record, recipe="mine:Altered").ask("x1 x2 ->").answer == "r2"
+
+
+def test_a_corpus_from_python_has_its_own_record_and_no_command():
+    settings, clean = Settings(**SMOKE), pelican_lib.run("calcutec", **SMOKE)
+    corpus = stages.make_corpus(settings)
+    corpus = replace(corpus, tokens=np.where(corpus.tokens == 4, 5, corpus.tokens))
+    trained = stages.train(settings, corpus)
+    outcomes = stages.evaluate(settings, trained.model, stages.draw_exam(settings))
+    record = stages.record(settings, corpus, trained, outcomes)
+    assert record.command == "" and "its corpus" in record.facts["no_command"]
+    assert load_record(clean.folder) == clean and clean.command.startswith("pelican run calcutec")
+    assert pelican_lib.compare(clean, record).table["paired"].dropna().all()
+
+
+def test_any_function_sits_the_exam():
+    def copy_last_label(tokens):
+        labels = [token for token in tokens[0].tolist() if token in (4, 5)]
+        return np.eye(41)[labels[-1] if labels else 0]
+
+    record = pelican_lib.examine(copy_last_label, **SMOKE)
+    expected = [
+        float(p.demonstrations[-1].label == p.query.label) if p.demonstrations else 0.5
+        for sheet in stages.draw_exam(Settings(**SMOKE))
+        for p in sheet.prompts
+    ]
+    assert list(record["outcomes"]["r1r2"]) == expected and record.command == ""
+
+
+def test_one_task_is_trained_asked_prompted_and_scored(own, tmp_path):
+    sizes = {"steps": 150, "layers": 2, "width": 32, "training_length": 2, "lengths": (2, 9)}
+    record = pelican_lib.run(
+        "markup-trained", task="mine:Copy", variants="markup_only,inverted", **sizes
+    )
+    scores = record["outcomes"].groupby(["variant", "length"])["correct"].mean()
+    assert scores["markup_only", 2] == scores["inverted", 2] == 1 > scores["markup_only", 9]
+    assert "--set task=mine:Copy" in record.command
+    assert pelican_lib.load(record.folder, "inverted").ask("0 = 1 .").answer == "0 = 1 ."
+
+    settings = catalogue.settings_for("markup", {"tasks": "mine:Copy", "variants": "both"})
+    (condition,) = catalogue.part("markup", "conditions").plan(settings)
+    assert condition.task.name == "copy" and condition.prompts[0].count("Instruction:") == 7
+    (tmp_path / "a.csv").write_text("instruction,completion\na b,Output: 0 a 1 b\na b,Output: b\n")
+    assert report.score_file("mine:Copy", tmp_path / "a.csv")["correct"] == 1
+
+
+def test_a_files_content_is_part_of_a_runs_name(tmp_path):
+    settings, names = catalogue.settings_for("markup", {"prompt_file": str(tmp_path / "a")}), []
+    for text in ("one", "two", "one"):
+        (tmp_path / "a").write_text(text)
+        names.append(record_name(settings))
+    assert names[0] == names[2] != names[1]
+
+
+def test_a_fingerprint_follows_code_closures_and_helpers():
+    def made(source):
+        exec(source, names := {"__name__": "__main__"})
+        return plugins.fingerprint(names["f"])
+
+    helped = "def g(x): return x + {}\ndef f(x): return g(x)"
+    closed = "f = (lambda n: lambda x: x + n)({})"
+    for source in (helped, closed):
+        assert made(source.format(1)) == made("\n" + source.format(1)) != made(source.format(2))
+
+
+def test_out_replaces_another_run_only_when_asked(tmp_path):
+    def run(*more):
+        words = ["run", "arithmetic", "--profile", "smoke", "--out", str(tmp_path / "a"), *more]
+        CliRunner().invoke(cli.app, words, catch_exceptions=False)
+        return json.loads((tmp_path / "a" / "record.json").read_text())["settings"]["seed"]
+
+    assert run() == run() == 0
+    with pytest.raises(PelicanError, match="differs in its 'seed'.*--replace"):
+        run("--set", "seed=1")
+    assert run("--set", "seed=1", "--replace") == 1
+    assert load_record(tmp_path / "a").provenance["source"] == identity.library()
+    for arm in ("multi-step", "single-step"):
+        assert pelican_lib.load(tmp_path / "a", arm).proof("2+3*4") == str(14 % 8)
