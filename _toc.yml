@@ -21,6 +21,7 @@ parts:
       - file: notebooks/10_verifying
   - caption: Running it yourself
     chapters:
+      - file: notebooks/12_own_idea
       - file: notebooks/11_speed
       - file: book/colab
       - file: book/rerun
@@ -31,6 +32,7 @@ parts:
       - file: book/reference/index
         sections:
           - file: book/reference/records
+          - file: book/reference/testbed
           - file: book/reference/theory
           - file: book/reference/calcutec
           - file: book/reference/verbalizers

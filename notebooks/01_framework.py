@@ -373,7 +373,7 @@ page.say(f"The chance that no step is shown is {writer.direct_probability('cold 
 #
 # We built a language that meets five of the assumptions, and a writer that meets the sixth. In that language, a model that only avoids contradictions does all 256 tasks. A model that also has the right odds learnt "foo" and "bar" from three examples. Two readings were needed. Consistency must hold of the whole paragraph, and "perfect" alone says nothing about odds.
 #
-# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. <a data-page="03_language.ipynb">Calcutec</a> is a larger language built on the same assumptions, and <a data-page="06_controls.ipynb">the controls</a> break consistency and association in turn, to see what a network then fails to learn.
+# We haven't shown that real text meets the assumptions. It plainly doesn't always: people are ambiguous, and they contradict themselves. Nor have we trained anything. <a data-page="03_language.ipynb">Calcutec</a> is a larger language built on the same assumptions, and <a data-page="06_controls.ipynb">the controls</a> spoil the association of words with meanings, and the link between a paragraph and the rules, to see what a network then fails to learn.
 
 # %% [markdown]
 # ## Exercises

@@ -14,7 +14,7 @@
 #
 # **The question.** How many examples does a prompt need, and what does that depend on?
 #
-# **The answer.** An ideal reader pays once for not knowing the task. The price is $-\log P(z^*)$, where $P(z^*)$ is how often documents give the label words the meaning that the prompt gives them. Spread over $T$ examples, that price shrinks as $1/T$. Two more terms enter: one for labels that stay uncertain even when the task is known, and one for what the inputs give away. The paper's theorem is right. Five statements around it need care, and we repair each. A trained network is not the ideal reader, and we measure how far off it is.
+# **The answer.** An ideal reader pays once for not knowing the task. The price is $-\log P(z^*)$, where $P(z^*)$ is how often documents give the label words the meaning that the prompt gives them. Spread over $T$ examples, that price shrinks as $1/T$. Two more terms enter: one for labels that stay uncertain even when the task is known, and one for what the inputs give away. The paper's theorem is right. Two statements around it need repair, and three more a caveat. A trained network is not the ideal reader, and we measure how far off it is.
 #
 # We prove the bound one line at a time, and evaluate each line as we go. Logarithms are natural, so losses are in *nats*. A coin toss costs $\log 2 \approx 0.69$.
 
@@ -321,6 +321,20 @@ means = expectation.expected_terms(matched, 3)
 compare(-means["log_likelihood"] / 3, -means["prior_term"] / 3)
 
 # %% [markdown]
+# ### Move the terms yourself
+#
+# This is the same world, with the identity's signs turned round, so that the bars are mean costs in nats. An orange bar is a refund. The verbalizer's prior is $P(z^*)$. The target makes a tenth of its inputs `b`, so any other share is a mismatch.
+
+# %% tags=["remove-input"]
+from pelican_lib.playground import bound
+
+bound.playground()
+
+# %% [markdown]
+# 1. **Add examples.** With matched inputs the total loss stops growing, so its average falls as $1/T$.
+# 2. **Make the prior a hundred times smaller.** Its cost rises by only $\log 100 \approx 4.6$.
+# 3. **Raise the share of `b`.** The input term turns from a refund into a cost, and in the end the reader never learns.
+#
 # ## The terms as T grows
 #
 # Now a larger world. By default it has 50 latents, each with its own taste in inputs and its own way to label them. The target has prior $0.002$. Each latent strays from its usual label one time in fifty, and omits the delimiter one time in twenty. You can change all of this in the parameters at the top, or name your own `world_file`.
@@ -455,7 +469,7 @@ page.show_table(figures.inequality_table(rows), digits=3)
 #
 # ### 3. The bound is not a curve of accuracy
 #
-# Section 7.1.4 says that accuracy follows $\exp(c/T)$, in line with the theorem. Under the corollary's conditions the bound does give that curve, with $c = \log P(z^*)$. But it is a floor, and it lies under another quantity: the geometric mean of the probabilities of the right labels, over the first $T$ examples. Accuracy asks only whether the right label is ahead at example $T$, and it may have any shape.
+# Section 7.1.4 remarks that its accuracies follow a trend like $\exp(c/T)$, in line with the theorem. That is an observation, and the theorem doesn't imply it. Under the corollary's conditions the bound does give that curve, with $c = \log P(z^*)$. But it is a floor in expectation only, and it lies under another quantity: the geometric mean of the probabilities of the right labels, over the first $T$ examples and over prompts. Accuracy asks only whether the right label is ahead at example $T$, and it may have any shape.
 #
 # In this world the target has prior $0.001$, and the rival gives the right label probability $0.4$.
 
@@ -535,7 +549,7 @@ page.show_table(figures.inequality_table(rows), digits=3)
 # <!-- proposition -->
 # **Proposition (Eq. 3, repaired).**
 #
-# Suppose that the writer takes each step of a proof with probability at least $p_{\min}$, and drops each step independently with probability $p_{\text{drop}}$. If the shortest proof of $r$ from $x$ has $\ell(x)$ steps, then
+# Suppose that the writer takes each step of a proof with probability at least $p_{\min}$, and drops each step independently with probability $p_{\text{drop}}$. Suppose too that the label follows a finished proof for certain. If the shortest proof of $r$ from $x$ has $\ell(x)$ steps, then
 #
 # $$-\log P(r \mid x, z^*) \le c\,\ell(x), \qquad c = -\log (p_{\min}\, p_{\text{drop}}).$$
 #
@@ -600,7 +614,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# **The reader meets the bound.** There are about 200,000 tasks, which cost 12.2 nats. But the inputs give away 10.6 of those, because each must be provable from a class. The reader pays the other 1.6, nearly all on the first five labels, and then nothing more. Here the input term does most of the work, and the corollary's simpler bound is seven times too high.
+# **The reader meets the bound.** Our test draws from about 200,000 tasks, which cost the reader 12.2 nats. That prior is the test's, so it is not the corpus's $-\log P(z^*)$. But the inputs give away 10.6 of those, because each must be provable from a class. The reader pays the other 1.6, nearly all on the first five labels, and then nothing more. Here the input term does most of the work, and the corollary's simpler bound is seven times too high.
 #
 # **The network parts from it at the first example,** and is above the bound from the fourth. After 32 it has lost twenty times as much. This doesn't contradict the theorem, which is about a model with the exact odds of the text that it reads. There are two reasons for the distance.
 #

@@ -100,7 +100,7 @@ show_document(pronouns="none")
 show_document(pronouns="unstable")
 
 # %% [markdown]
-# **Broken logic.** In half of the paragraphs, every atom but the topics is renamed at random. Such a paragraph has its usual form, and its pronoun is in the usual place. But its steps no longer follow from the rules. This weakens Assumption 3.2, that a paragraph is consistent with what is known.
+# **Broken logic.** In half of the paragraphs, every atom but the topics is renamed at random. Such a paragraph has its usual form, and its pronoun is in the usual place. But its steps no longer follow from the rules. It contradicts nothing, since steps of this form can always be true together, so Assumption 3.2 still holds. What goes is derivability, and with it half of the sound proofs.
 
 # %%
 page.show_source(process.break_rules)
@@ -218,7 +218,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# We agree on the easiest test. With 16 plain demonstrations of three premises, both seeds beat the overlap rule by 8 points or more, and their mean is within 2 points of the ordinary corpus's. They lie so far apart, though, that the interval of their lead includes 0, and the ledger's rule isn't met. Elsewhere the rewrite does matter. With rare verbalizers, or with four premises, these models lose more than 8 points and fall below the overlap rule.
+# On the easiest test, our two seeds point the same way. With 16 plain demonstrations of three premises, both seeds beat the overlap rule by 8 points or more, and their mean is within 2 points of the ordinary corpus's. They lie so far apart, though, that the ledger calls it inconclusive. Elsewhere the rewrite does matter. With rare verbalizers, or with four premises, these models lose more than 8 points and fall below the overlap rule.
 #
 # ### A smaller corpus
 #
@@ -244,7 +244,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# Ours don't. Both five-layer models score less than every shallower one with 16 plain demonstrations, and one of them is near chance with chains of thought. But our recipe makes this a weak test. Its layers alternate, so the fifth sees only the last 8 tokens and can look nothing up in the demonstrations. Every layer of the paper's GPT-2 can. A fairer test adds layers in pairs: with 2, 4 and 6 layers, our model has one, two and three that see the whole prompt.
+# We don't see that. Both five-layer models score less than every shallower one with 16 plain demonstrations, and one of them is near chance with chains of thought. But our recipe makes this a weak test. Its layers alternate, so the fifth sees only the last 8 tokens and can look nothing up in the demonstrations. Every layer of the paper's GPT-2 can. A fairer test adds layers in pairs: with 2, 4 and 6 layers, our model has one, two and three that see the whole prompt.
 
 # %%
 page.show_figure(
@@ -354,7 +354,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Two attention heads do the final matching.
 #
-# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not, except perhaps on longer inputs. Two seeds are too few to settle any of these. <a data-page="../book/ledger.md">The ledger</a> gives each a verdict.
+# Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. In the ablations, the size of the corpus mattered little. Skipping steps and rewriting the first one both seemed to help, and more layers did not, except perhaps on longer inputs. Two seeds are too few to settle any of these. <a data-page="../book/ledger.md">The ledger</a> calls each inconclusive.
 #
 # ## Exercises
 #

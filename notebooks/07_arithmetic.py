@@ -161,7 +161,7 @@ page.show_figure(
 #
 # ## Which merge?
 #
-# The multi-step model, which follows the printed algorithm, leads by only 4 points, which in a single seed could be luck. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
+# The multi-step model, which follows the printed algorithm, leads by only 4 points, and in a single seed that is inconclusive. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
 
 # %%
 readings = ("multi-step", "merge-any", "single-step")
@@ -258,6 +258,8 @@ assert all(lead(answers(small), "multi-step", rival).low > 0 for rival in rivals
 # ## What we found
 #
 # With the paper's task and objective, data with steps generalised far better than bare results, and coverage of the pairs explained little of that. But we matched the paper's table only when a step could absorb any earlier one. And the weakness that steps mend is not in the single-step data alone, since it went when the loss covered only results.
+#
+# There is a third reading. The paper's appendix G.1 speaks only of sums, and the setting `operators="+"` runs that task; we have no record of it.
 #
 # Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective.
 #

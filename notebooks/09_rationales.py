@@ -53,12 +53,12 @@ from pelican_lib.experiments.markup.settings import Settings
 settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
+import pelican_lib
 from pelican_lib.experiments.markup import conditions, figures, stages
 from pelican_lib.experiments.markup_rescored import figures as rescored
 from pelican_lib.experiments.markup_rescored import stages as rescoring
 from pelican_lib.experiments.markup_rescored.settings import Settings as RescoringSettings
 from pelican_lib.experiments.markup_trained import figures as trained
-from pelican_lib.experiments.markup_trained.stages import add
 from pelican_lib.markup import display, prompts, scan_grammar, terse
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
@@ -249,7 +249,7 @@ page.show_origin(*runs)
 # %% [markdown]
 # Four models master the training lengths, and they then part completely. Without markup, one more digit takes a model to 0, whether or not it has a rationale. With markup and a rationale that comes too late, it fades: about 40% at 6 digits, and nothing at 12. With both aids in the right order it makes no mistake up to 14 digits, where the paper's prompted model gets about 60%.
 #
-# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry. It had only begun to learn that when its budget ended. Each row is one training seed.
+# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry. It had only begun to learn that when its budget ended. Each row is one training seed, so the ledger calls this inconclusive.
 #
 # ### Do the random letters matter?
 #
@@ -275,15 +275,20 @@ assert len(fixed) == 3 and fixed[5].min() == 100 and fixed[6].max() == 0
 assert offset[6] > 95 and offset[7] == 0
 
 # %% [markdown]
-# The model with both aids and jumping letters ships with the book. Give it a sum of your own, of up to 14 digits.
+# ### Try it
+#
+# The model with both aids and jumping letters ships with the book, and runs here in your browser. Beside it is one that had the rationale and no markup. Neither has read a number of more than 5 digits.
+
+# %%
+pelican_lib.load("adder").play(pelican_lib.load("adder-no-markup"))
+
+# %% [markdown]
+# Add one digit at a time, and see where the second model loses its place. Then try to make the first one fail: long carries, repeated digits and very unequal lengths were rare in its training. In a notebook, `ask` does the same.
 
 # %%
 first_number = 31415926535897  # @param {type: "integer"}
 second_number = 27182818284590  # @param {type: "integer"}
-
-answer = add(open_record("markup-trained-addition"), [Sum(first_number, second_number)]).iloc[0]
-page.show_text(f"{answer['prompt']}\n\n{answer['completion']}")
-page.say(f"That is {'right' if answer['correct'] else 'wrong'}: {first_number + second_number:,}.")
+print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 
 # %% [markdown]
 # ## Training on short commands
@@ -307,7 +312,12 @@ page.show_table(trained.by_novelty(*on_commands))
 # %% [markdown]
 # Where the phrases are known and only the length is new, markup is enough: 100%, against 26% with a rationale alone and 6% with neither. A rationale adds nothing to it, so the paper's finding that *both* are needed doesn't hold for these models. They have learnt the grammar from thousands of examples, and need no plan.
 #
-# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then seldom manages to count past 8. In training, a count went that far only for a bare turn. A model that was trained on English knows that 9 follows 8 whatever is being counted, and that may be much of why prompting works.
+# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then seldom manages to count past 8. In training, a count went that far only for a bare turn. GPT-3 was not put to that test: the seventh example of the authors' SCAN prompts is `run around left thrice`, a command of the test split. All of their prompts share it, so their ablations are fair. Their fine-tuned baselines never saw such a phrase.
+#
+# Give the models a command. Try a long one, and then one with that phrase.
+
+# %%
+pelican_lib.load("scan").play(pelican_lib.load("scan-no-markup"))
 
 # %% tags=["remove-cell"]
 assert trained.summary(*on_commands)[22].min() > 99
@@ -343,7 +353,7 @@ page.say(
 )
 
 # %% [markdown]
-# **2.** Add a third task: reversing a word. Its markup numbers the letters. Write the six methods of `Task`, and show a worked example. Then `stages.run(settings, tasks=[Reversal()])` gives your model's table for it.
+# **2.** Add a third task: reversing a word. Its markup numbers the letters. Write the methods of `Task`, and show a worked example. Then `stages.run(settings, tasks=[Reversal()])` gives your model's table for it.
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2

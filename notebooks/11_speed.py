@@ -194,6 +194,16 @@ page.say(
 #
 # The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. <a data-page="../book/reference/inference.md">The reference</a> lists each technique.
 #
+# ## In the browser
+#
+# The playgrounds run our models in plain JavaScript. These are median seconds from a keystroke to the finished answer, beside transformers' `generate` on one thread. A *stall* is the longest time for which the page couldn't respond, and the megabytes are one model's weights as a page loads them.
+
+# %% tags=["hide-input"]
+in_browser = open_record("bench-playground")
+page.show_table(in_browser["cases"].rename(columns=lambda name: name.replace("_", " ")), digits=2)
+page.show_origin(in_browser)
+
+# %% [markdown]
 # ## Exercises
 #
 # **1.** The demonstrations have $d$ tokens, and each of $n$ queries adds $q$. By what factor does the tree cut the tokens read? What is its limit for many queries, when $d = 360$ and $q = 25$?

@@ -57,7 +57,7 @@ def test_others_can_read_the_weights_and_a_cut_history_is_named():
     assert len(modes) == 1
     (history,) = runs_root().glob("training/*/history.json")
     history.write_text(history.read_text()[:30])
-    with pytest.raises(PelicanError, match="is damaged. Delete it"):
+    with pytest.raises(PelicanError, match=r"is damaged. Delete it"):
         train()
 
 
@@ -80,7 +80,7 @@ def test_a_corpus_of_another_world_is_refused_or_else_warned_of(tmp_path, capsys
     settings = Settings(profile="smoke", corpus_file=str(tmp_path / "a.jsonl"))
     generate_file(tmp_path / "a.jsonl", WORLD | {"seed": "1", "annotate": "true"})
     generate_file(tmp_path / "a.jsonl", WORLD | {"seed": "7"})
-    with pytest.raises(PelicanError, match="another world.*--set world_seed=7$"):
+    with pytest.raises(PelicanError, match=r"another world.*--set world_seed=7$"):
         data.make_corpus(settings)
     (tmp_path / "a.world.json").unlink()
     data.make_corpus(settings.replace(world_seed=7))

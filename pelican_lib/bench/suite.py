@@ -10,12 +10,13 @@ from pelican_lib.settings import suggestion
 from pelican_lib.storage import runs_root
 
 NAMES = ("corpus", "scoring", "generation", "training")
+BY_NAME = ("playground",)  # it needs a browser
 
 
 def run(name: str | None = None, out: Path | None = None) -> list[dict[str, Any]]:
     """Measure one benchmark, or all. Each is recorded in ``out``, in a folder ``bench-NAME``."""
-    if name is not None and name not in NAMES:
-        raise PelicanError(f"There is no benchmark {name!r}. {suggestion(name, NAMES)}")
+    if name is not None and name not in (known := NAMES + BY_NAME):
+        raise PelicanError(f"There is no benchmark {name!r}. {suggestion(name, known)}")
     return [_run_one(each, out or runs_root() / "records") for each in ([name] if name else NAMES)]
 
 

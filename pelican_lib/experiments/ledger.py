@@ -115,6 +115,17 @@ def as_table(rows: list[Claim]) -> pd.DataFrame:
     )
 
 
+def brief(experiment: str, *names: str) -> pd.DataFrame:
+    """Some of an experiment's rows, for the end of its chapter."""
+    rows = catalogue.part(experiment, "claims").claims()
+    table = {
+        row.id: [row.claim, row.paper_value, our_value(row), str(row.verdict)]
+        for row in (find(f"{experiment}-{name}", rows) for name in names)
+    }
+    columns = ["claim", "paper", "ours", "verdict"]
+    return pd.DataFrame(table.values(), columns=columns).fillna("–")
+
+
 def describe(rows: list[Claim]) -> str:
     """The ledger as text, which ends with the tally."""
     entries = [

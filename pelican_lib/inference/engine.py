@@ -1,5 +1,7 @@
 """Choose the engine that runs a causal model on token ids."""
 
+from typing import TypeAlias
+
 from transformers import PreTrainedModel
 
 from pelican_lib.errors import PelicanError
@@ -9,7 +11,7 @@ from pelican_lib.inference.plain_engine import PlainEngine
 from pelican_lib.inference.protocols import Engine
 from pelican_lib.inference.tree_engine import TreeEngine
 
-Model = PreTrainedModel | Function
+Model: TypeAlias = PreTrainedModel | Function
 
 
 def engine_for(model: Model, batch_size: int | None = None) -> Engine:

@@ -93,7 +93,7 @@ def opening(task: dict[str, Any]) -> str:
 
 
 def _task(task: tasks.Task, rng: np.random.Generator) -> dict[str, Any]:
-    """Every two demonstrations hold both classes. The queries are other inputs, if there are any."""
+    """Every two demonstrations hold both classes. No query is among the first four."""
     labels = [int(label) for _ in range(SHOTS // 2) for label in rng.permutation(2)]
     first = prompts.draw_example(task, 0, rng)
     shown = tuple(prompts.draw_example(task, label, rng, unlike=first.number) for label in labels)

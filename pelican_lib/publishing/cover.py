@@ -1,5 +1,7 @@
 """The figure of the front page: one result for each paper, drawn from the records."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 
 from pelican_lib.experiments.calcutec import study
@@ -8,10 +10,12 @@ from pelican_lib.experiments.markup_trained import figures as trained
 from pelican_lib.markup.variants import Variant
 from pelican_lib.reporting import style
 
+_BELOW: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
+
 
 def cover() -> bytes:
     """The figure as a PNG file."""
-    figure, (left, right) = style.new_figure(1, 2, height=3.1, sharey=True)
+    figure, (left, right) = style.new_figure(1, 2, height=3.8, sharey=True)
     _learning_in_context(left)
     _adding_longer_numbers(right)
     left.set(ylabel="accuracy, %", ylim=(-3, 103))
@@ -29,7 +33,7 @@ def _learning_in_context(axes: Axes) -> None:
         draw_curve(axes, outcomes[variant], column, "plain", label=label, color=colour)
     style.chance_line(axes, 50)
     axes.set(title="Learning a task from its prompt", xlabel="demonstrations")
-    axes.legend(loc="upper left", labelspacing=0.15, borderaxespad=0)
+    axes.legend(**_BELOW)
 
 
 def _adding_longer_numbers(axes: Axes) -> None:
@@ -37,4 +41,4 @@ def _adding_longer_numbers(axes: Axes) -> None:
         axes, trained.records("addition", "jumps"), (Variant.BOTH, Variant.RATIONALE_ONLY)
     )
     axes.set(title="Adding longer numbers than in training", xlabel="digits")
-    axes.legend(loc="center right")
+    axes.legend(**_BELOW)

@@ -39,8 +39,9 @@ def execute_all(chapters: Mapping[str, NotebookNode], profile: str, work: Path) 
     parts = defaultdict(list)  # a part's chapters share trained models, so they take turns
     for name, notebook in chapters.items():
         _set_profile(notebook, profile)
-        match = re.search(r"pelican_lib\.experiments\.([a-z]+)", "\n".join(_code(notebook)))
-        parts[match[1] if match else name].append(name)
+        code = "\n".join(_code(notebook))
+        match = re.search(r"pelican_lib\.experiments\.([a-z]+)", code)
+        parts[match[1] if match and "pelican.run(" not in code else name].append(name)
 
     def execute_part(names: list[str]) -> list[str]:
         try:

@@ -9,7 +9,7 @@ from pelican_lib.publishing.cover import cover
 from pelican_lib.publishing.ledger_page import ledger_page, plot, tally
 from pelican_lib.reporting import style
 
-NOT_IN_API = ("bench", "cli", "publishing", "tables")
+NOT_IN_API = ("bench", "browser", "cli", "publishing", "tables")
 
 
 def pages() -> dict[str, bytes]:

@@ -1,8 +1,5 @@
 """Read a rendered book in a real browser, and find what Sphinx lets through."""
 
-import shutil
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.sync_api import Browser, Route, sync_playwright
+from playwright.sync_api import Browser, Route
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.playground.browser import chromium
 
 PHONE = 390  # pixels
 _INSPECT = r"""async () => {
@@ -58,18 +56,6 @@ def faults(folder: Path) -> list[str]:
                 page["faults"].append(f"broken link to {link.removeprefix(origin)}")
         found += [f"{name}: {fault}" for fault in dict.fromkeys(page["faults"])]
     return found
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The system's Chromium, or else Playwright's, which is downloaded once."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    install = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
-    if path is None and subprocess.run(install, check=False).returncode:
-        raise PelicanError("Proofreading needs Chromium. Install it, and put it on the path.")
-    with sync_playwright() as driver, driver.chromium.launch(executable_path=path) as browser:
-        yield browser
 
 
 def _pages(folder: Path) -> list[str]:

@@ -49,8 +49,8 @@ class Language(ABC):
 
     def check(self, text: str, written: list[str]) -> list[Checked]:
         """Each step of a completion beside the right one, up to the first that is wrong."""
-        steps, checked = self.steps(text), []
-        for right in steps:
+        checked: list[Checked] = []
+        for right in self.steps(text):
             found, written = written[: len(right)], written[len(right) :]
             if found != right:
                 return [*checked, Checked(" ".join(found), "wrong", f"not {' '.join(right)}")]

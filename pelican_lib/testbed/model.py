@@ -133,7 +133,8 @@ class Model:
         return words
 
     def _replies(self, texts: Sequence[str], questions: list[Question]) -> list[Reply]:
-        alike, written = defaultdict(list), {}
+        alike = defaultdict(list)
+        written: dict[int, list[str]] = {}
         for number, (_, room, ends, choices) in enumerate(questions):
             alike[room, tuple(ends), tuple(choices)].append(number)
         for (room, ends, choices), numbers in alike.items():

@@ -78,3 +78,15 @@ def test_the_readmes_table_is_that_of_the_records():
 
 def test_the_shipped_records_stay_under_30_megabytes():
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) < 30e6
+
+
+def test_every_shipped_records_command_still_gives_its_settings():
+    for name, record in recorded().items():
+        if record.experiment != "bench":
+            _, _, experiment, _, profile, *words = shlex.split(record.command)
+            values = parse_assignments(words[1::2]) | {"profile": profile}
+            made, stored = (
+                dict(catalogue.settings_for(experiment, each), save_model=None)
+                for each in (values, record.settings)
+            )
+            assert made == stored, name

@@ -165,7 +165,7 @@ def test_out_replaces_another_run_only_when_asked(tmp_path):
         return json.loads((tmp_path / "a" / "record.json").read_text())["settings"]["seed"]
 
     assert run() == run() == 0
-    with pytest.raises(PelicanError, match="differs in its 'seed'.*--replace"):
+    with pytest.raises(PelicanError, match=r"differs in its 'seed'.*--replace"):
         run("--set", "seed=1")
     assert run("--set", "seed=1", "--replace") == 1
     assert load_record(tmp_path / "a").provenance["source"] == identity.library()

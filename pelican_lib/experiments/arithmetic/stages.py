@@ -147,7 +147,7 @@ def record(
     saved = save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
     for arm, trained in runs.items() if settings.save_model else ():
         about = f"It works out expressions modulo {settings.modulus}, and read {arm} data."
-        words, example = corpora.vocabulary(settings.modulus), f"{problems.seen[0]} ="
+        words, example = [*corpora.vocabulary(settings.modulus)], f"{problems.seen[0]} ="
         packaging.save(trained.folder / "model", saved, words, about, example, arm=arm)
     return saved
 

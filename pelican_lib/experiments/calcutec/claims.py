@@ -70,7 +70,8 @@ def _curves(outcomes: Outcomes) -> Iterator[Finding]:
     row = partial(_main_row, outcomes, measure=f"{LEAD}, with 16 plain shots")
 
     def cell(table: pd.DataFrame, shots: int = 16, **where: Any) -> pd.DataFrame:
-        return cells(table, "plain", shots, **{"kind": None} | where)
+        where.setdefault("kind", None)
+        return cells(table, "plain", shots, **where)
 
     yield row(
         "figure-2-learning",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from pelican_lib.experiments.calcutec import study
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
 
@@ -103,6 +104,22 @@ def by_subset(rows: pd.DataFrame, column: str, names: Mapping[object, str]) -> p
         if len(part := rows[rows[column] == value])
     }
     return pd.DataFrame(table).T
+
+
+def on_new_queries(*variants: str) -> pd.DataFrame:
+    """For each variant, the lead of 4 chains of thought over the overlap rule."""
+    rows = {}
+    for variant in variants:
+        chains = select(study.tables(variant)[variant], "chain", 4, shape=None)
+        runs, new = study.runs(variant), chains["opening"] == "new"
+        rows[VARIANTS[variant].label] = {
+            "distinct proofs": f"{runs[0].facts['distinct_proofs']:,}",
+            "seeds": len(runs),
+            "new queries": f"{new.mean():.0%}",
+            "lead on the others": f"{lead(chains[~new]):+.0f}",
+            "lead on the new": f"{lead(chains[new]):+.0f}",
+        }
+    return pd.DataFrame(rows).T
 
 
 def onset(history: pd.DataFrame, column: str = "chain") -> float | None:

@@ -1,6 +1,7 @@
 """The ledger's rows for section 8 of the Pelican Soup paper, each on the mean of four data sets."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
@@ -30,7 +31,7 @@ def claims() -> list[Claim]:
     def row(name: str, claim: str, *what: Any, crossed: bool = False, **more: Any) -> Claim:
         measure, paper_value, rule, find = what
         ran = results if results and (not crossed or CROSSED[0].name in results.schemes) else None
-        evidence = lambda: ran and _evidence(ran, find)  # noqa: E731
+        evidence = partial(_evidence, ran, find)
         finding = Finding(
             f"verbalizers-{name}", claim, measure, paper_value, rule, evidence, **more
         )
@@ -104,7 +105,9 @@ def _over_chance(results: Results, dataset: str | None) -> Estimate:
     return Estimate(found.value - 0.5, found.low - 0.5, found.high - 0.5, found.n)
 
 
-def _evidence(results: Results, find: Measure) -> Evidence:
+def _evidence(results: Results | None, find: Measure) -> Evidence | None:
+    if results is None:
+        return None
     return Evidence(
         find(results, None).percent(),
         list(results.records.values()),

@@ -1,0 +1,158 @@
+# ---
+# jupyter:
+#   accelerator: GPU
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: accelerator,-jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Test your own idea
+#
+# An experiment is a corpus or a task, a recipe, and an exam. You can replace each without touching the library. `run` records the result, and `compare` sets it beside a baseline. <a data-page="../book/reference/testbed.md">The reference</a> has the details.
+#
+# These three examples run as the book is built, so each model gets about a minute of one core, and one seed. That shows the method, and settles nothing. For a result, pass `seeds=3` and leave out `**brief`.
+
+# %% cellView="form" tags=["setup", "remove-cell"]
+# @title Set-up: install the library where it is missing, as on Colab
+import importlib.util
+import pathlib
+import subprocess
+import sys
+
+REPOSITORY = ""
+if importlib.util.find_spec("pelican_lib") is None:
+    wheels = sorted(pathlib.Path().glob("pelican_lib-*.whl"))
+    if not wheels and not REPOSITORY:
+        raise RuntimeError("Upload the file pelican_lib-*.whl that `make wheel` builds, and rerun.")
+    source = wheels[-1] if wheels else f"git+{REPOSITORY}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", source], check=True)
+    importlib.invalidate_caches()
+
+# %% tags=["parameters"]
+# Parameters.
+profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
+seed = 0  # @param {type: "integer"}
+
+# %% tags=["hide-input"]
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.reporting import page
+
+settings = Settings.from_notebook(globals())
+
+# %%
+import pelican_lib as pelican
+
+common = {"profile": settings.profile, "seed": settings.seed}
+brief = {"steps": min(settings.steps, 400), "documents": min(settings.documents, 4000)}
+brief |= {"readings": "r1r2", "shots": (0, 4, 16), "headline_queries": 8, "probe_tasks": 0}
+
+# %% [markdown]
+# ## Your own corpus
+#
+# Does in-context learning survive a corpus in which some labels are wrong? A *perturbation* takes a finished document and returns its tokens. It has a random stream of its own, so the documents are otherwise the baseline's.
+
+# %%
+import numpy as np
+
+from pelican_lib.calcutec.perturbations import swap_pronouns
+from pelican_lib.calcutec.vocabulary import ARROW
+
+
+def wrong_labels(document, world, rng):
+    is_label = np.roll(document.tokens, 1) == ARROW
+    return swap_pronouns(document, is_label & (rng.random(len(is_label)) < 0.3))
+
+
+clean = pelican.run("calcutec", **common, **brief)
+noisy = pelican.run("calcutec", perturbations=wrong_labels, **common, **brief)
+noise = pelican.compare(clean=clean, noisy=noisy)
+page.show_figure(noise.plot(), "Accuracy against demonstrations, with clean and with noisy labels.")
+
+# %% [markdown]
+# This one is also a setting, `label_noise`, so a terminal can do the same:
+#
+# ```sh
+# pelican sweep calcutec --vary label_noise=0,0.3 --vary seed=0,1,2 --out noise
+# pelican compare noise --plot noise.png
+# ```
+#
+# ## Your own model
+#
+# A *recipe* builds, initialises and optimises a model. Give it any causal architecture of transformers, and it trains that with AdamW.
+
+# %%
+from transformers import LlamaConfig
+
+from pelican_lib.training.recipes import Recipe
+
+
+class Llama(Recipe):
+    learning_rate = 0.003
+
+    def config(self, settings, vocabulary_size, context):
+        return LlamaConfig(
+            vocab_size=vocabulary_size,
+            max_position_embeddings=context,
+            hidden_size=settings.width,
+            intermediate_size=2 * settings.width,
+            num_hidden_layers=settings.layers,
+            num_attention_heads=settings.heads,
+        )
+
+
+llama = pelican.run("calcutec", recipe=Llama, **common, **brief)
+page.show_table(pelican.compare(ours=clean, llama=llama).table.rename(columns={"x": "shots"}))
+
+# %% [markdown]
+# The lead is over the first variant, on the same prompts. We didn't tune the Llama, so this is no verdict on its architecture.
+#
+# ## Your own task
+#
+# Can a model reverse a longer list than it was trained on? A `Task` draws a problem of any length, and writes it with markup and without. Here the markup numbers the items from a random start, so that short lists show every number.
+
+# %%
+from pelican_lib.markup.task import Task
+
+
+class Reversal(Task):
+    markup_pattern = r"\d+"
+
+    def draw(self, length, rng):
+        return list(enumerate(rng.choices("abcdefgh", k=length), rng.randrange(13 - length)))
+
+    def instruction(self, items, markup):
+        return " ".join(f"{number} {item}" if markup else item for number, item in items)
+
+    def output(self, items, markup):
+        return self.instruction(items[::-1], markup)
+
+
+sizes = {"training_length": 6, "lengths": (4, 6, 7, 8, 10, 12), "steps": brief["steps"]}
+lists = pelican.run(
+    "markup-trained", task=Reversal, variants="neither,markup_only", **sizes, **common
+)
+page.show_figure(pelican.compare(lists).plot(), "Exact match against the length of the list.")
+
+# %% [markdown]
+# Training stopped at 6 items. The same class can prompt a model, with `pelican.run("markup", tasks=Reversal)`. Put it in a file `mine.py`, and the command line takes it as `mine:Reversal`.
+#
+# ## Ask it, and look inside
+#
+# Any run's model opens by its record or its folder, and the book's own by name.
+
+# %%
+print(pelican.load(lists, "markup_only").ask("3 a 4 b 5 c").completion)
+
+model = pelican.load("calcutec")
+prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
+flipped = "x6 x19 x7 -> r2 ; x27 x25 x19 -> r1 ; x4 x6 x31 ->"
+print(model.proof(prompt))
+page.show_table(model.patch(prompt, flipped).droplevel("position", axis=1))
+
+# %% [markdown]
+# The table is *activation patching*. We run the flipped prompt with one hidden state taken from the first, and see how far the answer moves back: 0 is not at all, and 1 is all the way. The effect stays at the two labels through every layer, so it is the last layer that fetches them.
