@@ -31,7 +31,8 @@ def playground(*models: Model) -> Playground:
     if isinstance(first.language, Calcutec):
         return _calcutec(first, first.language, named)
     if isinstance(first.language, Sums):
-        return _markup("sum", _sums(first.language.most), named, first.language.most)
+        most, trained = first.language.most, first.record.settings["training_digits"]
+        return _markup("sum", _sums(most, trained), named, most)
     if isinstance(first.language, Commands):
         return _markup("command", _COMMANDS, named)
     raise PelicanError("There are playgrounds for Calcutec, addition and SCAN alone.")
@@ -42,10 +43,13 @@ def name_of(model: Model) -> str:
     return digest(assets.weights(model, "").encode())
 
 
-def _sums(most: int) -> dict[str, str]:
+def _sums(most: int, trained: int) -> dict[str, str]:
+    def of_length(digits: int) -> str:
+        return " + ".join((each * 8)[:digits] for each in ("31415926535897", "27182818284590"))
+
     return {
-        "Three digits too long": "31415926 + 27182818",
-        "As short as in training": "4758 + 4742",
+        "Longer than in training": of_length(min(trained + 3, most)),
+        "As short as in training": of_length(trained),
         "A carry all the way": f"{'9' * most} + 1",
     }
 

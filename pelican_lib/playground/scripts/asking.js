@@ -12,7 +12,7 @@ import { Reader, softmax } from "./model.js";
 /** What the reader typed can't be used. The message is for them. */
 export class Refusal extends Error {}
 
-const SLICE_MS = 20;
+const SLICE_MS = 40;
 /** @type {Map<string, Promise<Model>>} */
 const opened = new Map();
 

@@ -52,9 +52,10 @@ export class Reader {
     for (let start = 0; start < h.length; start += size) {
       const scores = seen.map((t) => dot(query, start, t.key, start, size) / Math.sqrt(size));
       const weights = softmax(scores);
-      seen.forEach((t, place) => {
-        for (let i = start; i < start + size; i++) found[i] += weights[place] * t.value[i];
-      });
+      for (let place = 0; place < seen.length; place++) {
+        const [weight, { value }] = [weights[place], seen[place]];
+        for (let i = start; i < start + size; i++) found[i] += weight * value[i];
+      }
       this.attention[layer].push(weights);
     }
     return found;
@@ -89,10 +90,28 @@ function normalise(x, gain, epsilon) {
   return x.map((each, i) => (gain[i] * each) / spread);
 }
 
-/** @param {Float32Array} matrix Its rows, end to end. @param {Float32Array} x */
+/**
+ * Nearly all the time goes here. Four rows at once let the processor overlap their sums.
+ * @param {Float32Array} matrix Its rows, end to end. @param {Float32Array} x
+ */
 function multiply(matrix, x) {
-  const y = new Float32Array(matrix.length / x.length);
-  for (let row = 0; row < y.length; row++) y[row] = dot(matrix, row * x.length, x, 0, x.length);
+  const n = x.length;
+  const y = new Float32Array(matrix.length / n);
+  let row = 0;
+  for (; row + 4 <= y.length; row += 4) {
+    let [a, b, c, d] = [0, 0, 0, 0];
+    for (let i = 0, at = row * n; i < n; i++, at++) {
+      a += matrix[at] * x[i];
+      b += matrix[at + n] * x[i];
+      c += matrix[at + 2 * n] * x[i];
+      d += matrix[at + 3 * n] * x[i];
+    }
+    y[row] = a;
+    y[row + 1] = b;
+    y[row + 2] = c;
+    y[row + 3] = d;
+  }
+  for (; row < y.length; row++) y[row] = dot(matrix, row * n, x, 0, n);
   return y;
 }
 
