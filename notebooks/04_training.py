@@ -115,7 +115,8 @@ trained = stages.train(settings, corpus)
 last = trained.history.iloc[-1]
 page.say(
     f"This live model has {trained.model.num_parameters():,} weights. It read "
-    f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes."
+    f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes, with "
+    f"{last['cpu_seconds'] / 60:.1f} minutes of processor time."
 )
 
 # %%

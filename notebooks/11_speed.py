@@ -75,7 +75,7 @@ page.show_figure(
 # %% [markdown]
 # The peer never arrives, so 5 is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
 #
-# A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#the-two-recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
+# A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
 #
 # How much is left to gain in a step? We count the arithmetic that the model's matrix products need, and set it against the rate at which the same core multiplies two large matrices.
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -198,6 +199,7 @@ def bench(
 @app.command()
 def check(as_json: AsJson = False) -> None:
     """Train briefly on the best device, compare with the CPU, and estimate each profile's time."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads crawl on a busy machine
     from pelican_lib.experiments import checkup
 
     rows = checkup.check()

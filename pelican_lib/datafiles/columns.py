@@ -11,6 +11,7 @@ from pelican_lib.errors import PelicanError
 
 HEADER_ROWS = 30  # a title and notes may stand above the header
 
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")  # a terminal's, whose digits would join an answer
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")  # as pandas writes a blank header back
 
 Names = Mapping[str, Sequence[str]]
@@ -121,7 +122,7 @@ def _join_spills(
 def frame(rows: list[Row], places: Mapping[str, int], notes: tuple[str, ...]) -> pd.DataFrame:
     """The cells at these places, indexed by line."""
     columns = {
-        name: [cells[place] if place < len(cells) else "" for _, cells in rows]
+        name: [_COLOURS.sub("", cells[place]) if place < len(cells) else "" for _, cells in rows]
         for name, place in places.items()
     }
     table = pd.DataFrame(columns, pd.Index([line for line, _ in rows], name="line"), dtype=str)

@@ -44,11 +44,12 @@ def learn(sample: Sample, steps: int, **changes: object) -> Trial:
 
 
 def tokens_a_second(sample: Sample, on_gpu: bool) -> float:
-    """The speed without compiling. A CPU is timed on at most about 1,500 tokens a step."""
+    """The speed without compiling. A CPU is timed on a part of a large batch."""
     lengths, size = sample.data.lengths, sample.settings.batch_size
+    large = sample.settings.width > 256
     if not on_gpu:
-        size = min(size, int(1536 // lengths.mean()) + 1)
-    warm, timed = (WARM_UP + 1, 5) if on_gpu else (1, 1 if sample.settings.width > 256 else 5)
+        size = min(size, int((512 if large else 2048) // lengths.mean()) + 1)
+    warm, timed = (WARM_UP + 1, 5) if on_gpu else (1, 1 if large else 5)
     learner, rows = _start(sample, warm + timed, batch_size=size)
     with closing(steps_for(learner, sample.data, seed=0)) as stepper:
         stepper.take(rows[:warm], 0, lambda: None)

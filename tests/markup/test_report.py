@@ -87,3 +87,8 @@ def test_bad_input_names_its_cause(tmp_path, task, content, message):
     (tmp_path / "rows.csv").write_text(content)
     with pytest.raises(PelicanError, match=message):
         report.score_file(task, tmp_path / "rows.csv")
+
+
+def test_a_terminals_colour_codes_are_no_digits_of_the_answer(tmp_path):
+    (tmp_path / "a.csv").write_text("instruction,completion\n12 + 3,\x1b[32mOutput: 15\x1b[0m\n")
+    assert report.score_file("addition", tmp_path / "a.csv")["correct"] == 1
