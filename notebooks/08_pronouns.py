@@ -15,7 +15,7 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
-# **The answer.** It can learn: the paper's model, GPT-2 Large, tells the classes apart with pronouns. It does so with *foo* and *bar* too. Which is more accurate depends so much on the demonstrations that our sample can't say. And the paper's two schemes differ in their template as well as in their words, so we cross the two.
+# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and our means lie near the paper's. Its pronoun scheme is ahead of foo/bar too, by less than our interval. But the two schemes also differ in their template. When we cross them, that lead goes with the template, and *he* and *she* add nothing that we can see.
 #
 # A *verbalizer* is the word that stands for a class in a prompt. In <a data-page="01_framework.ipynb">the framework</a>, a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
@@ -246,7 +246,9 @@ page.show_origin(words.record)
 #
 # ## What we found
 #
-# GPT-2 Large learns what *he* and *she* stand for, as its ranking shows. But the paper's claims are about accuracy, and our draws are too few to decide most of them. The profile `full` runs the whole design. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# GPT-2 Large learns in context with pronouns. In the same template, *foo* and *bar* are as accurate, so the credit seems to be the template's. That is still in the framework's spirit: it presents the word as the name of someone with an opinion, and names change their meaning between documents.
+#
+# This is an early look at a larger design, which the profile `full` runs, so a verdict near its threshold may yet change. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["learns", "over-foo-bar", "competitive", "pronouns-themselves", "template"]

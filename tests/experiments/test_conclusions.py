@@ -22,7 +22,11 @@ VERDICTS = {
         HOLDS: "merge-any-over-single-step loss-on-results",
         "inconclusive": "over-single-step",
     },
-    "verbalizers": {"inconclusive": "over-foo-bar pronouns-themselves"},
+    "verbalizers": {
+        "reproduced": "learns",
+        "inconclusive": "over-foo-bar",
+        "not reproduced": "pronouns-themselves",
+    },
     "markup-trained": {"inconclusive": "addition"},
 }
 
