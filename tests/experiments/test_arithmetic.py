@@ -65,7 +65,7 @@ def test_the_papers_model_is_judged_once_it_has_three_seeds(shipped, seeds, lead
             arms = {"multi-step": right, "single-step": 50}
             save(shipped / f"arithmetic-{series}-{seed}", seed, arms, both)
     assert rows()["over-single-step"].value.value == pytest.approx(lead)
-    assert rows()["seen"].verdict == "not reproduced"
+    assert rows()["seen"].value.value == pytest.approx(50 + lead)
     assert rows()["over-equal-tokens"].verdict == rows()["sums"].verdict == "not run"
 
 

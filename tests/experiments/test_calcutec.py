@@ -33,7 +33,7 @@ MODELS = {name: r for name, r in recorded("calcutec").items() if r.experiment ==
 def test_a_run_is_repeatable_and_follows_its_seed(tmp_path, monkeypatch):
     first = stages.run(SMOKE.replace(save_model=True))
     monkeypatch.setenv("PELICAN_RUNS", str(tmp_path / "elsewhere"))
-    again, other = stages.run(SMOKE), stages.run(SMOKE.replace(seed=1))
+    again, other = stages.run(SMOKE.replace(save_model=False)), stages.run(SMOKE.replace(seed=1))
     pd.testing.assert_frame_equal(first["outcomes"], again["outcomes"])
     assert first.fingerprint == again.fingerprint != other.fingerprint
     assert len(first["outcomes"]) == 2 * 4 * 4

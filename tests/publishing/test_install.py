@@ -1,6 +1,5 @@
 """A notebook alone in an empty folder, on a machine that has torch but not the library."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -50,7 +49,7 @@ def machine(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("route", "chapter"), [("git", "02_bound"), ("wheel", "05_in_context")])
+@pytest.mark.parametrize(("route", "chapter"), [("git", "01_framework"), ("wheel", "12_own_idea")])
 def test_a_chapter_installs_the_library_and_runs(tmp_path, repository, machine, route, chapter):
     address = repository.as_uri() if route == "git" else ""
     notebook = chapters.read_chapter(ROOT / "notebooks" / f"{chapter}.py", address)
@@ -62,7 +61,7 @@ def test_a_chapter_installs_the_library_and_runs(tmp_path, repository, machine, 
     process = machine(*papermill)
     assert process.returncode == 0, process.stderr
 
-    rows = {row["id"]: row for row in json.loads(machine("pelican", "claims", "--json").stdout)}
-    assert rows["theory-theorem"]["verdict"] == "reproduced"
+    code = "import pelican_lib; print(pelican_lib.load('adder').play().whole())"
+    assert "class Reader" in machine("python", "-c", code).stdout
     words = "run theory --profile smoke --set calcutec_tasks=0"
     assert "Recorded in" in machine("pelican", *words.split()).stdout
