@@ -17,7 +17,7 @@ from pelican_lib.testbed.model import Model
 TASKS, QUERIES, SHOTS = 6, 8, 16
 _CORPORA = {"stable": "stable pronouns", "unstable": "unstable pronouns", "none": "no pronouns"}
 _COMMANDS = {
-    "A long command": "jump opposite left thrice after run around right twice",
+    "A long command": "jump around left twice after run around right twice",
     "A short one": "walk twice and look left",
     "A phrase that it never read": "walk around left thrice",
 }
