@@ -6,7 +6,7 @@ from typing import Any
 
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
-from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL
+from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL, Settings
 from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.reporting.rules import Beats, Reaches, Rule
@@ -108,11 +108,15 @@ def _over_chance(results: Results, dataset: str | None) -> Estimate:
 def _evidence(results: Results | None, find: Measure) -> Evidence | None:
     if results is None:
         return None
+    draws = min(len(record.settings["draws"]) for record in results.records.values())
+    planned = len(Settings.PROFILES["full"]["draws"])
+    early = f" This is an early look, at {draws} of the {planned} draws." * (draws < planned)
     return Evidence(
         find(results, None).percent(),
         list(results.records.values()),
         "; ".join(map(results.setting, results.datasets)),
         "; ".join(f"{name}: {results.accuracy(name).percent()}" for name in TABLE_4.index),
-        "; ".join(f"{TITLES[d]}: {find(results, d).percent()}" for d in results.datasets) + ".",
+        "; ".join(f"{TITLES[d]}: {find(results, d).percent()}" for d in results.datasets)
+        + f".{early}",
         scale="paper",
     )
