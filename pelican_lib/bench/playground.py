@@ -3,6 +3,7 @@
 import time
 from importlib.util import find_spec
 from statistics import median
+from typing import Any
 
 import pandas as pd
 import torch
@@ -44,7 +45,7 @@ def measure() -> Measurement:
         "16 plain demonstrations": (calcutec, " ; ".join(plain)),
         "16 chains of thought": (calcutec, " ; ".join(chains)),
     }
-    rows = [{"case": name} | _case(model, text) for name, (model, text) in cases.items()]
+    rows = [_case(name, model, text) for name, (model, text) in cases.items()]
     return Measurement(
         ours=rows[0]["seconds"],
         peer=rows[0]["peer_seconds"],
@@ -56,7 +57,7 @@ def measure() -> Measurement:
     )
 
 
-def _case(model: Model, text: str) -> dict:
+def _case(name: str, model: Model, text: str) -> dict[str, Any]:
     from pelican_lib.playground.browser import chromium
 
     with chromium() as browser, browser.new_page() as page:
@@ -75,6 +76,7 @@ def _case(model: Model, text: str) -> dict:
             model.network.generate(ids, attention_mask=torch.ones_like(ids), max_new_tokens=count)
             peer.append(time.perf_counter() - started)
     return {
+        "case": name,
         "seconds": median(seconds),
         "longest_stall": max(stalls),
         "peer_seconds": median(peer),
