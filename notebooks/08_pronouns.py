@@ -15,7 +15,7 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
-# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and our means lie near the paper's. Its pronoun scheme is ahead of foo/bar too, by less than our interval. But the two schemes also differ in their template. When we cross them, that lead goes with the template, and *he* and *she* add nothing that we can see.
+# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and our means lie near the paper's. Its pronoun scheme is ahead of foo/bar too, by less than our interval. But the two schemes also differ in their template. When we cross them, that lead seems to go with the template, and *he* and *she* add nothing that we can see.
 #
 # A *verbalizer* is the word that stands for a class in a prompt. In <a data-page="01_framework.ipynb">the framework</a>, a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 

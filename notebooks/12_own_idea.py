@@ -15,7 +15,7 @@
 #
 # An experiment is a corpus or a task, a recipe, and an exam. You can replace each without touching the library. `run` records the result, and `compare` sets it beside a baseline. <a data-page="../book/reference/testbed.md">The reference</a> has the details.
 #
-# These three examples run as the book is built, so each model gets about a minute of one core, and one seed. That shows the method, and settles nothing. For a result, pass `seeds=3` and leave out `**brief`.
+# These three examples run as the book is built, so each model gets a minute or two of one core, and one seed. That shows the method, and settles nothing. For a result, pass `seeds=3` and leave out `**brief`.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -48,7 +48,8 @@ settings = Settings.from_notebook(globals())
 import pelican_lib as pelican
 
 common = {"profile": settings.profile, "seed": settings.seed}
-brief = {"steps": min(settings.steps, 400), "documents": min(settings.documents, 4000)}
+brief = {"steps": min(settings.steps, 700), "documents": min(settings.documents, 6000)}
+brief |= {"decay_share": 0.2}
 brief |= {"readings": "r1r2", "shots": (0, 4, 16), "headline_queries": 8, "probe_tasks": 0}
 
 # %% [markdown]
@@ -106,10 +107,11 @@ class Llama(Recipe):
 
 
 llama = pelican.run("calcutec", recipe=Llama, **common, **brief)
-page.show_table(pelican.compare(ours=clean, llama=llama).table.rename(columns={"x": "shots"}))
+recipes = pelican.compare(ours=clean, llama=llama).table
+page.show_table(recipes.dropna()[["test", "x", "lead", "lead_low", "lead_high"]])
 
 # %% [markdown]
-# The lead is over the first variant, on the same prompts. We didn't tune the Llama, so this is no verdict on its architecture.
+# These are the Llama's leads over our recipe at `x` shots, on the same prompts. We didn't tune the Llama, so this is no verdict on its architecture.
 #
 # ## Your own task
 #
@@ -132,7 +134,7 @@ class Reversal(Task):
         return self.instruction(items[::-1], markup)
 
 
-sizes = {"training_length": 6, "lengths": (4, 6, 7, 8, 10, 12), "steps": brief["steps"]}
+sizes = {"training_length": 6, "lengths": (4, 6, 7, 8, 10, 12), "steps": min(settings.steps, 400)}
 lists = pelican.run(
     "markup-trained", task=Reversal, variants="neither,markup_only", **sizes, **common
 )
@@ -152,7 +154,8 @@ model = pelican.load("calcutec")
 prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
 flipped = "x6 x19 x7 -> r2 ; x27 x25 x19 -> r1 ; x4 x6 x31 ->"
 print(model.proof(prompt))
-page.show_table(model.patch(prompt, flipped).droplevel("position", axis=1))
+effects = model.patch(prompt, flipped).droplevel("position", axis=1)
+page.show_table(effects.round(1).add(0.0).rename("layer {}".format).rename_axis(None))
 
 # %% [markdown]
-# The table is *activation patching*. We run the flipped prompt with one hidden state taken from the first, and see how far the answer moves back: 0 is not at all, and 1 is all the way. The effect stays at the two labels through every layer, so it is the last layer that fetches them.
+# The table is *activation patching*. We run the flipped prompt with one hidden state taken from the first, and see how far the answer moves back: 0 is not at all, and 1 is all the way. Nearly all of the effect stays at the two labels, so it is the last layer that fetches them.

@@ -55,6 +55,8 @@ def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = portable.for_sphinx(cell.source)
+        elif chapters.has_tag(cell, "parameters") or "from_notebook(globals())" in cell.source:
+            cell.metadata["tags"] = ["hide-cell"]  # only someone who runs the chapter needs them
     return nbformat.writes(notebook).encode()
 
 
