@@ -77,7 +77,13 @@ def resolve(name: str, ours: Mapping[str, Any], kind: type = object) -> Any:
 
 def fingerprint(value: object) -> str:
     """A hash of an object's state and code, and of the researcher's own code that it refers to."""
-    return digest(_describe(value, {}))
+    try:
+        return digest(_describe(value, {}))
+    except RecursionError:
+        raise PelicanError(
+            f"{value!r:.80} refers to too much code to tell when it changes. Give it a module of "
+            "its own, which imports only what it needs."
+        ) from None
 
 
 def _find(name: str, ours: Mapping[str, Any], kind: type) -> object:
@@ -157,4 +163,12 @@ def _is_researchers(module: str) -> bool:
     file = getattr(sys.modules[module], "__file__", None)
     if file is None:
         return False
-    return "site-packages" not in file and not any(map(Path(file).is_relative_to, _INSTALLED))
+    if any(map(Path(file).is_relative_to, _INSTALLED)):
+        return False
+    return not any(map(_holds_packages, Path(file).parents[: module.count(".") + 2]))
+
+
+@functools.cache
+def _holds_packages(folder: Path) -> bool:
+    """Whether pip has installed into this folder, whatever it is called."""
+    return any(folder.glob("*.dist-info"))
