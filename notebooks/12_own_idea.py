@@ -75,7 +75,7 @@ noise = pelican.compare(clean=clean, noisy=noisy)
 page.show_figure(noise.plot(), "Accuracy against demonstrations, with clean and with noisy labels.")
 
 # %% [markdown]
-# This one is also a setting, `label_noise`, so a terminal can do the same:
+# So brief a run has only begun to learn in context, and its curves are near chance. This perturbation is also a setting, `label_noise`, so a terminal can do the same:
 #
 # ```sh
 # pelican sweep calcutec --vary label_noise=0,0.3 --vary seed=0,1,2 --out noise
