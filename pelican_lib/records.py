@@ -123,7 +123,7 @@ def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
     held, now = load_record(folder), settings.model_dump(mode="json")
     before, inputs = held.facts.get("inputs", {}), identity.inputs(settings)
     try:
-        then = type(settings)(**held.settings).model_dump(mode="json")
+        then = settings.stored(held.settings).model_dump(mode="json")
     except PelicanError:
         then = {}
     changed = [name for name in now if then.get(name) != now[name]]

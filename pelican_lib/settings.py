@@ -59,6 +59,8 @@ class ExperimentSettings(Checked):
     """The settings that may name a file or a folder, whose content is part of a run's identity."""
     PLUGINS: ClassVar[tuple[str, ...]] = ()
     """Those that may name a researcher's own code."""
+    FORMERLY: ClassVar[dict[str, Any]] = {}
+    """What a record that is older than one of these settings was made with."""
 
     profile: Profile = Field("quick", description="The set of defaults.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds everything that is drawn at random.")
@@ -67,6 +69,11 @@ class ExperimentSettings(Checked):
         """Fill in from the profile whatever is left out or ``None``."""
         given = {k: v for k, v in values.items() if v is not None or k not in _fields(self)}
         super().__init__(**{**self.PROFILES.get(str(given.get("profile", "quick")), {}), **given})
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> Self:
+        """The settings that a record holds, whichever release made it."""
+        return cls(**{**cls.FORMERLY, **values})
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:

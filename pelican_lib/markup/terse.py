@@ -89,7 +89,8 @@ def write_command(command: Command, variant: Variant) -> Example:
 def output_of(completion: Sequence[str]) -> str:
     """What stands between ``>`` and the next sign: nothing, if the model never got that far."""
     rest = completion[completion.index(OUTPUT) + 1 :] if OUTPUT in completion else []
-    return next((" ".join(rest[:i]) for i, symbol in enumerate(rest) if symbol in SIGNS), "")
+    output = next((" ".join(rest[:i]) for i, symbol in enumerate(rest) if symbol in SIGNS), "")
+    return output.replace("'", "")  # the prime of a counter in ``tagged``
 
 
 def draw_letters(places: int, alphabet: int, lettering: Lettering, rng: Random) -> list[str]:

@@ -2,12 +2,15 @@
 
 from functools import partial
 
-from pelican_lib.experiments.markup_trained import figures
+import pandas as pd
+
+from pelican_lib.experiments.markup_trained import figures, study
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.variants import Variant
+from pelican_lib.records import Record
 from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.intervals import unpaired
-from pelican_lib.reporting.rules import Beats
+from pelican_lib.reporting.rules import Beats, Reaches
 from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 90
@@ -28,35 +31,117 @@ def claims() -> list[Claim]:
             f"lead over the best of the other three on {test}, in points",
             None,
             Beats(),
-            partial(_evidence, task),
+            partial(_lead, task, _RIVALS),
             whose="ours",
             command=f"pelican run markup-trained --profile full --set task={task}",
         )
         for task, (title, test) in _TESTS.items()
     ]
+    findings += [
+        Finding(
+            "markup-trained-scan-inverted",
+            "Table 1: on SCAN, a rationale that comes after the output helps far less.",
+            "lead of the rationale that comes first, in points",
+            65.2,
+            Beats(65.2),
+            partial(_lead, "scan", (Variant.INVERTED,)),
+            note="The paper prompted GPT-3, and published no log of this prompt.",
+            command=study.command("scan-1"),
+        ),
+        Finding(
+            "markup-trained-scan-augmentation",
+            "A model trained from nothing needs counters that start anywhere, besides both aids.",
+            "lead over counters that always start at 1, in points",
+            None,
+            Beats(),
+            _augmentation,
+            whose="ours",
+            command=study.command("scan-fixed-0"),
+        ),
+        Finding(
+            "markup-trained-scan-solved",
+            "With both aids, a tiny model trained from nothing solves SCAN's length split.",
+            "exact match on the long commands, in per cent",
+            None,
+            Reaches(99, margin=0),
+            partial(_score, "scan"),
+            whose="ours",
+            command=study.command("scan"),
+        ),
+        Finding(
+            "markup-trained-100-digits",
+            "With both aids, a tiny model trained on short sums adds two numbers of 100 digits.",
+            "exact match in per cent",
+            None,
+            Reaches(95, margin=0),
+            partial(_score, "addition", 100),
+            whose="ours",
+            command="pelican run markup-trained --profile full --set lengths=100",
+        ),
+    ]
     return [judge(finding, RATIONALES) for finding in findings]
 
 
-def _evidence(task: str) -> Evidence | None:
+def _long(runs: list[Record], digits: int = 14) -> pd.DataFrame:
+    table = figures.outcomes(*runs)
+    scan = runs[0].settings["task"] == "scan"
+    return table[table["length"] > LONGEST_TRAINING_ANSWER if scan else table["length"] == digits]
+
+
+def _both(runs: list[Record], digits: int = 14) -> pd.DataFrame:
+    return _long(runs, digits).query("variant == 'both'") if runs else pd.DataFrame()
+
+
+def _setting(runs: list[Record]) -> str:
+    return f"{runs[0].facts['parameters']:,} parameters; every variant read as many tokens"
+
+
+def _score(task: str, digits: int = 0) -> Evidence | None:
+    runs = [run for run in figures.records(task, "jumps") if len(_both([run], digits))]
+    if (rows := _both(runs, digits)).empty:
+        return None
+    seeds = 100 * rows.groupby("seed")["correct"].mean()
+    return Evidence(
+        figures.accuracy(rows),
+        runs,
+        f"{runs[0].facts['parameters']:,} parameters, trained on lengths of at most "
+        f"{figures.longest_trained(runs[0])}",
+        note=f"The seeds score {', '.join(map('{:.1f}'.format, seeds))}.",
+        seeds=len(seeds),
+    )
+
+
+def _augmentation() -> Evidence | None:
+    runs = [figures.records("scan", lettering) for lettering in ("jumps", "fixed")]
+    shifted, fixed = map(_both, runs)
+    if shifted.empty or fixed.empty:
+        return None
+    return Evidence(
+        unpaired(figures.accuracy(shifted), figures.accuracy(fixed)),
+        [*runs[0], *runs[1]],
+        _setting(runs[0]),
+        f"counters from 1: {figures.accuracy(fixed)}",
+        seeds=min(shifted["seed"].nunique(), fixed["seed"].nunique()),
+    )
+
+
+def _lead(task: str, rivals: tuple[Variant, ...]) -> Evidence | None:
     """A rival that never learnt the training lengths has had no fair chance on the long ones."""
     if not (runs := figures.records(task, "jumps")):
         return None
-    table, trained = figures.outcomes(*runs), figures.longest_trained(runs[0])
-    long = table[table["length"] > trained if task == "scan" else table["length"] == 14]
-    if not {Variant.BOTH, *_RIVALS} <= set(long["variant"]):
+    table, long = figures.outcomes(*runs), _long(runs)
+    if not {Variant.BOTH, *rivals} <= set(long["variant"]):
         return None
     scores, short = (
-        {v: figures.accuracy(rows[rows["variant"] == v]) for v in (Variant.BOTH, *_RIVALS)}
-        for rows in (long, table[table["length"] == trained])
+        {v: figures.accuracy(rows[rows["variant"] == v]) for v in (Variant.BOTH, *rivals)}
+        for rows in (long, table[table["length"] == figures.longest_trained(runs[0])])
     )
-    unlearnt = " and ".join(v.label for v in _RIVALS if short[v].value < MASTERED)
+    unlearnt = " and ".join(v.label for v in rivals if short[v].value < MASTERED)
     return Evidence(
-        unpaired(
-            scores[Variant.BOTH], max(map(scores.__getitem__, _RIVALS), key=lambda e: e.value)
-        ),
+        unpaired(scores[Variant.BOTH], max(map(scores.__getitem__, rivals), key=lambda e: e.value)),
         runs,
-        f"{runs[0].facts['parameters']:,} parameters; every variant read as many tokens",
+        _setting(runs),
         "; ".join(f"{variant.label}: {score}" for variant, score in scores.items()),
-        seeds=int(long.groupby("variant")["seed"].nunique().min()),
+        seeds=int(long.groupby("variant")["seed"].nunique()[list(scores)].min()),
         obstacle=unlearnt and f"With {unlearnt}, the model never mastered the training lengths",
     )

@@ -22,7 +22,7 @@ LOSS_BATCHES = 4
 
 
 class Course:
-    """Addition or SCAN, in the terse symbols that were made for them."""
+    """Addition or SCAN, in the symbols that were made for them."""
 
     ends: tuple[str, ...] = (terse.END, terse.EQUALS)  # the second ends the inverted output
 
@@ -56,7 +56,7 @@ class Course:
 
     def write(self, problem: Any, variant: Variant) -> Example:
         """A problem as the test states it."""
-        return data.write(problem, variant)
+        return data.write(problem, variant, self.settings.notation)
 
     def is_right(self, problem: Any, completion: list[str]) -> bool:
         """The exact match, without the markup."""

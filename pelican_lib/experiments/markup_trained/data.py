@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 from pelican_lib.experiments.markup_trained.settings import Settings
-from pelican_lib.markup import terse
+from pelican_lib.markup import tagged, terse
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.scan_grammar import Command, length_split
@@ -16,19 +16,39 @@ from pelican_lib.storage import digest
 
 Problem = Sum | Command
 HELD_OUT_COMMANDS = 1000
+WATCHED_DIGITS = 30  # no longer sum is seen before the test
+NOTATIONS = {"tagged": tagged, "terse": terse}
 
 
 def symbols(settings: Settings) -> list[str]:
     """The vocabulary. A symbol's place is its token id."""
-    scan = settings.task == "scan"
-    return terse.command_symbols() if scan else terse.sum_symbols(settings.alphabet)
+    notation, scan = NOTATIONS[settings.notation], settings.task == "scan"
+    return notation.command_symbols() if scan else notation.sum_symbols(settings.alphabet)
 
 
-def write(problem: Problem, variant: Variant) -> Example:
+def write(problem: Problem, variant: Variant, notation: str = "terse") -> Example:
     """A problem as the test states it."""
     if isinstance(problem, Command):
-        return terse.write_command(problem, variant)
-    return terse.write_sum(problem, variant)
+        return NOTATIONS[notation].write_command(problem, variant)
+    return NOTATIONS[notation].write_sum(problem, variant)
+
+
+def augment(settings: Settings, problem: Problem, variant: Variant, rng: Random) -> Example:
+    """A problem as training states it."""
+    if not variant.markup or settings.lettering == "fixed":
+        return write(problem, variant, settings.notation)
+    if isinstance(problem, Command):
+        if settings.notation == "terse":
+            return write(problem, variant)
+        return tagged.write_command(problem, variant, tagged.draw_shifts(problem, rng))
+    choices = length(problem), settings.alphabet, settings.lettering, rng
+    if settings.notation == "terse":
+        return terse.write_sum(problem, variant, terse.draw_letters(*choices))
+    # Once the letters jump, only a rationale can tell the order of shuffled digits.
+    shuffled = rng.random() < tagged.SHUFFLED and variant.explains_first
+    return tagged.write_sum(
+        problem, variant, tagged.draw_places(*choices), rng if shuffled else None
+    )
 
 
 def is_right(problem: Problem, completion: list[str]) -> bool:
@@ -49,13 +69,12 @@ def training_examples(settings: Settings, variant: Variant, stream: str) -> Iter
     rng, letter_rng = _random(settings, stream), _random(settings, f"{stream} letters")
     commands = _short_commands(settings)[HELD_OUT_COMMANDS:] if settings.task == "scan" else []
     while commands:
-        yield terse.write_command(rng.choice(commands), variant)
+        yield augment(settings, rng.choice(commands), variant, letter_rng)
     while True:
         # The larger of two draws favours long sums, which teach more with each token.
         longer = max(rng.randint(1, settings.training_digits) for _ in range(2))
         problem = draw_sum(longer, rng.randint(1, longer), rng)
-        letters = terse.draw_letters(longer, settings.alphabet, settings.lettering, letter_rng)
-        yield terse.write_sum(problem, variant, letters)
+        yield augment(settings, problem, variant, letter_rng)
 
 
 def batch_size(settings: Settings, variant: Variant) -> int:
@@ -72,10 +91,36 @@ def held_out_problems(settings: Settings) -> list[Problem]:
     """``problems`` of each length. SCAN has fewer of some, and its short ones count as one."""
     if settings.task == "addition":
         return [s for n in settings.lengths for s in _sums(settings, "test", n, settings.problems)]
-    long = sorted(Scan().problems(len(length_split()[1]), _random(settings, "test")), key=length)
-    groups = [list(group) for _, group in itertools.groupby(long, length)]
+    rng, (official, _) = _random(settings, "test"), length_split()
+    if settings.training_length:
+        long = [
+            c for c in rng.sample(official, len(official)) if length(c) > settings.training_length
+        ]
+    else:
+        long = Scan().problems(len(length_split()[1]), rng)
+    groups = [list(group) for _, group in itertools.groupby(sorted(long, key=length), length)]
     short = _short_commands(settings)[: HELD_OUT_COMMANDS - 200]
     return [command for group in [short, *groups] for command in group[: settings.problems]]
+
+
+def hard_sums(settings: Settings) -> dict[str, list[Sum]]:
+    """The longest sums, of three kinds that random digits would never give."""
+    digits, rng = max(settings.lengths), _random(settings, "hard sums")
+
+    def number(length: int, among: str = "0123456789") -> int:
+        return int(rng.choice(among.lstrip("0") or "1") + "".join(rng.choices(among, k=length - 1)))
+
+    def carried() -> tuple[int, int]:
+        first = number(digits) | 1
+        return first, 10**digits - first
+
+    kinds = {
+        "a carry in every column": carried,
+        "repeated digits": lambda: [number(digits, rng.choice("123456789")) for _ in range(2)],
+        "unequal lengths": lambda: (number(digits), number(rng.randint(1, min(4, digits)))),
+    }
+    count = min(settings.problems, 50)
+    return {k: [Sum(*rng.sample(draw(), 2)) for _ in range(count)] for k, draw in kinds.items()}
 
 
 def validation_problems(settings: Settings) -> dict[str, list[Problem]]:
@@ -83,7 +128,7 @@ def validation_problems(settings: Settings) -> dict[str, list[Problem]]:
     count = min(settings.problems, 50)
     if settings.task == "scan":
         return {"short": list(_short_commands(settings)[:HELD_OUT_COMMANDS][-count:])}
-    digits = {"short": settings.training_digits, "long": max(settings.lengths)}
+    digits = {"short": settings.training_digits, "long": min(max(settings.lengths), WATCHED_DIGITS)}
     return {name: _sums(settings, "validation", n, count) for name, n in digits.items()}
 
 
@@ -98,11 +143,14 @@ def fingerprint(settings: Settings) -> str:
 
 def _sums(settings: Settings, stream: str, digits: int, count: int) -> list[Problem]:
     rng = _random(settings, f"{stream} {digits}")
-    return [draw_sum(digits, min(4, digits), rng) for _ in range(count)]
+    shortest = digits if settings.notation == "tagged" else min(4, digits)
+    return [draw_sum(digits, shortest, rng) for _ in range(count)]
 
 
 def _short_commands(settings: Settings) -> list[Command]:
-    short = length_split()[0]
+    short = [
+        command for command in length_split()[0] if length(command) <= settings.longest_trained
+    ]
     return _random(settings, "commands").sample(short, len(short))
 
 

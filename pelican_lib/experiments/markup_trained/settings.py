@@ -1,9 +1,10 @@
 """The settings of ``markup-trained``."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.sums import MAX_DIGITS
 from pelican_lib.markup.task import TaskName
 from pelican_lib.markup.terse import Lettering
@@ -11,12 +12,20 @@ from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.training.settings import TrainingSettings
 
+# Chosen on the training commands alone, with training_length=15.
+_SCAN = {"steps": 1200, "batch_size": 32, "learning_rate": 0.01, "weight_decay": 0.2}
+_SCAN_PROFILES = {
+    "quick": _SCAN | {"eval_every": 600},
+    "full": _SCAN | {"eval_every": 600, "problems": 4000, "compile": False},
+}
+
 
 class Settings(ExperimentSettings, TrainingSettings):
     """One model for each variant. All of them have the same size, steps and tokens."""
 
     EXPERIMENT: ClassVar[str] = "markup-trained"
     PLUGINS: ClassVar[tuple[str, ...]] = ("recipe", "task")
+    FORMERLY: ClassVar[dict[str, Any]] = {"notation": "terse"}
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {
             "steps": 4,
@@ -44,14 +53,23 @@ class Settings(ExperimentSettings, TrainingSettings):
     variants: tuple[Variant, ...] = Field(
         tuple(Variant), min_length=1, description="A model is trained for each."
     )
+    notation: Literal["tagged", "terse"] = Field(
+        "tagged",
+        description="In `tagged`, all that a model must fetch has a tag of its own. `terse` is "
+        "shorter, and carries less far.",
+    )
     lettering: Lettering = Field(
         "jumps",
-        description="The letters of training sums: `fixed` from A as in the paper, from a random "
-        "`offset`, or with random `jumps` too. The test always starts at A.",
+        description="The markup in training: `fixed` from A or 1 as in the paper, from a random "
+        "`offset`, or with random `jumps` of the letters too. The test always starts at A or 1.",
     )
     training_digits: int = Field(5, ge=2, le=20, description="The longest number in training.")
     training_length: int | None = Field(
-        None, ge=1, le=1000, description="Your own task's longest. By default `training_digits`."
+        None,
+        ge=1,
+        le=1000,
+        description="Your own task's longest; by default `training_digits`. For SCAN, it splits "
+        "the training commands at this many actions, and leaves the real test alone.",
     )
     lengths: tuple[int, ...] = Field(
         (4, 5, 6, 7, 8, 10, 12, 14), min_length=1, description="The test's lengths, as in digits."
@@ -68,19 +86,29 @@ class Settings(ExperimentSettings, TrainingSettings):
     )
     eval_every: int = Field(300, ge=1, description="Steps between evaluations.")
     compile: bool = Field(False, description="Use `torch.compile` where it works.")
+    save_model: bool = Field(True, description="Put the trained models in the record's folder.")
+
+    def __init__(self, /, **values: Any) -> None:
+        if values.get("task") == "scan" and values.get("notation") != "terse":
+            defaults = _SCAN_PROFILES.get(values.get("profile") or "quick", {})
+            values |= {name: v for name, v in defaults.items() if values.get(name) is None}
+        super().__init__(**values)
 
     @model_validator(mode="after")
     def _lengths_are_possible(self) -> Self:
         if not all(1 <= length <= MAX_DIGITS for length in self.lengths):
             raise ValueError(f"Each of 'lengths' must be from 1 to {MAX_DIGITS} digits")
-        if self.training_length and self.task in ("addition", "scan"):
-            raise ValueError("The setting 'training_length' is for a task of your own")
+        if self.training_length and self.task == "addition":
+            raise ValueError("Addition takes 'training_digits', and not 'training_length'")
+        if self.task == "scan" and self.training_length not in (None, *range(8, 22)):
+            raise ValueError("For SCAN, 'training_length' must be from 8 to 21 actions")
         return self
 
     @property
     def longest_trained(self) -> int:
         """The greatest length that is drawn for training."""
-        return self.training_length or self.training_digits
+        usual = LONGEST_TRAINING_ANSWER if self.task == "scan" else self.training_digits
+        return self.training_length or usual
 
     @property
     def alphabet(self) -> int:

@@ -110,7 +110,7 @@ def solve(
 
 def add(record: Record, sums: list[Sum]) -> pd.DataFrame:
     """Let the model that a record of addition holds work some sums of the reader's."""
-    settings = Settings(**record.settings)
+    settings = Settings.stored(record.settings)
     if (longest := max(map(data.length, sums))) >= settings.alphabet:
         raise PelicanError(
             f"This model has letters for {settings.alphabet - 1} digits, not {longest}."
@@ -120,16 +120,20 @@ def add(record: Record, sums: list[Sum]) -> pd.DataFrame:
 
 def run(settings: Settings, out: Path | None = None) -> Record:
     """Train and test each variant. The record's folder keeps their models."""
-    course, outcomes, runs, testing = course_for(settings), [], {}, 0.0
+    course, outcomes, stress, runs, testing = course_for(settings), [], [], {}, 0.0
+    hard = data.hard_sums(settings) if settings.task == "addition" else {}
     for variant in dict.fromkeys(settings.variants):
         runs[variant] = train(settings, variant, course)
         started = time.process_time()
         outcomes.append(solve(settings, runs[variant].model, variant, course.test(), course))
+        for kind, sums in hard.items():
+            stress.append(solve(settings, runs[variant].model, variant, sums).assign(kind=kind))
         testing += time.process_time() - started
     histories = [each.history.assign(variant=str(variant)) for variant, each in runs.items()]
+    tables = {"outcomes": outcomes, "history": histories, "hard": stress}
     record = save_record(
         settings,
-        {"outcomes": pd.concat(outcomes), "history": pd.concat(histories)},
+        {name: pd.concat(parts) for name, parts in tables.items() if parts},
         fingerprint=course.fingerprint(),
         facts={
             **packaging.facts(runs[settings.variants[0]]),
@@ -139,7 +143,7 @@ def run(settings: Settings, out: Path | None = None) -> Record:
         },
         out=out,
     )
-    for variant, each in runs.items():
+    for variant, each in runs.items() if settings.save_model else ():
         export_model(each.folder / "model", record, variant, course)
     return record
 
