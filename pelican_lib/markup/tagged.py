@@ -23,7 +23,7 @@ from pelican_lib.markup.variants import Variant
 
 ABSENT = "_"
 LARGEST_COUNT = 12
-SHIFTED, FROM_A, JUMPS, SHUFFLED = 0.5, 0.15, 0.4, 0.8  # how often each change is made in training
+SHIFTED, FROM_A, JUMPS, SHUFFLED = 0.5, 0.15, 0.5, 0.8  # how often each change is made in training
 
 Steps = list[list[str]]
 

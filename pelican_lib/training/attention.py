@@ -55,6 +55,22 @@ def shifted(
     return sum(rest, first).to(value.dtype)
 
 
+def noisy(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, noise: float, scale: float
+) -> torch.Tensor:
+    """Causal attention in which each token gets a random bonus, as if it stood there many times.
+
+    A look-up must then win by a wide margin, as it must among the tokens of a far longer text.
+    """
+    rows, heads, length, _ = query.shape
+    spread = noise * torch.rand(rows, 1, 1, 1, device=query.device)
+    bonus = spread * torch.randn(rows, heads, 1, length, device=query.device)
+    future = torch.full((length, length), -torch.inf, device=query.device).triu(1)
+    with torch.autocast(query.device.type, enabled=False):
+        inputs = query.float(), key.float(), value.float()
+        return scaled_dot_product_attention(*inputs, bonus + future, scale=scale)
+
+
 def _causal(
     query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float, dropout: float
 ) -> torch.Tensor:
@@ -79,7 +95,10 @@ def _attend(
     """For rows that are padded on the right, and so need no mask."""
     if (group := query.shape[1] // key.shape[1]) > 1:
         key, value = key.repeat_interleave(group, 1), value.repeat_interleave(group, 1)
-    if sliding_window is None or query.shape[2] <= sliding_window:
+    noise = module.training and getattr(module.config, "attention_noise", 0)
+    if noise and sliding_window is None:
+        output = noisy(query, key, value, noise, scaling)
+    elif sliding_window is None or query.shape[2] <= sliding_window:
         output = _causal(query, key, value, scaling, dropout)
     else:
         local = shifted if sliding_window <= NARROW else banded

@@ -97,7 +97,7 @@ class Fast(Recipe):
         self, settings: TrainingSettings, vocabulary_size: int, context: int
     ) -> SmolLM3Config:
         local = [layer % 2 == 0 or not settings.global_layers for layer in range(settings.layers)]
-        return SmolLM3Config(
+        config = SmolLM3Config(
             vocab_size=vocabulary_size,
             max_position_embeddings=context,
             hidden_size=settings.width,
@@ -113,6 +113,9 @@ class Fast(Recipe):
             tie_word_embeddings=False,
             **_NO_SPECIAL_TOKENS,
         )
+        if settings.attention_noise:
+            config.attention_noise = settings.attention_noise
+        return config
 
     def build(
         self, settings: TrainingSettings, vocabulary_size: int, context: int

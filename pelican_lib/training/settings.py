@@ -23,6 +23,13 @@ class TrainingSettings(HardwareSettings):
     global_layers: bool = Field(
         True, description="Every second layer of `fast` sees all tokens. If false, all are local."
     )
+    attention_noise: float = Field(
+        0.0,
+        ge=0,
+        le=10,
+        description="The most noise that training adds to the scores of `fast`'s global layers. "
+        "It makes their look-ups sharp enough for longer inputs.",
+    )
     steps: int = Field(1000, ge=1, description="Optimizer steps.")
     batch_size: int = Field(8, ge=1, description="Sequences in a step, over all devices.")
     micro_batch_tokens: int | None = Field(

@@ -76,7 +76,7 @@ def claims() -> list[Claim]:
             Reaches(95, margin=0),
             partial(_score, "addition", 100),
             whose="ours",
-            command="pelican run markup-trained --profile full --set lengths=100",
+            command=study.command("adder"),
         ),
     ]
     return [judge(finding, RATIONALES) for finding in findings]

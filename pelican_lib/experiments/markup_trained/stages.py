@@ -63,8 +63,10 @@ def train(settings: Settings, variant: Variant, course: Course | None = None) ->
             for name, problems in watched.items()
         }
 
+    # Without markup a model must reckon places from blurred attention, which noise would spoil.
+    noise = settings.attention_noise * variant.markup
     return loop.train(
-        settings.replace(batch_size=size),
+        settings.replace(batch_size=size, attention_noise=noise),
         sequences(course, variant, "training", course.training_count(variant)),
         sequences(course, variant, "loss", LOSS_BATCHES * size),
         vocabulary_size=len(course.symbols),
