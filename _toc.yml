@@ -4,6 +4,7 @@ parts:
   - caption: Start here
     chapters:
       - file: book/ledger
+      - file: notebooks/13_class
       - file: book/course
   - caption: Why models learn in context
     chapters:

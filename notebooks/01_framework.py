@@ -50,7 +50,6 @@ import pandas as pd
 
 from pelican_lib.experiments.theory import figures
 from pelican_lib.experiments.theory.stages import finite
-from pelican_lib.records import recorded
 from pelican_lib.reporting import page
 from pelican_lib.theory import restaurant, worlds
 from pelican_lib.theory.language import Language, document_world
@@ -242,7 +241,7 @@ page.show_table(pd.DataFrame(allowed).T)
 #
 # We can try every task here. Each of the 8 reviews may be given yes or no, so there are $2^8 = 256$. Three controls each lack one ingredient. A model that allows both answers tosses a coin.
 
-# %%
+# %% tags=["hide-input"]
 instructions = finite.follow_instructions()
 page.show_table(figures.instruction_table(instructions))
 
@@ -251,11 +250,6 @@ page.show_agreement(
     worst["perfect"] == 1 > worst.drop("perfect").max(),
     "the perfect model does every task, and no control does",
 )
-
-# %% tags=["remove-cell"]
-shipped = figures.instruction_table(recorded("theory")["theory"]["instructions"]).set_index("model")
-assert list(shipped["tasks wholly right"]) == [256, 2, 2, 0]
-assert shipped["accuracy (%)"].iloc[1:].between(50, 51).all()
 
 # %% [markdown]
 # The perfect model is always right. Without the instruction, the knowledge base or the three-way check, it is little better than the coin. The two tasks that survive are "always say yes" and "always say no".
@@ -378,40 +372,42 @@ page.say(f"The chance that no step is shown is {writer.direct_probability('cold 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** The players asked three questions. Which single one of them would have been enough?
+# **1.** Write entailment yourself: does `first` force `second`, for someone with this knowledge? All three are formulas, and `.stories()` lists the stories that make one true. Put your code in place of the dots, and `check` will mark it.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def entails(knowledge, first, second): ...
+
+
+check(entails)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-riddle = common_sense & never_tasted & large_tip
-for name, fact in {"snow": snow, "no gloves": ~gloves, "not stood up": ~stood_up}.items():
-    print(f"{name:13} leaves {len((riddle & fact).stories())}")
-print("If she was not stood up, she was warming her hands, and common sense gives the rest.")
+def entails(knowledge, first, second):
+    return set((knowledge & first).stories()) <= set(second.stories())
+
+
+check(entails)
 
 # %% [markdown]
-# **2.** Give the instruction of this chapter an input that says too little, such as "The soup was fresh." What may a perfect model answer? Does the proposition fail?
+# **2.** Write the reader's update. `belief` lists each meaning's probability, and `fits` says which meanings allow the example that was just read. Return the new belief. Why can the order of the examples make no difference to the last one?
+
+
+# %% tags=["remove-output"]
+def strike_out(belief, fits): ...
+
+
+check(strike_out)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-for sentence in ["The soup was fresh.", "The soup was burnt."]:
-    print(sentence, told.continuations([task, sentence], restaurant.ANSWERS))
-print("Fresh soup leaves both answers consistent, so by definition both are acceptable.")
-print("The proposition holds, but it promises one answer only if the input rules out the others.")
+def strike_out(belief, fits):
+    left = [p * fit for p, fit in zip(belief, fits, strict=True)]
+    return [p / sum(left) for p in left]  # products don't depend on their order
 
-# %% [markdown]
-# **3.** Read the four examples of the prompt in every order. The probabilities of the right labels change. Does their product?
 
-# %% cellView="form" tags=["hide-cell"]
-# @title Solution 3
-from itertools import permutations
-
-seen = set()
-for order in permutations(prompt):
-    readers = read(world, order[:-1])
-    seen.add(
-        tuple(
-            np.exp([a.log_label(x, r) for a, (x, r) in zip(readers, order, strict=True)]).round(9)
-        )
-    )
-for chances in sorted(seen):
-    print(" × ".join(f"{p:.2f}" for p in chances), f"= 1/{1 / np.prod(chances):.0f}")
-print("Each factor is the share of the meanings that survive, so the product is the share left.")
+check(strike_out)

@@ -63,6 +63,7 @@ settings = Settings.from_notebook(globals())
 import numpy as np
 import pandas as pd
 
+from pelican_lib.experiments import ledger
 from pelican_lib.experiments.theory import figures, results
 from pelican_lib.experiments.theory.stages import finite
 from pelican_lib.records import recorded
@@ -254,7 +255,7 @@ page.show_table(pd.DataFrame([split(toy, toy.encode(prompt)).totals()]), digits=
 # %% [markdown]
 # One world proves little about the code, so we try random ones, with many zeros, tiny priors and long prompts. The table also checks the corollary that comes next, after making each world meet its conditions. The control shows that the bound is not met for free: a reader that never learns often breaks it.
 
-# %%
+# %% tags=["hide-input"]
 proofs = finite.check_proofs(settings)
 tables = {"live": proofs, "recorded": record["proofs"]}
 page.show_table(pd.DataFrame({name: figures.proofs_column(t) for name, t in tables.items()}))
@@ -350,14 +351,6 @@ page.show_figure(
     "posterior gap closes. Right: the average loss falls, and stays under the theorem's bound.",
 )
 
-# %% tags=["remove-cell"]
-shipped = record["terms"].pivot(index="examples", columns="quantity", values="value")
-assert shipped["posterior_gap"].iloc[0] > 0.75 * -shipped["prior_term"].iloc[0]
-assert shipped["posterior_gap"].loc[20] < 0.1
-assert 0 < shipped["input_term"].iloc[-1] - shipped["input_term"].loc[20] < 0.05
-assert shipped["log_likelihood"].iloc[-1] < shipped["prior_term"].iloc[-1]
-assert (shipped["log_likelihood"] > shipped["bound"]).all()
-
 # %% [markdown]
 # The curves are means over sampled prompts, with 95% bands that are mostly too thin to see. In the default world they tell the story in two parts.
 #
@@ -391,14 +384,8 @@ page.show_agreement(
     "the theorem holds in every random world, and rarer verbalizers cost more",
 )
 
-# %% tags=["remove-cell"]
-assert results.theorem_holds(record["proofs"])
-assert results.corollary_holds(record["proofs"], record["input_term"])
-shipped = results.final_losses(record["priors"])
-assert [round(loss.value, 1) for loss in shipped.values()] == [0.1, 3.4, 9.2]
-
 # %% [markdown]
-# Here the bound is tight. Each total loss climbs to $-\log P(z^*)$ and stops: $0.1$, $3.4$ and $9.2$ nats with the default priors. The flipped verbalizer starts *below* chance, since the reader trusts the usual sense of "bad". But the price is only logarithmic. A meaning 9,000 times rarer costs 9 nats more, and is then learnt just as well. <a data-page="08_pronouns.ipynb">Pronouns</a> tests the choice of verbalizer on a real model.
+# Here the bound is tight. Each total loss climbs to $-\log P(z^*)$ and stops. The flipped verbalizer starts *below* chance, since the reader trusts the usual sense of "bad". But the price is only logarithmic. A meaning 9,000 times rarer costs 9 nats more, and is then learnt just as well. <a data-page="08_pronouns.ipynb">Pronouns</a> tests the choice of verbalizer on a real model.
 
 # %% [markdown]
 # ## Five places that need care
@@ -418,7 +405,7 @@ rows = caveats.second_term(hesitant, [("x", "right")] * 20, verbalizers=["right"
 page.show_table(figures.inequality_table(rows), digits=3)
 
 # %% [markdown]
-# Twenty immediate answers in a row look far more like the rival than like the target. So the reader learns the *wrong* latent from right labels. The usual trick of choosing among the verbalizers doesn't rescue it: the loss is then $0.692$, a coin toss, against a bound of $0.035$.
+# Twenty immediate answers in a row look far more like the rival than like the target. So the reader learns the *wrong* latent from right labels. The usual trick of choosing among the verbalizers doesn't rescue it: the loss is then that of a coin toss, far above the bound.
 #
 # Appendix D appeals to a constraint $K$ on decoding. The second row shows that it isn't enough to impose it on the answer alone. *Everything* must be conditioned on $K$, the history and the prior included.
 #
@@ -570,11 +557,6 @@ goals = ["power cut", "cold stove", "cold soup", "complaint", "refund"]
 page.show_table(figures.description_table(writer, goals), digits=2)
 page.show_table(figures.inequality_table(caveats.description_length(writer, "refund")), digits=3)
 
-# %% tags=["remove-cell"]
-shipped = record["caveats"]
-assert (shipped["holds"] == shipped["proved"]).all()
-assert list(shipped.loc[1, ["left", "right"]].astype(float).round(3)) == [0.692, 0.035]
-
 # %% [markdown]
 # So if the delimiter is certain, $-B \le c \sum_t \ell(x_t)$. Every skipped step has a price, and it is paid at every example. The paper links $\ell$ to the description length in Hahn and Goyal's bound, and notes this same difference: their cost is paid once.
 
@@ -600,7 +582,7 @@ if settings.calcutec_tasks:
 # %% [markdown]
 # Both read the same prompts. The network's loss has two parts: the cost of writing a verbalizer at all after the arrow, and the cost of choosing the right one.
 
-# %%
+# %% tags=["hide-input"]
 page.show_table(pd.DataFrame({name: figures.calcutec_column(t) for name, t in calcutec.items()}))
 if "live" in calcutec:
     page.show_agreement(
@@ -609,33 +591,27 @@ if "live" in calcutec:
     )
 page.show_figure(
     figures.calcutec_figure(record["calcutec"]),
-    alt="The exact reader's total loss stops at 1.6 nats, where the bound comes down to meet it. "
-    "The network's keeps rising, to 32 nats, or 15 if it must choose a verbalizer.",
+    alt="The exact reader's total loss soon stops, where the bound comes down to meet it. "
+    "The network's keeps rising, even if it must choose a verbalizer.",
+)
+
+# %% tags=["hide-input"]
+total = {name: each.value for name, each in results.total_losses(record["calcutec"]).items()}
+page.say(
+    f"**The reader meets the bound.** The prior over our test's tasks, which is not the corpus's, costs it {-total['prior_term']:.1f} nats. "
+    f"The inputs give away {total['input_term']:.1f} of those, because each must be provable from a class. "
+    f"It pays the other {total['reader']:.1f} on the first few labels, and then nothing more. "
+    f"**The network loses {total['network'] / total['reader']:.0f} times as much.**"
 )
 
 # %% [markdown]
-# **The reader meets the bound.** Our test draws from about 200,000 tasks, which cost the reader 12.2 nats. That prior is the test's, so it is not the corpus's $-\log P(z^*)$. But the inputs give away 10.6 of those, because each must be provable from a class. The reader pays the other 1.6, nearly all on the first five labels, and then nothing more. Here the input term does most of the work, and the corollary's simpler bound is seven times too high.
+# This doesn't contradict the theorem, which is about a model with the exact odds of the text that it reads. There are two reasons for the distance.
 #
-# **The network parts from it at the first example,** and is above the bound from the fourth. After 32 it has lost twenty times as much. This doesn't contradict the theorem, which is about a model with the exact odds of the text that it reads. There are two reasons for the distance.
-#
-# 1. *Its text is not the reader's.* In the corpus an arrow is often followed by a step of a proof, and not by a pronoun. That is the first caveat above, met in the wild: $B$ is far from 0, and it is paid at every example. It makes up just over half of the network's loss.
+# 1. *Its text is not the reader's.* In the corpus an arrow is often followed by a step of a proof, and not by a pronoun. That is the first caveat above, met in the wild: $B$ is far from 0, and it is paid at every example. It makes up about half of the network's loss.
 # 2. *It doesn't infer the task exactly.* Made to choose between the verbalizers, it beats a coin, but never becomes sure. The last table splits its loss per example, over the second half of each prompt.
 
 # %%
 page.show_table(figures.late_table(record["calcutec"]))
-
-# %% tags=["remove-cell"]
-shipped = record["calcutec"]
-total = {name: each.value for name, each in results.total_losses(shipped).items()}
-assert results.reader_is_bounded(shipped)
-assert [round(total[n], 1) for n in ("prior_term", "input_term", "reader")] == [-12.2, 10.6, 1.6]
-assert round(total["network"] / total["reader"]) == 20
-assert 0.5 < total["format"] / total["network"] < 0.55
-running = results.running_losses(shipped).groupby("example").mean()
-assert running["reader"][5] > 0.9 * total["reader"]
-assert (running["network"] > running["bound"]).idxmax() == 4
-new, old = (results.late_loss(shipped, "choice", repeat=each) for each in (False, True))
-assert old.high < new.value / 2 and 0.55 < new.low < new.high < np.log(2)
 
 # %% [markdown]
 # An input that the prompt has already labelled costs the network less than half as much as a new one. On new inputs it is only a little better than a coin, while the reader makes no mistakes at all. So most of this small network's gain comes from remembering the prompt, and less from working out the task.
@@ -644,51 +620,56 @@ assert old.high < new.value / 2 and 0.55 < new.low < new.high < np.log(2)
 #
 # The theorem and its corollary hold, and the identity behind them says how loose they are. For an ideal reader, a rare meaning is a single cost that grows only with its logarithm. The bound stops shrinking if the format is uncertain or the inputs come from elsewhere, and it says nothing about a task that the corpus rules out.
 #
-# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer.
+# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer. These are [the ledger's](../book/ledger.md) rows.
+
+# %% tags=["hide-input"]
+names = ["theorem", "corollary", "second-term", "description-length", "calcutec"]
+page.show_table(ledger.brief("theory", *names))
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** The bound is tight when both gaps are 0. Build a world with two latents and $P(z^*) = 1/8$ in which a single example makes it tight. What is the loss?
+# **1.** Write the reader. `prior` lists each latent's probability, and `chances[t][z]` is the probability that latent `z` gives to the right label of example `t`. Return the total loss on the labels, updating the belief as you go. Then find a world of one example in which the bound is tight.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def total_loss(prior, chances): ...
+
+
+check(total_loss)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-common = {"inputs": {"x": 1}, "delimiter": 1}
-pair = {
-    "task": {"prior": "1/8", "labels": {"x": {"foo": 1}}, **common},
-    "rival": {"prior": "7/8", "labels": {"x": {"bar": 1}}, **common},
-}
-tight, one = parse_world({"target": "task", "latents": pair, "examples": [["x", "foo"]]})
-page.show_table(pd.DataFrame([split(tight, tight.encode(one)).totals()]), digits=4)
-page.say(r"The label rules the rival out, and the delimiter is certain. The loss is $\log 8$.")
+def total_loss(prior, chances):
+    belief, loss = np.array(prior), 0
+    for chance in chances:
+        loss -= np.log(belief @ chance)
+        belief = belief * chance / (belief @ chance)
+    return loss
+
+
+print("It is tight if the label rules out every rival:", total_loss([1 / 8, 7 / 8], [[1, 0]]))
+check(total_loss)
 
 # %% [markdown]
-# **2.** In the corollary's world, let a share $q$ of the inputs be `b`. Above which $q$ does the reader drift to the rival, and so never learn the task? Work out the mean change in its log-odds for one example, then check.
+# **2.** In the corollary's world, let a share of the inputs be `b`. What does one example add, on average, to the reader's log-odds for the target? Above which share does it never learn?
+
+
+# %% tags=["remove-output"]
+def drift(share): ...
+
+
+check(drift)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-gain, setback = np.log(0.9 / 0.1 * 2), np.log(0.1 / 0.9 * 2)
-page.say(
-    r"An `a` with its label adds $\log 18$ to the log-odds, and a `b` adds $\log (2/9)$. "
-    f"The mean is 0 at $q = {gain / (gain - setback):.3f}$."
-)
-for q in (0.60, 0.64, 0.68, 0.72):
-    shifted = [("b", "bar")] * round(1000 * q) + [("a", "foo")] * round(1000 * (1 - q))
-    gap = split(matched, matched.encode(shifted)).totals()["posterior_gap"]
-    print(f"q = {q:.2f}: after 1,000 examples, P(z* | S) = {np.exp(-gap):.3f}")
+def drift(share):
+    return (1 - share) * np.log(0.9 / 0.1 * 2) + share * np.log(0.1 / 0.9 * 2)
 
-# %% [markdown]
-# **3.** The fourth caveat used outputs that $z^*$ would seldom write. Suppose instead that $z^*$ writes the demonstrations itself, and delimiters are certain. Show that the expected total loss on the sets $R_t$ is then at most $-\log P(z^*)$, and check it for $T = 6$.
 
-# %% cellView="form" tags=["hide-cell"]
-# @title Solution 3
-page.say(
-    r"Given the history and the input, the mean of $\log P(r \mid x, z^*) - \log P(r \mid x, S)$ is "
-    r"a divergence. Merging outputs into right and wrong can only lower a divergence, and since "
-    r"$z^*$ is always right, the merged one is $-\log P(R \mid x, S)$. Add over $t$: the expected "
-    r"loss on the sets is at most $\mathbb{E}[B - L]$. By the theorem that is at most "
-    r"$-A - \mathbb{E}[C]$, and $\mathbb{E}[C] \ge 0$."
-)
-every, chances = expectation.every_prompt(translation, 6)
-losses = [caveats.loss_among(translation, translation.decode(p), [["u", "v"]] * 6) for p in every]
-compare(chances @ np.sum(losses, axis=1), -translation.log_prior[translation.target])
+print(f"It is negative above {np.log(18) / np.log(81):.3f}.")
+check(drift)

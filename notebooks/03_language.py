@@ -49,11 +49,10 @@ settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
 import numpy as np
-import pandas as pd
 
 from pelican_lib import records
 from pelican_lib.calcutec import export, process, prompts, tasks
-from pelican_lib.calcutec.corpus import distinct_proofs, generate, generate_with
+from pelican_lib.calcutec.corpus import generate, generate_with
 from pelican_lib.calcutec.logic import Step, forward_chain, trace
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import pictures
@@ -133,7 +132,10 @@ page.show_text("\n\n".join(lines))
 #
 # ## From paragraphs to a document
 #
-# A document has two topics and 16 paragraphs. One pronoun replaces both topics, so it means "this atom or that one". A second pronoun replaces the two most frequent other atoms. There are four pronouns in all: `r1` and `r2` are common, and `r3` and `r4` are rare.
+# A document has two topics and 16 paragraphs. One pronoun replaces both topics, so it means "this atom or that one". A second pronoun replaces the two most frequent other atoms. There are four pronouns in all: `r1` and `r2` are common, and `r3` and `r4` are rare. Here is the paper's Algorithm 1 whole: draw the pronouns, draw the proofs, roughen each, and write them out with the pronouns in their atoms' places. The settings `p_broken` and `pronouns` are for [the controls](06_controls.ipynb).
+
+# %%
+page.show_source(process.Process.document, process.name_atoms)
 
 # %%
 corpus = generate(settings)
@@ -152,16 +154,12 @@ page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
 
 # %%
 few = settings.replace(documents=20)
-assert np.array_equal(generate(few).tokens, generate_with(process.Process(), few).tokens)
-page.say(
-    f"The two versions agree. This live corpus has {len(corpus):,} documents, "
-    f"{len(corpus.tokens):,} tokens and {distinct_proofs(world, corpus.entries):,} distinct proofs."
-)
+np.array_equal(generate(few).tokens, generate_with(process.Process(), few).tokens)
 
 # %% [markdown]
 # `pelican calcutec generate --out corpus.jsonl` writes the paper's 60,000 documents. <a data-page="11_speed.ipynb">The chapter on speed</a> times it. Here are the lengths in that whole corpus, as in the paper's Figure 3.
 
-# %%
+# %% tags=["hide-input"]
 survey = records.find_record("calcutec-corpus")
 page.show_figure(
     figures.histograms(survey["lengths"]),
@@ -176,7 +174,7 @@ page.show_origin(survey)
 # %% [markdown]
 # Skipping shortens everything. Look at the last panel: with no skipping, a paragraph never reaches its topic in its first step. With skipping, some do. The live corpus has these means:
 
-# %%
+# %% tags=["hide-input"]
 live = figures.mean_lengths(stages.lengths(settings, corpus))
 page.show_table(live.add_suffix(" skipping"))
 page.show_agreement((live["after"] < live["before"]).all(), "skipping lowers all four means")
@@ -184,9 +182,9 @@ page.show_agreement((live["after"] < live["before"]).all(), "skipping lowers all
 # %% [markdown]
 # ## The test
 #
-# A *task* has two classes, and each class is an atom. An input is a set of premises that entails one class and not the other. In harder tasks a class is "this atom or that one" (*double*), or any of three (*triple*). An input reaches its class by a proof of one of three shapes.
+# A *task* has two classes, and each class is an atom. An input is a set of premises that entails one class and not the other. In harder tasks a class is "this atom or that one" (*double*), or any of three (*triple*). An input reaches its class by a proof of one of three shapes. *Branching-3* joins three premises one after another, *branching-4* four, and *balanced-4* joins two pairs.
 
-# %%
+# %% tags=["hide-input"]
 shapes = {}
 for shape in tasks.SHAPES:
     for task in tasks.draw_tasks(world, "single", shape, 1, settings.seed):
@@ -233,22 +231,6 @@ page.show_origin(survey)
 #
 # The last column shows that the tasks are fair. Four demonstrations nearly always settle the answer, for a reader who can reason. We leave out its triples, for which it would weigh millions of tasks a prompt.
 
-# %% tags=["remove-cell"]
-from pelican_lib.experiments.calcutec.estimates import accuracy, select
-from pelican_lib.experiments.calcutec.summaries import PAPER_TABLE_5
-
-means, lengths = figures.mean_lengths(survey["lengths"]), survey["lengths"]
-assert (means["after"] < means["before"]).all()
-first_steps = lengths[lengths["measure"].str.startswith("first") & (lengths["value"] == 1)]
-assert list(first_steps["skipping"]) == ["after"]
-assert survey.facts["left_branching_share"] == 1
-for kind in ("single", "double", "triple"):
-    plain, chain = (select(survey["outcomes"], f, 4, kind=kind) for f in ("plain", "chain"))
-    paper_plain, paper_chain = PAPER_TABLE_5["branching-3", kind][:2]
-    assert accuracy(plain, "overlap").low < paper_plain < accuracy(plain, "overlap").high
-    assert accuracy(chain, "overlap").high < paper_chain
-    assert kind == "triple" or accuracy(plain, "bayes").low > 90
-
 # %% [markdown]
 # ## What we found
 #
@@ -258,38 +240,43 @@ for kind in ("single", "double", "triple"):
 #
 # ## Exercises
 #
-# **1.** In the world of three rules, which sets of three premises, taken from `x1` to `x5`, entail `x6`? Work it out by hand first.
+# **1.** Write forward chaining. A rule is a pair such as `((1, 2), 4)`, and `premises` is a set of atoms. Return the set of all that follows, the premises included.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def entailed(rules, premises): ...
+
+
+check(entailed)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-from itertools import combinations
+def entailed(rules, premises):
+    new = {then for given, then in rules if premises.issuperset(given)} - premises
+    return entailed(rules, premises | new) if new else premises
 
-[premises for premises in combinations(range(1, 6), 3) if 6 in forward_chain(rules, premises)[0]]
+
+check(entailed)
 
 # %% [markdown]
-# **2.** What share of paragraphs jump straight from their premises to the topic's pronoun? Measure it for `p_skip` of 0, 0.25 and 0.5.
+# **2.** Skip a step. Turn `"x1 x2 -> x4"` and `"x4 x3 -> x5"` into `"x1 x2 x3 -> x5"`, with no atom twice.
+
+
+# %% tags=["remove-output"]
+def merged(first, second): ...
+
+
+check(merged)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-from pelican_lib.calcutec.statistics import histograms
+def merged(first, second):
+    (*given, _, middle), (*more, _, end) = first.split(), second.split()
+    return " ".join([*given, *(a for a in more if a not in (*given, middle)), "->", end])
 
-shares = {}
-for rate in (0, 0.25, 0.5):
-    counts = histograms(generate(settings.replace(documents=500, p_skip=rate)))
-    jumps = counts.query("measure == 'first step to reach the topic' and value == 1")
-    shares[rate] = 100 * jumps["count"].sum() / (500 * settings.paragraphs)
-page.show_table(pd.DataFrame({"p_skip": map(str, shares), "paragraphs, %": shares.values()}))
 
-# %% [markdown]
-# **3.** Why must a world not be too dense? For 2, 5 and 10 rules an atom, find how often four random premises entail more than half of the atoms.
-
-# %% cellView="form" tags=["hide-cell"]
-# @title Solution 3
-from pelican_lib.calcutec.world import sample_rules
-
-shares = {}
-for count in (2, 5, 10):
-    dense = sample_rules(100, count, rng)
-    guesses = [rng.choice(100, 4, replace=False).tolist() for _ in range(300)]
-    shares[count] = 100 * np.mean([len(forward_chain(dense, each)[0]) > 50 for each in guesses])
-page.show_table(pd.DataFrame({"rules an atom": shares.keys(), "premise sets, %": shares.values()}))
+check(merged)

@@ -60,13 +60,12 @@ if on_drive:
 
 # %% tags=["hide-input"]
 import numpy as np
-import pandas as pd
 
 from pelican_lib import hardware
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
-from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.reporting import page
+from pelican_lib.training import plain
 
 # %% [markdown]
 # ## What there is to learn
@@ -88,6 +87,8 @@ from pelican_lib.reporting import page
 # %%
 world = make_world(settings)
 corpus = stages.make_corpus(settings)
+
+# %%
 page.say(
     f"This world has {settings.atoms} atoms, {len(world.rules)} rules and proofs of depth "
     f"{settings.min_depth} or more. The corpus has {len(corpus):,} documents and "
@@ -97,71 +98,49 @@ page.say(
 page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
 
 # %% [markdown]
-# ## Training
+# ## The model, the loss and the loop
 #
-# The model is a small transformer, and its loss is the ordinary one: the surprise at each next token. We use a faster recipe than the paper's GPT-2. In half of its layers a token sees only the last few tokens, which is enough to read a step. In the others it sees the whole document, but not where anything stands, so it must look things up by their content. <a data-page="11_speed.ipynb">The chapter on speed</a> has more on the recipe.
-#
-# Now and then we stop and give the model two kinds of validation prompt: 16 plain demonstrations, and 4 chains of thought. It never learns from these.
+# The paper trains GPT-2. Ours is a smaller transformer whose layers take turns. In a *local* layer a token sees only the last few tokens, which is enough to read a step. In a *global* layer it sees the whole document, but not where anything stands, so it must look things up by their content. This is all of it.
 
 # %%
-page.show_source(stages.probe)
+page.show_source(plain.predict, plain.rotate)
 
 # %% [markdown]
-# The next cell is the slow one. If it is interrupted it resumes, and once it has finished its result is reused.
+# The loss is the paper's, and every language model's: the surprise at each next token. Nothing in it marks a pronoun as special, and no document is a prompt.
 
 # %%
-page.say(f"Training on {hardware.describe(settings.device, settings.precision)}.")
+page.show_source(plain.loss, plain.train)
+
+# %% [markdown]
+# The library's own loop adds checkpoints and speed, and a test holds its weights to this one's. On a GPU it changes three things. It multiplies in 16 bits, it keeps the whole corpus on the device, and it records one step as a *CUDA graph* to replay, since so small a model would otherwise wait for Python. We have not run that path on a GPU.
+#
+# ## Training
+#
+# Now and then we stop and give the model two kinds of validation prompt: 16 plain demonstrations, and 4 chains of thought. It never learns from these. The next cell is the slow one. If it is interrupted it resumes, and once it has finished its result is reused.
+
+# %%
 trained = stages.train(settings, corpus)
+
+# %% tags=["hide-input"]
 last = trained.history.iloc[-1]
 page.say(
     f"This live model has {trained.model.num_parameters():,} weights. It read "
-    f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes, with "
-    f"{last['cpu_seconds'] / 60:.1f} minutes of processor time."
+    f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes "
+    f"({hardware.describe(settings.device, settings.precision)})."
 )
-
-# %%
+history = study.table("main", "history")
 page.show_figure(
-    figures.training({"live run": trained.history}),
-    "The live run's validation loss and its two validation accuracies, against training tokens.",
+    figures.training({"the recorded seeds": history, "this run": trained.history}),
+    "The validation loss falls throughout. Both accuracies rise early, and then level off.",
 )
-
-# %%
-rows = trained.history.iloc[np.unique(np.linspace(0, len(trained.history) - 1, 5).astype(int))]
-live = {
-    "million tokens": rows["tokens"] / 1e6,
-    "validation loss": rows["validation_loss"],
-    "plain, 16 shots": rows["plain"].map("{:.0%}".format),
-    "chains, 4 shots": rows["chain"].map("{:.0%}".format),
-}
-page.show_table(pd.DataFrame(live).reset_index(drop=True), digits=2)
 page.show_agreement(
     min(last["plain"], last["chain"]) >= summaries.ONSET,
     f"predicting the next word lifts both accuracies from chance to {summaries.ONSET:.0%} or more",
 )
-
-# %% [markdown]
-# ## The recorded run
-#
-# Here is the same picture from the book's records, with a line for each recorded seed.
-
-# %%
-history = study.table("main", "history")
-page.show_figure(
-    figures.training({"recorded": history}),
-    "The recorded loss falls throughout. Both accuracies rise early, and then level off.",
-)
 page.show_origin(*study.runs("main"))
 
 # %% [markdown]
-# The ability comes early. In all three seeds, both accuracies are over 65% at the first evaluation, after a million tokens, and over 70% at the second. Then they creep, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Each point rests on 384 prompts, so wiggles of a few points are noise.
-
-# %% tags=["remove-cell"]
-seeds = history.groupby("replicate")
-assert len(seeds) == 3 and seeds["validation_loss"].is_monotonic_decreasing.all()
-for place, tokens, least in ((0, 1.2e6, 0.65), (1, 2.3e6, 0.70)):
-    assert seeds.nth(place)["tokens"].max() < tokens
-    assert seeds.nth(place)[["plain", "chain"]].min(axis=None) > least
-assert 0.75 < seeds.last()[["plain", "chain"]].mean(axis=None) < 0.85
+# In the recorded seeds the ability comes early, by the first evaluation. Then it creeps, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Wiggles of a few points are noise.
 
 # %% [markdown]
 # ## Does it work out the pronouns?
@@ -173,6 +152,8 @@ shipped = study.main_run()
 model, shipped_settings = stages.load_model(shipped), Settings(**shipped.settings)
 unseen = stages.make_corpus(shipped_settings.replace(corpus_seed=12345, documents=200))
 surprise = stages.surprise_at_consequents(model, make_world(shipped_settings).vocabulary, unseen)
+
+# %%
 page.show_figure(
     figures.surprise(surprise),
     "The surprise at a pronoun falls steeply over a document. The surprise at an atom falls less.",
@@ -181,18 +162,12 @@ page.show_figure(
 # %% [markdown]
 # This is the book's recorded model, run live. In the first paragraph a pronoun is hard to foresee. In the document's second half, its surprise is about half as great. Atoms gain something too, as the document's topics become clear, but less than half as much. This is in-context learning as it occurs in the training text, with no prompt.
 
-# %% tags=["remove-cell"]
-means = surprise.groupby(["word", "paragraph"])["nats"].mean()
-early, late = means[:, 1], means.loc[:, 9:].groupby("word").mean()
-assert 0.45 < late["pronoun"] / early["pronoun"] < 0.55
-assert 0 < (early - late)["atom"] < (early - late)["pronoun"] / 2
-
 # %% [markdown]
 # ## The paper's world
 #
 # The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded one model there, on the paper's 50,000 documents. It has our recipe, at twice the width.
 
-# %%
+# %% tags=["hide-input"]
 large = study.runs("paper-world")[0]
 page.say(
     f"It has {large.facts['parameters']:,} weights, and read "
@@ -201,23 +176,17 @@ page.say(
 )
 page.show_figure(
     figures.training({"the paper's world": large["history"]}),
-    "In the paper's world, chains of thought climb slowly to about 90%. Plain prompts level off at about 65%.",
+    "In the paper's world, chains of thought climb slowly. Plain prompts level off early, and lower.",
 )
 page.show_origin(large)
 
 # %% [markdown]
-# Here the ability comes slowly. Chains of thought need about 9 million tokens to stay above 65%, where the small world needs one million. They keep climbing for the whole run, and end above 90%: higher than in the small world. Plain prompts level off early, at about 65%. <a data-page="05_in_context.ipynb">The next chapter</a> tests this model beside the paper's.
+# Here the ability comes slowly. Chains of thought keep climbing for the whole run, and end higher than in the small world. Plain prompts level off early. <a data-page="05_in_context.ipynb">The next chapter</a> tests this model beside the paper's.
 #
 # The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
 
 # %%
 page.show_text(study.command("paper"))
-
-# %% tags=["remove-cell"]
-curve = large["history"]
-assert round(summaries.onset(curve) / 1e6) == 9 and curve["chain"].iloc[-1] > 0.9
-assert 0.62 < curve["plain"][curve["tokens"] > 15e6].mean() < 0.68
-assert large.settings["width"] == 2 * shipped.settings["width"]
 
 # %% [markdown]
 # ## What we found
@@ -228,32 +197,42 @@ assert large.settings["width"] == 2 * shipped.settings["width"]
 #
 # ## Exercises
 #
-# **1.** Has the book's model learnt the rules? In the first paragraph of a document, give it the three premises of a proof and an arrow. How often is its likeliest atom one that the premises entail in one step?
+# **1.** Write a local layer's view: a table of `length` rows, in which `[i][j]` is true if token `i` may look at token `j`. It sees `window` tokens, itself included.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def visible(length, window): ...
+
+
+check(visible)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-from pelican_lib.calcutec.logic import forward_chain
-from pelican_lib.calcutec.tasks import inputs_of
-from pelican_lib.calcutec.vocabulary import ARROW
+def visible(length, window):
+    return [[0 <= i - j < window for j in range(length)] for i in range(length)]
 
-small = make_world(shipped_settings)
-inputs, atom_tokens = inputs_of(small, "branching-3").premises, small.vocabulary.atom_tokens
-starts = [[*atom_tokens(premises), ARROW] for premises in inputs]
-scores = log_probabilities(model, starts, [[-1]] * len(starts), atom_tokens(range(small.atoms)))
-follows = [
-    forward_chain(small.rules, premises)[0].get(int(row.argmax())) == 1
-    for premises, row in zip(inputs, scores, strict=True)
-]
-page.say(f"It is for {np.mean(follows):.0%} of {len(follows)} sets of premises.")
+
+check(visible)
 
 # %% [markdown]
-# **2.** What loss would a model have if it knew only how common each token is? How much better is the recorded model?
+# **2.** What loss would a model have if it knew only how common each token is? Try yours on `unseen.tokens`, and set it beside the curve above.
+
+
+# %% tags=["remove-output"]
+def loss_of_counting(tokens): ...
+
+
+check(loss_of_counting)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-from scipy.stats import entropy
+def loss_of_counting(tokens):
+    shares = np.unique(tokens, return_counts=True)[1] / len(tokens)
+    return -(shares * np.log(shares)).sum()
 
-page.say(
-    f"Counting tokens gives {entropy(np.bincount(unseen.tokens)):.2f} nats a token. "
-    f"The recorded model reaches {shipped['history']['validation_loss'].iloc[-1]:.2f}."
-)
+
+check(loss_of_counting)

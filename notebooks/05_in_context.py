@@ -59,10 +59,8 @@ if on_drive:
     colab.keep_runs_on_drive()
 
 # %% tags=["hide-input"]
-import numpy as np
-
 import pelican_lib
-from pelican_lib.calcutec import baselines, prompts, tasks
+from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec import figures, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, lead, select
@@ -96,6 +94,12 @@ page.show_source(prompts.Prompt.tokens)
 my_prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"  # @param {type: "string"}
 odds = model.next_tokens(my_prompt, count=len(model.words))[["r1", "r2"]]
 print(f"The answer is {odds.idxmax()}, with {odds.max() / odds.sum():.0%} of the pair's odds.")
+
+# %% [markdown]
+# The exam does the same for a whole sheet of prompts. A *reading* is a choice of verbalizers, or a control.
+
+# %%
+page.show_source(stages.answer)
 
 # %% [markdown]
 # An accuracy means little alone, so each stands beside controls on the same prompts. An untrained model and shuffled labels should give chance. The ceiling is the *Bayesian reader*, which weighs every task that could have made the prompt. The rival is the *overlap rule*, which copies from similar demonstrations and never works out the classes. For chains we hand it the world's rules for one step, so it is hard to beat.
@@ -211,28 +215,43 @@ page.show_table(ledger.brief("calcutec", *names))
 #
 # ## Exercises
 #
-# **1.** If the model reads the labels from the prompt, then swapping them should swap its answer. How often does it, with 16 demonstrations?
+# **1.** Write the rival. Given a plain prompt as text, return `"r1"` or `"r2"`, whichever has demonstrations that share more atoms with the query in all, or else `"tie"`. Then look for a prompt on which it is wrong and `model.ask` is right.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def by_overlap(prompt): ...
+
+
+check(by_overlap)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-from dataclasses import replace
+def by_overlap(prompt):
+    *shown, query = (part.split() for part in prompt.split(";"))
+    r1, r2 = (sum(a in query for d in shown if d[-1] == r for a in d[:-2]) for r in ("r1", "r2"))
+    return "tie" if r1 == r2 else "r1" if r1 > r2 else "r2"
 
-rng, swaps = np.random.default_rng(1), []
-for each in tasks.draw_tasks(model.language.world, "single", "branching-3", count=40, seed=1):
-    (one,) = prompts.draw_prompts(each, shots=16, count=1, rng=rng)
-    swaps.append(
-        model.ask(one.text()).answer != model.ask(replace(one, flipped=True).text()).answer
-    )
-page.say(f"The answer changes in {sum(swaps)} of {len(swaps)} prompts.")
+
+check(by_overlap)
 
 # %% [markdown]
-# **2.** No training document has more than 16 paragraphs. What happens with 32 or 64 demonstrations?
+# **2.** Swap `r1` and `r2` throughout a prompt. If the model reads its labels from the prompt, `model.ask(flipped(my_prompt))` must swap its answer. Does it?
+
+
+# %% tags=["remove-output"]
+def flipped(prompt): ...
+
+
+check(flipped)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-longer = Settings(**model.record.settings).replace(
-    kinds="single", shapes="branching-3", shots="16,32,64", headline_queries=4, readings="r1r2"
-)
-results = stages.evaluate(longer, model.network, stages.draw_exam(longer))
-for shots in longer.shots:
-    page.say(f"{shots} demonstrations: {accuracy(select(results, 'plain', shots))}")
+def flipped(prompt):
+    return " ".join({"r1": "r2", "r2": "r1"}.get(word, word) for word in prompt.split())
+
+
+check(flipped)

@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** Steps do help. On the paper's task, a model that reads steps gets 92% of the combinations that it never met, and one that reads bare results gets 57%. The simpler reason would be that steps happen to show the missing pairs of numbers, but that explains about a tenth of the gap. Two details that the paper passes over matter more. One is how steps are merged: with its algorithm as printed, our model's lead is only 4 points. The other is the loss: if it covers only the results, the model that reads no steps gets 98%.
+# **The answer.** Steps do help, and the simpler reason, that they happen to show the missing pairs of numbers, explains little of that. Two details that the paper passes over matter more. One is how steps are merged: we match its table only if a step may absorb any earlier one. The other is the loss: if it covers only the results, a model that reads no steps generalises too.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -62,11 +62,11 @@ if on_drive:
 # %% tags=["hide-input"]
 from random import Random
 
-from pelican_lib import hardware
-from pelican_lib.arithmetic import equations
+from pelican_lib.arithmetic import corpora, equations
 from pelican_lib.arithmetic.equations import Expression
+from pelican_lib.experiments import ledger
 from pelican_lib.experiments.arithmetic import figures, stages
-from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, score, shipped
+from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, shipped
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -95,8 +95,10 @@ page.show_text("\n".join(sorted({equations.merge(work, 0.5, Random(i)) for i in 
 # This expression is never merged whole. Both of its products are worked before either sum, and a step can absorb only the one just before it. That is the paper's Algorithm 3. But its prose lets a step absorb *a* previous step, which we can read as any. We call the data of that reading *merge-any*, and train on both.
 
 # %%
-variety = {equations.merge_any(work, 0.5, Random(i)) for i in range(50)}
-page.show_text("\n".join(sorted(variety, key=lambda text: (len(text), text))[:4]))
+page.show_source(equations.merge_any)
+
+# %%
+equations.merge_any(work, 1, Random(0))
 
 # %% [markdown]
 # ## Things that never meet
@@ -105,7 +107,7 @@ page.show_text("\n".join(sorted(variety, key=lambda text: (len(text), text))[:4]
 #
 # In the paper there are five numbers, from 0 to 9 or from 6 to 15. A model needs about a quarter of an hour of a CPU core for that task, so the live run uses a smaller one.
 
-# %%
+# %% tags=["hide-input"]
 problems = stages.make_problems(settings)
 (low, low_end), (high, high_end) = settings.low_range, settings.high_range
 page.say(
@@ -119,14 +121,16 @@ for arm in settings.arms:
 # %% [markdown]
 # ## A live run
 #
-# Both corpora are written from the same expressions. Both models have the same size, schedule and objective. The paper's objective is to predict every token. By default this run predicts only the results, which follow each `=`.
+# Both corpora are written from the same expressions. Both models have the same size, schedule and *objective*, which says what tokens the loss covers. The paper's is every token. By default this run predicts only the results, which follow each `=`. Keep an eye on this mask: it will matter more than the steps.
 
 # %%
-page.say(f"Training on {hardware.describe(settings.device, settings.precision)}.")
+page.show_source(corpora.loss_mask)
+
+# %%
 runs = {arm: stages.train(settings, problems, arm) for arm in settings.arms}
-
-# %%
 live = stages.record(settings, problems, runs, stages.evaluate(settings, problems, runs))
+
+# %% tags=["hide-input"]
 page.show_table(figures.accuracy_table([live]))
 if {"multi-step", "single-step"} <= set(runs):
     gap = lead(answers([live]), "multi-step", "single-step")
@@ -140,154 +144,102 @@ if {"multi-step", "single-step"} <= set(runs):
 #
 # Here is the paper's table, for GPT-2 small. Below it is ours, for the same task and objective, with a model of 0.2 million parameters. We come to its controls later.
 
-# %%
+# %% tags=["hide-input"]
 records = shipped("paper")
 page.show_table(figures.PAPER_TABLE)
 page.show_table(figures.accuracy_table(records))
-page.show_origin(*records)
+
+# %% tags=["hide-cell"]
+page.show_origin(*records, *shipped("results"))
 
 # %% [markdown]
-# The single-step model is all but perfect on the seen test, and falls to 57% on the unseen one, much as in the paper. The merge-any model nearly masters the seen test too, and keeps 92%. Its lead is 34.5 points, where the paper's is 25.6.
+# The single-step model is all but perfect on the seen test, and falls on the unseen one, much as in the paper. The merge-any model nearly masters both. But the multi-step model, which follows the printed algorithm, falls short even on the *seen* test. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
 
 # %%
-page.show_figure(
-    figures.learning_curves(records),
-    "Single-step models learn the seen test quickly, and stay near 60% on the unseen one. "
-    "Merge-any models learn slowly, on both tests alike, and end near 90% on the unseen one.",
-)
+page.show_table(figures.whole_table(records, ("multi-step", "merge-any", "single-step")))
 
 # %% [markdown]
-# Each line is a seed. On unseen problems the single-step models stop improving early. The models that read steps learn slowly, since few of their examples have the test's form, but they learn both tests together. A short run would have found the opposite of the paper.
-#
-# ## Which merge?
-#
-# The multi-step model, which follows the printed algorithm, leads by only 4 points, and in a single seed that is inconclusive. It scores just 70% on the *seen* test, where the paper reports 97.5%. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
-
-# %%
-readings = ("multi-step", "merge-any", "single-step")
-page.show_table(figures.whole_table(records, readings))
-
-# %% [markdown]
-# On the patterns that it has seen whole, it behaves as the paper says, and keeps 83% where the single-step model keeps 59%. On the other five it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. Longer training didn't mend this. Perhaps GPT-2 small does bridge that gap, or perhaps the authors' data were like merge-any. We can't tell which.
-#
-# Here is the unseen test for each pattern.
-
-# %%
-page.show_table(figures.pattern_table(records, readings))
-
-# %% [markdown]
-# The single-step model's trouble is mostly with sums. It does well on `****`, and gets about half of `++++`. Long products are often 0 modulo 16, which makes them easier.
+# On the patterns that it has seen whole, it behaves as the paper says. On the others it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. We can't tell whether GPT-2 small bridges that gap, or the authors' data were like merge-any.
 #
 # ## A simpler explanation
 #
-# The results of steps range over all the numbers. So data with steps put small and large numbers side by side after all, as in `14 + 1`. The upper row of this picture counts each pair in each corpus, and is blank where a pair never occurs. The lower row shows how often a model fails a test problem in which that pair is written.
+# The results of steps range over all the numbers, so data with steps put small and large ones side by side after all, as in `14 + 1`. Do steps simply supply the missing pairs? The *coverage* control adds a lone equation for every pair to single-step data. The upper row below counts each pair in a corpus. The lower row shows how often its model fails a test problem with that pair.
 
-# %%
+# %% tags=["hide-input"]
 page.show_figure(
-    figures.pair_maps(records, ("single-step", "merge-any")),
-    "Single-step data have two blank corners, and that model errs only there. Merge-any data fill "
-    "those corners, though thinly for products.",
+    figures.pair_maps(records, ("single-step", "coverage")),
+    "Single-step data have two blank corners, and that model errs only there. The coverage corpus "
+    "has no blank corners, yet its model still errs there.",
 )
-
-# %% [markdown]
-# Perhaps, then, steps simply supply the missing entries of the tables. To test this we mix single-step data with lone equations, such as `1 * 14 = 14`, for every pair. This corpus has full *coverage*, and no steps.
-
-# %%
-page.show_figure(
-    figures.pair_maps(records, ("coverage", "multi-step")),
-    "The coverage corpus has no blank corners, yet its model still errs there. The multi-step "
-    "model's errors are spread over the whole table.",
-)
-table, covered = answers(records), answers(having(records, "coverage"))
+covered = answers(having(records, "coverage"))
 gap, gain = (lead(covered, arm, "single-step") for arm in ("merge-any", "coverage"))
-page.say(
-    f"On the seeds that have all three, steps gain {gap:+.1f} points over single-step data, and "
-    f"coverage gains {gain:+.1f}. That is {gain.value / gap.value:.0%} of the gap."
-)
+page.say(f"Steps gain {gap:+.1f} points over single-step data, and coverage gains {gain:+.1f}.")
 
 # %% [markdown]
-# Coverage explains about a tenth of the gap. By its interval it may explain nothing, or as much as two fifths. The model that was shown every pair still errs in the same corners. Length explains no more. Examples with steps are longer, so the *equal-tokens* model reads single-step data until it has read as many tokens. It ends where the single-step model did, at 58% in its one seed.
-#
-# Knowing `1 * 14` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not.
+# Knowing `1 * 14` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not. Length explains no more. The *equal-tokens* model reads single-step data until it has read as many tokens, and gains nothing in its one seed.
 #
 # ## The loss matters more
 #
-# The recorded models above learnt to predict every token, the random numbers of the question included. What if the loss covers only the results? These runs change that, and train for a fifth fewer steps.
+# The recorded models above learnt to predict every token, the random numbers of the question included. These runs predict only the results, and train for a fifth fewer steps.
 
 # %%
-results_only = shipped("results")
-page.show_table(figures.accuracy_table(results_only))
-page.show_origin(*results_only)
+page.show_table(figures.accuracy_table(shipped("results")))
 
 # %% [markdown]
-# The gap is gone. The single-step model gets 98% of the unseen test without reading one step, and no other corpus does better on average. (One of the two coverage models had not finished learning, hence that row's interval.)
+# The gap is gone. The single-step model all but masters the unseen test without reading one step. (One of the two coverage models had not finished learning, hence that row's interval.) So single-step data do hold all that is needed.
 #
-# So single-step data do hold all that is needed. Our guess at the cause is this. To predict the next *number*, a model must keep track of which range an expression is drawn from. An unseen problem belongs to neither range, and upsets a model that relies on knowing. We have not tested that guess.
+# Our guess at the cause is untested. To predict the next *number*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Nor is a loss on results a cure everywhere: the live run's small task uses it, and there steps still help.
 #
-# Nor is a loss on results a cure everywhere. The live run's small task uses it, and there steps still help, and neither control matches them. This is its record.
-
-# %%
-small = shipped("small")
-page.show_table(figures.accuracy_table(small))
-page.show_origin(*small)
-
-
-# %% tags=["remove-cell"]
-def rounded(rows, test, *arms):
-    return [round(score(rows, arm, test).value) for arm in arms]
-
-
-assert rounded(table, "unseen", "merge-any", "single-step") == [92, 57]
-assert rounded(table, "seen", "multi-step") == [70] and score(table, "single-step", "seen").low > 98
-assert score(table, "merge-any", "seen").value > 95
-assert rounded(table[table.seed == 0], "unseen", "equal-tokens", "single-step") == [58, 58]
-assert [round(lead(table, arm, "single-step").value, 1) for arm in readings[:2]] == [4.2, 34.5]
-assert (
-    round(gain.value / gap.value, 1) == 0.1 and gain.low < 0 and 0.35 < gain.high / gap.value < 0.45
-)
-assert rounded(table[table.shown_whole], "unseen", "multi-step", "single-step") == [83, 59]
-assert max(rounded(table[~table.shown_whole], t, "multi-step")[0] for t in figures.TESTS) < 25
-assert rounded(table[table.pattern == "****"], "unseen", "single-step")[0] > 90
-assert 45 < rounded(table[table.pattern == "++++"], "unseen", "single-step")[0] < 55
-best, *others = rounded(answers(results_only), "unseen", "single-step", *readings[:2], "coverage")
-assert best == 98 > max(others)
-rivals = ("single-step", "coverage", "equal-tokens")
-assert all(lead(answers(small), "multi-step", rival).low > 0 for rival in rivals)
-
-# %% [markdown]
 # ## What we found
 #
 # With the paper's task and objective, data with steps generalised far better than bare results, and coverage of the pairs explained little of that. But we matched the paper's table only when a step could absorb any earlier one. And the weakness that steps mend is not in the single-step data alone, since it went when the loss covered only results.
 #
 # There is a third reading. The paper's appendix G.1 speaks only of sums, and the setting `operators="+"` runs that task; we have no record of it.
 #
-# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective.
-#
+# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective. These are [the ledger's](../book/ledger.md) rows.
+
+# %% tags=["hide-input"]
+names = ["over-single-step", "merge-any-over-single-step", "loss-on-results", "sums"]
+page.show_table(ledger.brief("arithmetic", *names))
+
+# %% [markdown]
 # ## Exercises
 #
-# **1.** In the paper's task, what share of multi-step examples are merged into one equation, and so have the test's form? Which patterns never are?
+# **1.** Write the mask that decides the result. For a list of words such as `"2 + 3 = 5 .".split()`, say of each whether it is a result.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def is_result(words): ...
+
+
+check(is_result)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-from itertools import product
+def is_result(words):
+    return [before == "=" for before in ["", *words[:-1]]]
 
-paper = Settings(profile="paper", examples=20_000, test_examples=2)
-texts = stages.write(paper, stages.make_problems(paper).training, "multi-step")
-whole = sum(text.count("=") == 1 for text in texts)
-never = [p for p in map("".join, product("+*", repeat=4)) if not equations.can_merge_fully(p)]
-page.say(f"About one in {len(texts) / whole:.0f}. Never: `{'`, `'.join(never)}`.")
+
+check(is_result)
 
 # %% [markdown]
-# **2.** In the paper's task, the numbers 0 to 5 and 10 to 15 never share an expression. How often do multi-step data still put one beside another in a sum, and in a product? Why the difference?
+# **2.** Which patterns of four operators, such as `"+**+"`, can the printed algorithm ever write as one equation? Remember that every product is worked before any sum.
+
+
+# %% tags=["remove-output"]
+def ever_whole(operators): ...
+
+
+check(ever_whole)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-from pelican_lib.arithmetic.corpora import pair_counts
+def ever_whole(operators):
+    return "+" not in operators.strip("+")  # the products must form one run
 
-counts = pair_counts(texts, 16)
-sums, products = (counts[:, :6, 10:] + counts[:, 10:, :6]).sum(axis=(1, 2))
-page.say(
-    f"These {len(texts):,} examples have {sums:,} such sums and {products:,} such products. "
-    "Products are worked first, so a product can take a result only from another product. A sum "
-    "can take any earlier result."
-)
+
+check(ever_whole)

@@ -257,21 +257,42 @@ page.show_table(ledger.brief("verbalizers", *names))
 # %% [markdown]
 # ## Exercises
 #
-# **1.** A model ignores its prompt, and always says *he*. Seven in ten test sentences are negative. What does it score if *he* means negative? And on average over both assignments?
+# **1.** Write calibration. `odds` has each verbalizer's probability after a review, and `empty` the same after an input with no content. Return the corrected probabilities, which add up to 1.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def calibrated(odds, empty): ...
+
+
+check(calibrated)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-negative = 0.7
-page.say(
-    f"It scores {negative:.0%} one way and {1 - negative:.0%} the other. The mean is 50% whatever "
-    "the share, so a taste for one word can't pass for learning."
-)
+def calibrated(odds, empty):
+    ratios = [p / q for p, q in zip(odds, empty, strict=True)]
+    return [ratio / sum(ratios) for ratio in ratios]
+
+
+check(calibrated)
 
 # %% [markdown]
-# **2.** The framework says that any word which often changes its meaning should make a good verbalizer. First names do. Try two of them in the prompt that we made by hand.
+# **2.** A model ignores its prompt, and always says *he*. Given the share of negative sentences, return its accuracy if *he* means negative, its accuracy if *he* means positive, and the mean. Why do we test both assignments?
+
+
+# %% tags=["remove-output"]
+def always_he(negative): ...
+
+
+check(always_he)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-if language_model:
-    show_odds(("Tom", "Anna"))
-    page.say('One prompt proves little. `controls = "words"` runs the whole test on your model.')
+def always_he(negative):
+    return negative, 1 - negative, 0.5  # so a taste for one word can't pass for learning
+
+
+check(always_he)

@@ -15,7 +15,7 @@
 #
 # **The question.** A model that has seen only short problems usually fails on long ones. Can the way that the examples are *written* carry it further, with no change to the model?
 #
-# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out when we score them again: 95% on long SCAN commands with both aids, and 15% at most with one. Their model is retired, and the small open models that we prompted fail with every prompt. But we can train a tiny model on sums of five digits. With both aids, and practice with all the letters, it gets all 200 of our test sums right at fourteen digits. With the rationale alone, it fails at six.
+# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out. Their model is retired, and the small open models that we prompted fail with every prompt. But the idea works better still in a tiny model that is trained on it, with some additions of ours. One solves SCAN's length split, and one learns from sums of 5 digits to add 100.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -54,20 +54,30 @@ settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
 import pelican_lib
+from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup import conditions, figures, stages
 from pelican_lib.experiments.markup_rescored import figures as rescored
 from pelican_lib.experiments.markup_rescored import stages as rescoring
 from pelican_lib.experiments.markup_rescored.settings import Settings as RescoringSettings
 from pelican_lib.experiments.markup_trained import figures as trained
-from pelican_lib.markup import display, prompts, scan_grammar, terse
+from pelican_lib.experiments.markup_trained import stages as training
+from pelican_lib.experiments.markup_trained.settings import Settings as TrainingSettings
+from pelican_lib.markup import display, prompts, scan_grammar, tagged
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import open_record
-from pelican_lib.reporting import intervals, page
+from pelican_lib.reporting import page
+from pelican_lib.training import attention
 
 scan, addition = Scan(), Addition()
+
+
+def show_example(task, problem, variant):
+    text = prompts.query(task, problem, variant, 1) + prompts.solution(task, problem, variant)
+    page.show_html(display.text_html(task, text.partition("\n")[2]))
+
 
 # %% [markdown]
 # ## Two tasks that grow
@@ -77,7 +87,7 @@ scan, addition = Scan(), Addition()
 # %%
 page.show_source(scan_grammar.Phrase)
 
-# %%
+# %% tags=["hide-input"]
 command = scan_grammar.parse_command("jump around left twice after walk thrice")
 short, long = scan_grammar.length_split()
 page.show_text(f"{command}\n\n{' '.join(command.actions)}")
@@ -93,13 +103,7 @@ page.say(
 #
 # A rationale says what has to be done before it is done. Markup, in yellow below, keeps the place. In SCAN it counts the repetitions. In a sum it names each position with a letter.
 
-
 # %%
-def show_example(task, problem, variant):
-    text = prompts.query(task, problem, variant, 1) + prompts.solution(task, problem, variant)
-    page.show_html(display.text_html(task, text.partition("\n")[2]))
-
-
 show_example(scan, command, Variant.BOTH)
 show_example(addition, Sum(1853, 279), Variant.BOTH)
 
@@ -107,20 +111,12 @@ show_example(addition, Sum(1853, 279), Variant.BOTH)
 # With markup, the model never has to count. It writes `8`, sees that the rationale asked for 8, and stops. It never has to find the third digit from the right either, only the digit after `C`. The markup is stripped from the answer, and what is left must match exactly.
 #
 # To learn which aid does the work, the paper takes each away in turn. It also *inverts* the two parts, so that the rationale comes too late to help. We add a variant with neither aid.
-
-# %%
-for variant in list(Variant)[1:]:
-    page.say(f"**{variant.label.capitalize()}**")
-    show_example(scan, scan.parse("walk twice and look"), variant)
-
-# %% [markdown]
-# We have three kinds of evidence, and we keep them apart: the authors' own completions, open models that we prompt, and small models that we train.
 #
 # ## The authors' completions, scored again
 #
 # The paper prompted `text-davinci-002`, and the authors published what it wrote. We download those files, work out each right answer with our own interpreter, and score them now. This is the paper's Table 1, with its additions below.
 
-# %%
+# %% tags=["hide-input"]
 shipped = open_record("markup-rescored")
 again = page.if_available(lambda: rescoring.run(RescoringSettings()))
 page.show_table(rescored.summary(again or shipped))
@@ -131,32 +127,21 @@ if again:
     )
 
 # %% [markdown]
-# Brackets are 95% intervals. Where there is a log, the paper's number lies inside our interval, with one exception. For markup alone the paper has 22.5, and we find 14.5. Over a quarter of that file's completions are empty, so it may not be the run that the paper reports. Either number is far below 95. The inverted prompt has no log.
+# Brackets are 95% intervals. Where there is a log, the paper's number lies inside our interval, with one exception. For markup alone the log scores less. Over a quarter of its completions are empty, so it may not be the run that the paper reports.
 #
-# The paper's Figure 3 follows accuracy as the answer grows.
+# One comparison in that table is not quite fair. No short command has a phrase such as `walk around left thrice`, which is 24 actions by itself, and most long ones do. The seventh example of the authors' SCAN prompts is `run around left thrice`, a command of the test split. All their prompts share it, so their ablations stand. But their fine-tuned models never saw such a phrase. Here are the two kinds of command apart.
 
 # %%
-page.show_figure(
-    rescored.accuracy_by_length(shipped),
-    "Both aids together are ahead of either alone at every length, mostly far ahead.",
-)
-
-# %% tags=["remove-cell"]
-table = rescored.summary(shipped)
-assert table.loc[("scan", "rationale and markup"), "right"] == "380 of 400"
-assert table.loc[("scan", "markup only"), "rescored"].startswith("14.5")
-assert int(table.loc[("scan", "markup only"), "empty"]) > 100
-sums = rescored.rows_of(shipped, "addition", "rationale and markup")
-assert sums[sums["length"] == 14]["correct"].agg(["sum", "size"]).tolist() == [16, 23]
+page.show_table(rescored.by_phrase(shipped))
 
 # %% [markdown]
-# With both aids, 16 of the 23 sums with 14 digits are right, which fits the paper's 60%. There are few problems of each length, so the bands are wide. The addition file with both aids shares no sum with the other two, so that comparison is not paired.
+# On the known phrases, where nothing has leaked, the prompt with both aids still leads them all.
 #
 # ## Prompting an open model
 #
 # Now we prompt a model ourselves. By default it is a very small one, with a few problems, so that you can watch the method run. Set `model`, or `server` and `model`, with `profile = "full"`, and this section gives Table 1 and Figure 3 for a model of yours. <a data-page="../book/reference/markup.md">The reference</a> has examples.
 
-# %%
+# %% tags=["hide-input"]
 planned = page.if_available(lambda: conditions.plan(settings))
 
 
@@ -168,7 +153,7 @@ def prompt_the_model():
 
 live = planned and page.if_available(prompt_the_model)
 
-# %%
+# %% tags=["hide-input"]
 if live:
     first = live["outcomes"].iloc[0]
     page.show_text(f"{settings.model}, on: {first['instruction']}")
@@ -187,103 +172,99 @@ if live:
 # %% [markdown]
 # An exact match near zero says little, so the table also grades the steps. *Right steps* is the share of them that are right. *Next step* asks for one step after we have written all the earlier ones. *Right start* is how much of the answer comes before its first mistake.
 #
-# Here are two recorded runs, each with 50 problems of each task. SmolLM2-360M tries every variant. SmolLM2-1.7B, in four bits a weight under llama.cpp, tries both aids and neither.
+# We recorded SmolLM2-360M on every variant, and SmolLM2-1.7B, in four bits a weight, on both aids and neither. Neither can do these tasks. The larger gets more steps right, but the smaller's first wrong step is usually its first or second, however long the problem is. So length is not what defeats it: it can't follow the method at all. Their tables are folded away here.
 
-# %%
+# %% tags=["hide-cell"]
 for record in reversed(figures.records()):
     page.show_text(record.settings["model"])
     page.show_table(figures.summary(record))
     page.show_origin(record)
 
 # %% [markdown]
-# Neither model can do these tasks. Of their 700 completions, two are right, so the exact match can't tell one prompt from another. The steps show that size helps. With both aids, the larger model has 25% of its addition steps right where the smaller has 9%, and 36% against 26% on SCAN. A long answer needs nearly every step, so both are far from it.
+# ## Training on short commands
+#
+# A prompt can only work if the model is able to follow it. So we ask a cleaner question: if a model *has* mastered a format on short problems, which format carries over to long ones? We train [our tiny transformer](04_training.ipynb) from nothing. It knows no English, so a rationale is only its content: each part's factors, count and unit. The output is the paper's, but the second part's counters have a prime, so that each part stops at its own count.
 
 # %%
-smaller, larger = open_record("markup-360m"), open_record("markup-1.7b")
-page.show_figure(
-    figures.steps_by_length(smaller),
-    "For SmolLM2-360M, the first wrong step is about the second at every length. Markup changes nothing on SCAN, and helps a little on addition.",
-)
+page.show_source(tagged.write_command, tagged.draw_shifts)
 
 # %% [markdown]
-# This is the smaller model, with a handful of problems at each length. Its first wrong step is usually the first or second, however long the problem is. So length is not what defeats it: it can't follow the method at all. Markup does give it 7 points more right steps on addition, with an interval from 4 to 10. On SCAN it gives none, as we should expect, since there the markup is only in the last step.
+# The *shift* is ours. In short commands only a bare turn is ever counted past 8, so in training the counters often start further on. A symbol that is `Given` is left out of the loss, since nothing could foretell it. The test has no shifts.
 
-# %% tags=["remove-cell"]
-small, large = smaller["outcomes"], larger["outcomes"]
-steps = {key: rows.to_numpy() for key, rows in small.groupby(["task", "variant"])["right_steps"]}
-on_sums, on_scan = (
-    intervals.mean(steps[task, "both"] - steps[task, "rationale_only"]).percent()
-    for task in ("addition", "scan")
+# %%
+for shifts in ([0, 0], [9, 0]):
+    example = tagged.write_command(scan.parse("jump left thrice and walk"), Variant.BOTH, shifts)
+    print(*example.prompt, *example.completion)
+
+# %% [markdown]
+# Now we train one, which takes about two minutes of a CPU core, and let it write its answers freely.
+
+# %%
+run = training.run(TrainingSettings(task="scan", profile=settings.profile, seed=settings.seed))
+
+# %% tags=["hide-input"]
+score = trained.accuracy(trained.outcomes(run).query("variant == 'both' and length > 22"))
+page.say(f"With both aids it gets {score} per cent of {score.n:,} long commands right.")
+page.show_agreement(score.low > 90, "a tiny model carries SCAN over to long commands")
+
+# %% [markdown]
+# The records have every variant, on all the long commands. Each variant reads as many tokens, and masters the short commands.
+
+# %% tags=["hide-input"]
+page.show_table(
+    trained.by_novelty(*trained.records("scan", "jumps"), *trained.records("scan", "fixed"))
 )
-assert f"{on_sums:.0f}" == "7 [4, 10]" and on_scan.low < 0 < on_scan.high
-explained = small[small["variant"].isin(["both", "rationale_only"])]
-assert (explained["first_wrong_step"] <= 2).mean() > 0.8
-assert len(small) + len(large) == 700 and small["correct"].sum() + large["correct"].sum() == 2
-shares = [
-    t.query("variant == 'both'").groupby("task")["right_steps"].mean() for t in (small, large)
-]
-assert [(100 * share).round().tolist() for share in shares] == [[9, 26], [25, 36]]
+
+# %% tags=["hide-cell"]
+page.show_origin(*trained.records("scan"))
+
+# %% [markdown]
+# SCANPROSE
+
+# %% tags=["remove-input"]
+pelican_lib.load("scan").play(pelican_lib.load("scan-no-markup"))
 
 # %% [markdown]
 # ## Training on short sums
 #
-# A prompt can only work if the model is able to follow it. So we ask a cleaner question: if a model *has* mastered a format on short problems, which format carries over to long ones? We train a tiny transformer from nothing on each variant, with sums of at most 5 digits. It knows no English, so we keep only the content of each step. Here `c1` is a carry of one, and `>` starts the output.
+# For addition we keep the paper's limit of 5 digits, and its letters. The rationale fetches each digit by writing its letter first, with small letters for the second number. `c1` is a carry of one, `_` a digit that isn't there, and `>` starts the output.
 
 # %%
-for variant in Variant:
-    example = terse.write_sum(Sum(47, 85), variant)
-    page.show_text(f"{variant.label + ':':22}{' '.join(example.prompt + example.completion)}")
+example = tagged.write_sum(Sum(47, 85), Variant.BOTH)
+print(*example.prompt, *example.completion)
 
 # %% [markdown]
-# Sums of 5 digits would never show a letter past `F`. So in training the letters start at random, and sometimes jump. That departs from the paper, whose model knew its alphabet already. Every variant gets the same model, steps and count of tokens. Then each writes its answers freely, for 200 new sums of each length.
+# GPT-3 knew its alphabet, but sums of 5 digits would never show our model a letter past `F`. So in training the letters start anywhere and jump about, and the question's digits are often shuffled.
 
 # %%
-runs = trained.records("addition", "jumps")
+page.show_source(tagged.write_sum, tagged.draw_places)
+
+# %% [markdown]
+# One trouble is left. A look-up that picks one digit out of ten may be drowned among two hundred. So in training we add noise to the attention of the global layers. The finished model is an ordinary one, and has never read a longer sum.
+
+# %%
+page.show_source(attention.noisy)
+
+# %% tags=["hide-input"]
 page.show_figure(
-    trained.accuracy_by_length(*runs),
-    "With both aids, accuracy stays at 100 up to 14 digits. Without markup it drops to 0 at 6 digits. With markup and no rationale before the output, it fades to 0.",
+    trained.beside_gpt3(shipped),
+    "With both aids, the trained models stay at the top at every length, above GPT-3. Without markup they fail soon after the training lengths.",
 )
-page.show_table(trained.summary(*runs), digits=0)
-page.show_origin(*runs)
+adders = trained.records("addition", "jumps", "tagged")
+page.show_table(trained.long_sums(*adders), digits=0)
+
+# %% tags=["hide-cell"]
+older = trained.records("addition", notation="terse")
+page.show_table(trained.summary(*older), digits=0)
+page.show_origin(*adders, *older)
 
 # %% [markdown]
-# Four models master the training lengths, and they then part completely. Without markup, one more digit takes a model to 0, whether or not it has a rationale. With markup and a rationale that comes too late, it fades: about 40% at 6 digits, and nothing at 12. With both aids in the right order it makes no mistake up to 14 digits, where the paper's prompted model gets about 60%.
+# ADDPROSE
 #
-# The row for markup alone is not evidence about length. That model must start with the leftmost digit, and so foresee every carry. It had only begun to learn that when its budget ended. Each row is one training seed, so the ledger calls this inconclusive.
-#
-# ### Do the random letters matter?
-#
-# Here are the models with markup again, trained on *fixed* letters that always start at `A`, as in the paper's prompt. One more has letters that start at a random *offset* and never jump.
+# Here is the model, beside one that had a rationale and no markup. Try to make the first one fail.
 
-# %%
-plainer = [*trained.records("addition", "fixed"), *trained.records("addition", "offset")]
-page.show_table(trained.summary(*plainer), digits=0)
-page.show_origin(*plainer)
-
-# %% [markdown]
-# They are essential. With fixed letters all three models master 5 digits, markup alone included, and none gets past them. They have never read a `G`, nor a digit after an `F` in a question. An offset shows every letter, and gains just one digit, presumably because that model has never had to tell apart two letters that lie far from each other. So markup is not enough by itself. It works for a model that already knows its alphabet, which a pretrained one does and ours has to be taught.
-
-# %% tags=["remove-cell"]
-scores = trained.summary(*runs, *plainer)
-assert scores.loc["rationale and markup"].min() == 100 and scores.loc["markup only", 5] < 50
-assert scores.loc[["rationale only", "inverted", "neither"], 5].min() > 90
-assert scores.loc[["rationale only", "neither"], 6].max() == 0 == scores.loc["inverted", 12]
-assert abs(scores.loc["inverted", 6] - 40) < 2
-offset = scores.loc["rationale and markup, offset letters"]
-fixed = scores.filter(like="fixed", axis=0)
-assert len(fixed) == 3 and fixed[5].min() == 100 and fixed[6].max() == 0
-assert offset[6] > 95 and offset[7] == 0
-
-# %% [markdown]
-# ### Try it
-#
-# The model with both aids and jumping letters ships with the book, and runs here in your browser. Beside it is one that had the rationale and no markup. Neither has read a number of more than 5 digits.
-
-# %%
+# %% tags=["remove-input"]
 pelican_lib.load("adder").play(pelican_lib.load("adder-no-markup"))
-
-# %% [markdown]
-# Add one digit at a time, and see where the second model loses its place. Then try to make the first one fail: long carries, repeated digits and very unequal lengths were rare in its training. In a notebook, `ask` does the same.
 
 # %%
 first_number = 31415926535897  # @param {type: "integer"}
@@ -291,99 +272,62 @@ second_number = 27182818284590  # @param {type: "integer"}
 print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 
 # %% [markdown]
-# ## Training on short commands
-#
-# We do the same for SCAN, on its own length split. There are no letters here, so nothing is augmented. The test has 200 commands of each length, or all of them where SCAN has fewer.
-
-# %%
-on_commands = trained.records("scan")
-page.show_figure(
-    trained.accuracy_by_length(*on_commands),
-    "All five models master the short commands. Those with markup get most commands of 24 and 25 actions right, and few longer ones.",
-)
-page.show_origin(*on_commands)
-
-# %% [markdown]
-# Every model masters the short commands. Beyond them the curves are jagged, which suggests that length is not the real trouble. On reading the failures, we found that nearly all contain a phrase such as `walk around left thrice`. That alone is 24 actions, so no short command has it. Here is the test again, split in that way.
-
-# %%
-page.show_table(trained.by_novelty(*on_commands))
-
-# %% [markdown]
-# Where the phrases are known and only the length is new, markup is enough: 100%, against 26% with a rationale alone and 6% with neither. A rationale adds nothing to it, so the paper's finding that *both* are needed doesn't hold for these models. They have learnt the grammar from thousands of examples, and need no plan.
-#
-# A new phrase defeats them all. The model with both aids plans it rightly, as `LEFT WALK 12`, and then seldom manages to count past 8. In training, a count went that far only for a bare turn. GPT-3 was not put to that test: the seventh example of the authors' SCAN prompts is `run around left thrice`, a command of the test split. All of their prompts share it, so their ablations are fair. Their fine-tuned baselines never saw such a phrase.
-#
-# Give the models a command. Try a long one, and then one with that phrase.
-
-# %%
-pelican_lib.load("scan").play(pelican_lib.load("scan-no-markup"))
-
-# %% tags=["remove-cell"]
-assert trained.summary(*on_commands)[22].min() > 99
-novelty = trained.by_novelty(*on_commands).map(lambda cell: int(cell.split()[0]))
-known, new = novelty.iloc[:, 1], novelty.iloc[:, 2]
-assert (
-    known[["markup only", "rationale only", "neither"]].tolist() == [100, 26, 6] and new.max() == 0
-)
-failed = on_commands[0]["outcomes"].query("variant == 'both' and not correct")["completion"]
-assert failed.str.contains(r" 12 .*>").mean() > 0.9 and failed.str.contains(r" 9 ").mean() < 0.5
-
-# %% [markdown]
 # ## What we found
 #
-# The authors' own completions support their claim, and agree with all their numbers but one. A tiny trained adder shows the same thing independently: a rationale teaches the method, and markup carries it to new lengths, once the model knows all the letters. On SCAN, markup alone does that, but only for phrases that the model has met.
+# FOUNDPROSE
 #
-# We have not reproduced the prompting result with a model that anyone can run: up to 1.7 billion weights, ours can't follow the method. Nor have we run the paper's fine-tuned T5. <a data-page="10_verifying.ipynb">The next chapter</a> looks at how the completions go wrong.
-#
+# We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are [the ledger's](../book/ledger.md) rows, and [the next chapter](10_verifying.ipynb) looks at how completions go wrong.
+
+# %% tags=["hide-input"]
+names = [
+    "scan-solved",
+    "scan",
+    "markup-scan-inverted",
+    "scan-augmentation",
+    "100-digits",
+    "addition",
+]
+page.show_table(ledger.brief("markup-trained", *names))
+
+# %% [markdown]
 # ## Exercises
 #
-# **1.** What is the longest SCAN command, and what is the largest count that its markup needs? Does any short command need that count too?
+# **1.** Write SCAN's markup. `counted("LEFT JUMP", 2)` should be `"LEFT JUMP 1 LEFT JUMP 2"`. What must a model remember in order to stop, with the counters and without them?
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def counted(unit, count): ...
+
+
+check(counted)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-longest = max(long, key=lambda each: len(each.actions))
-most = {
-    name: max(p.count for c in s for p in c.parts) for name, s in (("short", short), ("long", long))
-}
-page.say(
-    f"`{longest}` has {len(longest.actions)} actions. Counts go up to {most['long']} in the long "
-    f"commands and {most['short']} in the short ones, so markup needs no new token at test time. "
-    "But a short command gets that far only with `turn around left thrice`, or its mirror image."
-)
+def counted(unit, count):
+    return " ".join(f"{unit} {done}" for done in range(1, count + 1))
+
+
+check(counted)
 
 # %% [markdown]
-# **2.** Add a third task: reversing a word. Its markup numbers the letters. Write the methods of `Task`, and show a worked example. Then `stages.run(settings, tasks=[Reversal()])` gives your model's table for it.
+# **2.** Write the markup of a number: 1853 is `"D 1 C 8 B 5 A 3"`. Why do the letters start at the right?
+
+
+# %% tags=["remove-output"]
+def lettered(number): ...
+
+
+check(lettered)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-from pelican_lib.markup.task import Task
+def lettered(number):
+    tagged_digits = zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", str(number)[::-1], strict=False)
+    return " ".join(f"{letter} {digit}" for letter, digit in list(tagged_digits)[::-1])
 
 
-class Reversal(Task):
-    name, markup_pattern = "reversal", r"\b\d+\b"
-
-    def demonstrations(self):
-        return ["cat", "soup", "plate"]
-
-    def problems(self, count, rng):
-        return ["".join(rng.choices("abcdefghij", k=rng.randint(8, 14))) for _ in range(count)]
-
-    def tagged(self, word, markup):
-        return [f"{i} {letter}" if markup else letter for i, letter in enumerate(word, 1)]
-
-    def instruction(self, word, markup):
-        return "reverse " + " ".join(self.tagged(word, markup))
-
-    def explanation(self, word, markup):
-        return [f"Next from the end is {each}." for each in self.tagged(word, markup)[::-1]]
-
-    def output(self, word, markup):
-        return " ".join(self.tagged(word, markup)[::-1])
-
-    def strip(self, output):
-        return [word for word in output.split() if not word.isdigit()]
-
-
-assert Reversal().strip(Reversal().output("pelican", markup=True)) == list("nacilep")
-show_example(Reversal(), "soup", Variant.BOTH)
+check(lettered)

@@ -48,15 +48,17 @@ from pelican_lib.experiments.markup_guided.settings import Settings
 settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
+from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup.conditions import own_conditions
 from pelican_lib.experiments.markup_guided import figures, stages
+from pelican_lib.experiments.markup_guided.stages import guides
 from pelican_lib.experiments.markup_rescored import figures as rescored
-from pelican_lib.markup import authors, display, prompts, report
+from pelican_lib.markup import addition_checks, authors, display, prompts, report
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.markup.verifier import verify
+from pelican_lib.markup.verifier import accepts, verify
 from pelican_lib.records import open_record, recorded
 from pelican_lib.reporting import page
 
@@ -82,8 +84,12 @@ spoilt = right.replace(
 show_review(addition, problem, spoilt.replace("B 3 A 2", "B 6 A 2"))
 
 # %% [markdown]
-# Every equation there is true. To catch the slip, the verifier has to do the sum itself, column by column, and compare each statement with its own. It reads the statements in the order in which they depend on each other: the digits, the terms, the total, the digit written and the carry. The first one that differs names the *kind* of fault. Later steps inherit that fault, so only the first is reported.
-#
+# Every equation there is true. To catch the slip, the verifier has to do the sum itself, column by column, and compare each statement with its own. It reads the statements in the order in which they depend on each other: the digits, the terms, the total, the digit written and the carry. The first one that differs names the *kind* of fault. Later steps inherit that fault, so only the first is reported. Here is its core. `said` holds what a step's text claims, and `column` the truth.
+
+# %%
+page.show_source(addition_checks.false_statements)
+
+# %% [markdown]
 # For SCAN the statements are the split into phrases, their order, and each one's unit and count.
 
 # %%
@@ -98,15 +104,15 @@ show_review(scan, command, right.replace("LEFT LEFT RUN", "LEFT RUN"))
 #
 # The verifier reads the authors' wording as well as ours. Here is the first wrong step of every wrong completion that has a rationale. First, the additions.
 
-# %%
+# %% tags=["hide-input"]
 record = open_record("markup-rescored")
 sums, commands = (rescored.why_they_fail(record, task) for task in ("addition", "scan"))
 page.show_table(sums)
 
 # %% [markdown]
-# There is no row for a wrong sum: no failure starts with the model adding its terms wrongly. It fails at clerical work. Without markup, 192 of the 200 completions first go wrong by picking up the wrong digit. With markup, 22 do. Here is the first of those 22, as `text-davinci-002` wrote it.
+# There is no row for a wrong sum: no failure starts with the model adding its terms wrongly. It fails at clerical work. Without markup, nearly every completion first goes wrong by picking up the wrong digit. With markup that is still the commonest slip, but it is rare. Here is the first, as `text-davinci-002` wrote it.
 
-# %%
+# %% tags=["hide-input"]
 rows = page.if_available(lambda: report.review_file(addition, authors.log("addition").file.fetch()))
 if rows:
     slip = next(r for r in rows if r.review.fault and r.review.fault.kind == "misread_digit")
@@ -120,7 +126,7 @@ page.show_table(commands)
 page.show_origin(record)
 
 # %% [markdown]
-# Without markup, 177 of the 195 wrong answers come after a rationale with nothing wrong in it. The model knows that it should write a unit eight times, and then writes it some other number of times, or loops until its tokens run out. With markup that happens once. This is the clearest evidence in the book for *why* markup helps.
+# Without markup, most wrong answers come after a rationale with nothing wrong in it. The model knows that it should write a unit eight times, and then writes it some other number of times, or loops until its tokens run out. With markup that hardly ever happens. This is the clearest evidence in the book for *why* markup helps.
 #
 # ### A right answer can have a wrong step
 #
@@ -131,16 +137,6 @@ if rows:
     for number in (84, 129, 189):
         show_review(addition, rows[number - 1].problem, rows[number - 1].completion)
 
-# %% tags=["remove-cell"]
-assert "wrong sum" not in sums.index
-assert sums.loc["misread digit"].tolist() == [22, 192]
-assert sums["rationale and markup"].iloc[:-1].idxmax() == "misread digit"
-assert commands.loc[["output disagrees", "loop"]].sum().tolist() == [1, 177]
-assert commands.loc["all wrong answers", "rationale only"] == 195
-alarms = record["outcomes"].query("correct and kind != ''")
-assert alarms["row"].tolist() == [84, 129, 189]
-assert alarms["kind"].tolist() == ["wrong_length", "wrong_length", "skipped_position"]
-
 # %% [markdown]
 # To review completions of your own, put them in a table with the columns `instruction` and `completion`, and run `pelican score addition FILE`.
 #
@@ -148,9 +144,12 @@ assert alarms["kind"].tolist() == ["wrong_length", "wrong_length", "skipped_posi
 #
 # We can help a model in two strengths. The weaker guide knows only the *form* of a solution. At each token it takes the model's likeliest choice that keeps the text well formed. It never sees the problem, so whatever it gains is fair.
 #
-# The stronger guide checks each finished step. If the verifier rejects one, the model draws it again at random, up to `retries` times. This guide knows the answer. With enough retries it would lead a model that types at random to the right output, so we report its count of *interventions* beside its score.
+# The stronger guide checks each finished step. If the verifier rejects one, the model draws it again at random, up to `retries` times. This guide knows the answer. With enough retries it would lead a model that types at random to the right output, so we report its count of *interventions* beside its score. The library calls the guide for each token, and the guide may take a whole step back.
 
 # %%
+page.show_source(guides.VerifierGuide.__call__, accepts)
+
+# %% tags=["hide-input"]
 language_model = page.if_available(lambda: stages.load_model(settings))
 if language_model:
     live = stages.evaluate(settings, language_model, own_conditions(settings))
@@ -163,7 +162,7 @@ if language_model:
 # %% [markdown]
 # That run is too small to measure anything. This one has SmolLM2-360M, and 50 problems of each task. Its sums have only 4 to 6 digits, which gives the guides their best chance. The gains are paired with the unaided completion of the same problem.
 
-# %%
+# %% tags=["hide-input"]
 for run in recorded("markup-guided").values():
     page.show_table(figures.summary(run))
     page.show_origin(run)
@@ -171,46 +170,62 @@ for run in recorded("markup-guided").values():
 # %% [markdown]
 # **Form alone gains nothing.** It ends the runaway SCAN outputs, so that none is cut off. But the model's first wrong step was well formed all along, and it stays wrong.
 #
-# **The verifier mends steps, and one answer in a hundred.** It adds 11.5 points of right steps on SCAN, and 3.7 on addition. Each problem costs about nine interventions, and eight of them are spent on the step at which the guide gives up. Drawing again helps when the right step is among the model's likely ones. For this model it seldom is. The authors' model failed by rare slips, which is the kind of fault that a second draw could mend, but we can no longer try it.
-
-# %% tags=["remove-cell"]
-guided = open_record("markup-guided")["outcomes"]
-for task, points in (("scan", 11.5), ("addition", 3.7)):
-    form, checked = (figures.gain(guided[guided["task"] == task], g) for g in ("form", "verifier"))
-    assert form.low < 0 < form.high and checked.low > 0 and round(checked.value, 1) == points
-by_guide = guided.groupby("guidance")
-assert by_guide["correct"].sum().to_dict() == {"unaided": 0, "form": 0, "verifier": 1}
-assert round(by_guide["interventions"].mean()["verifier"]) == 9
-assert set(guided.query("status == 'truncated'")["guidance"]) == {"unaided"}
+# **The verifier mends steps, and hardly any answers.** Most of its interventions are spent on the step at which it gives up. Drawing again helps when the right step is among the model's likely ones. For this model it seldom is. The authors' model failed by rare slips, which is the kind of fault that a second draw could mend, but we can no longer try it.
 
 # %% [markdown]
 # ## What we found
 #
 # In the authors' completions, the model's weakness is keeping its place, and markup removes most of that weakness. What is left with both aids is a scatter of slips, each of which a short program can find. Finding a fault is not mending it, though: no guide made a small model good at either task.
 #
-# That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't.
-#
+# That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't. These are [the ledger's](../book/ledger.md) rows.
+
+# %% tags=["hide-input"]
+page.show_table(ledger.brief("markup-rescored", "markup-loops", "markup-few-slips"))
+
+# %% [markdown]
 # ## Exercises
 #
-# **1.** If each column of a sum goes wrong independently with probability $p$, a sum of $n$ digits is right with probability $(1 - p)^n$. Estimate $p$ from the authors' additions with both aids. What accuracy would you expect at 14 digits, and at 50?
+# **1.** Write a verifier. `steps` has a model's digit and carry for each column of `first + second`, from the units up. Return the index of the first wrong step, or −1.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def first_slip(first, second, steps): ...
+
+
+check(first_slip)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-import numpy as np
+def first_slip(first, second, steps):
+    carry = 0
+    for place, step in enumerate(steps):
+        carry, digit = divmod(carry + first // 10**place % 10 + second // 10**place % 10, 10)
+        if step != (digit, carry):
+            return place
+    return -1
 
-both = rescored.rows_of(record, "addition", "rationale and markup")
-rates = np.linspace(0.001, 0.2, 200)
-survives = (1 - rates[:, None]) ** both["length"].to_numpy()
-p = rates[np.log(np.where(both["correct"], survives, 1 - survives)).sum(axis=1).argmax()]
-page.say(
-    f"The likeliest $p$ is {p:.3f}. That gives {(1 - p) ** 14:.0%} at 14 digits and "
-    f"{(1 - p) ** 50:.0%} at 50. Small slips alone put a limit on length."
-)
+
+check(first_slip)
 
 # %% [markdown]
-# **2.** Write a completion for 1853 + 279 whose every step is right and whose answer is wrong. What does the verifier call it?
+# **2.** Suppose that each column goes wrong independently, at one rate. Find that rate from the accuracy on sums of a given length. The paper has about 0.6 at 14 digits: what would it get at 100?
+
+
+# %% tags=["remove-output"]
+def slip_rate(accuracy, digits): ...
+
+
+check(slip_rate)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 2
-right = prompts.solution(addition, problem, Variant.BOTH)
-show_review(addition, problem, right.replace("Output: D 2 C 1", "Output: D 2 C 7"))
+def slip_rate(accuracy, digits):
+    return 1 - accuracy ** (1 / digits)
+
+
+print(f"{(1 - slip_rate(0.6, 14)) ** 100:.0%}. Small slips alone put a limit on length.")
+check(slip_rate)

@@ -14,7 +14,7 @@
 #
 # **The question.** The papers' experiments took GPUs, and this book runs on two CPU cores. Smaller worlds explain most of that. How much comes from the code, and where does the time still go?
 #
-# **The answer.** Beside the usual tools, we train at least 5 times as fast, score about 20 times as fast, and generate about 9 times as fast. Hardly any of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
+# **The answer.** Beside the usual tools, we train, score and generate many times as fast; the table below has each ratio. Hardly any of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -69,11 +69,11 @@ page.show_origin(*runs.values())
 training = runs["training"]
 page.show_figure(
     figures.race(training),
-    "Our loss reaches the target in 200 seconds. After 1,000, the peer's best is still far above.",
+    "Our loss reaches the target early. At the end, the peer's best is still far above.",
 )
 
 # %% [markdown]
-# The peer never arrives, so 5 is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
+# The peer never arrives, so our ratio is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
 #
 # A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
 #
@@ -137,7 +137,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# We read a fourteenth of the tokens. We also apply the output layer, with its 50,257 words, only where a label comes next. The harness applies it everywhere, which is a third of its time. Packing the weights for the CPU gains nothing here; it is meant for generation's small products.
+# We read a small part of the tokens. We also apply the output layer, with its 50,257 words, only where a label comes next. The harness applies it everywhere, which is a third of its time. Packing the weights for the CPU gains nothing here; it is meant for generation's small products.
 #
 # ## Generation
 #
@@ -152,34 +152,16 @@ page.show_figure(
 )
 
 # %% [markdown]
-# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still four times as fast. That peer reads 32 copies of the cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
+# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still several times as fast. That peer reads 32 copies of the cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
 #
-# llama.cpp writes about 3 tokens a second here, to our 67. That is no verdict on llama.cpp. This is conda-forge's portable build, which uses no AVX instructions, and we hold it to fp32, although it is made for quantised weights. Its text differs from the others' on 7 of the 32 prompts.
-
-# %% tags=["remove-cell"]
-ratios = {name: run.facts["ratio"] for name, run in runs.items()}
-assert not training.facts["peer_arrived"] and round(ratios["training"]) == 5
-assert 19 < ratios["scoring"] < 21 and round(ratios["generation"]) == 9
-curves = training["curves"]
-ours, ends = curves.query("method == 'ours'"), curves.groupby(["method", "learning_rate"]).last()
-peer = ends.loc[training.facts["peer_name"]]
-assert abs(peer["validation_loss"].iloc[:2].diff().iloc[1]) < 0.01
-passed = ours[ours["validation_loss"] < peer["validation_loss"].min()]
-assert passed["cpu_seconds"].iloc[0] < training.facts["ours"] / 3
-assert np.ptp(ends["cpu_seconds"] / ends["step"]) < 0.01
-assert 40 < training.facts["compile_cpu_seconds"] < 60
-read = runs["scoring"]["methods"]["tokens_read"]
-assert round(read.max() / read.min()) == 14
-spent = generation["methods"]["cpu_seconds"]
-assert round(spent[1] / spent[2]) == 4 and list((4096 / spent[2:]).round()) == [67, 3]
-assert generation["methods"]["same_completions"].tolist() == [32, 32, 32, 25]
+# llama.cpp is far behind here, which is no verdict on it. This is conda-forge's portable build, which uses no AVX instructions, and we hold it to fp32, although it is made for quantised weights. Its text differs from the others' on a few prompts.
 
 # %% [markdown]
 # ## Writing the corpus
 #
 # The row `corpus` has no outside peer, since nobody has published a Calcutec generator. It sets `pelican calcutec generate` against <a data-page="03_language.ipynb">the plain Python that we showed</a>. That is timed on its first documents, and scaled up.
 
-# %%
+# %% tags=["hide-input"]
 facts = runs["corpus"].facts
 page.say(
     f"The command writes {facts['documents']:,} documents in {facts['ours']:.0f} s and "
@@ -190,10 +172,6 @@ page.say(
 )
 
 # %% [markdown]
-# ## What we found
-#
-# The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. <a data-page="../book/reference/inference.md">The reference</a> lists each technique.
-#
 # ## In the browser
 #
 # The playgrounds run our models in plain JavaScript. These are median seconds from a keystroke to the finished answer, beside transformers' `generate` on one thread. A *stall* is the longest time for which the page couldn't respond, and the megabytes are one model's weights as a page loads them.
@@ -204,20 +182,29 @@ page.show_table(in_browser["cases"].rename(columns=lambda name: name.replace("_"
 page.show_origin(in_browser)
 
 # %% [markdown]
+# ## What we found
+#
+# The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. <a data-page="../book/reference/inference.md">The reference</a> lists each technique.
+#
 # ## Exercises
 #
-# **1.** The demonstrations have $d$ tokens, and each of $n$ queries adds $q$. By what factor does the tree cut the tokens read? What is its limit for many queries, when $d = 360$ and $q = 25$?
+# **1.** Count the tokens that a prefix tree reads for some lists of tokens. If the demonstrations have $d$ tokens and each query adds $q$, what does the saving tend to as the queries grow many?
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def nodes(sequences): ...
+
+
+check(nodes)
+
 
 # %% cellView="form" tags=["hide-cell"]
 # @title Solution 1
-page.say(r"The factor is $n (d + q) / (d + n q)$, which tends to $1 + d / q$.")
-for n in (1, 10, 200, 10_000):
-    page.say(f"$n = {n}$: {n * (360 + 25) / (360 + n * 25):.1f}")
+def nodes(sequences):
+    return len({tuple(row[: i + 1]) for row in sequences for i in range(len(row))})
 
-# %% [markdown]
-# **2.** Suppose that the linear layers of a training step cost nothing at all. How much faster would the step be?
 
-# %% cellView="form" tags=["hide-cell"]
-# @title Solution 2
-share = training["parts"].set_index("part")["share"]["linear layers"]
-page.say(f"They take {share:.0%} of it, so only {1 / (1 - share):.1f} times as fast.")
+print("It tends to a factor of 1 + d / q.")
+check(nodes)

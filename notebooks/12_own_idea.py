@@ -48,8 +48,7 @@ settings = Settings.from_notebook(globals())
 import pelican_lib as pelican
 
 common = {"profile": settings.profile, "seed": settings.seed}
-brief = {"steps": min(settings.steps, 700), "documents": min(settings.documents, 6000)}
-brief |= {"decay_share": 0.2}
+brief = {"steps": min(settings.steps, 700), "decay_share": 0.2}
 brief |= {"readings": "r1r2", "shots": (0, 4, 16), "headline_queries": 8, "probe_tasks": 0}
 
 # %% [markdown]
@@ -75,7 +74,7 @@ noise = pelican.compare(clean=clean, noisy=noisy)
 page.show_figure(noise.plot(), "Accuracy against demonstrations, with clean and with noisy labels.")
 
 # %% [markdown]
-# So brief a run has only begun to learn in context, and its curves are near chance. This perturbation is also a setting, `label_noise`, so a terminal can do the same:
+# So brief a run ends near the onset of in-context learning, where luck counts for much. This perturbation is also a setting, `label_noise`, so a terminal can do the same:
 #
 # ```sh
 # pelican sweep calcutec --vary label_noise=0,0.3 --vary seed=0,1,2 --out noise
@@ -159,3 +158,27 @@ page.show_table(effects.round(1).add(0.0).rename("layer {}".format).rename_axis(
 
 # %% [markdown]
 # The table is *activation patching*. We run the flipped prompt with one hidden state taken from the first, and see how far the answer moves back: 0 is not at all, and 1 is all the way. Nearly all of the effect stays at the two labels, so it is the last layer that fetches them.
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Make a task of sorting. Write its output for items such as `[(4, "c"), (5, "a")]`: the letters in order, each after its number if there is markup. Then put it in a subclass of `Reversal`, and see whether markup helps.
+
+# %% tags=["remove-output"]
+from pelican_lib.exercises import check
+
+
+def ascending(items, markup): ...
+
+
+check(ascending)
+
+
+# %% cellView="form" tags=["hide-cell"]
+# @title Solution 1
+def ascending(items, markup):
+    ordered = sorted(items, key=lambda item: item[1])
+    return " ".join(f"{number} {letter}" if markup else letter for number, letter in ordered)
+
+
+check(ascending)

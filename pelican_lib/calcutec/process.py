@@ -150,6 +150,20 @@ def most_frequent_pair(
     return next(pair for pair in pairs if not world.held_out[pair])
 
 
+def name_atoms(
+    world: World, pronouns: Sequence[int], meanings: Sequence[Sequence[int]], kind: str, coin: bool
+) -> list[int]:
+    """Each atom's word in one paragraph. ``kind`` is ``stable``, unless this is a control."""
+    word = world.vocabulary.atom_tokens(range(world.atoms))
+    if kind == "none":
+        return word
+    if kind == "unstable" and coin:
+        pronouns = pronouns[::-1]
+    for pronoun, (first, second) in zip(pronouns, meanings, strict=True):
+        word[first] = word[second] = FIRST_PRONOUN + pronoun
+    return word
+
+
 class Document(NamedTuple):
     """``pronouns`` are r_a and r_b, counted from 0, and ``meanings`` their pairs of atoms."""
 
@@ -187,11 +201,7 @@ class Process:
         meanings = (topics, self.second_meaning(world, paragraphs, topics))
         tokens: list[int] = []
         for steps in paragraphs:
-            swapped = rng.random() < 0.5 and settings.pronouns == "unstable"
-            word = world.vocabulary.atom_tokens(range(world.atoms))
-            if settings.pronouns != "none":
-                for pronoun, pair in zip(pronouns[:: -1 if swapped else 1], meanings, strict=True):
-                    word[pair[0]] = word[pair[1]] = FIRST_PRONOUN + pronoun
+            word = name_atoms(world, pronouns, meanings, settings.pronouns, rng.random() < 0.5)
             for antecedents, consequent in steps:
                 tokens += [*(word[atom] for atom in antecedents), ARROW, word[consequent], COMMA]
             tokens[-1] = SEMICOLON

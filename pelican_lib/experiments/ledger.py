@@ -116,11 +116,12 @@ def as_table(rows: list[Claim]) -> pd.DataFrame:
 
 
 def brief(experiment: str, *names: str) -> pd.DataFrame:
-    """Some of an experiment's rows, for the end of its chapter."""
+    """Some of an experiment's rows, for the end of its chapter. A name may be a whole id."""
     rows = catalogue.part(experiment, "claims").claims()
+    ids = {row.id for row in rows}
     table = {
         row.id: [row.claim, row.paper_value, our_value(row), str(row.verdict)]
-        for row in (find(f"{experiment}-{name}", rows) for name in names)
+        for row in (find(name if name in ids else f"{experiment}-{name}", rows) for name in names)
     }
     columns = ["claim", "paper", "ours", "verdict"]
     return pd.DataFrame(table.values(), columns=columns).fillna("–")

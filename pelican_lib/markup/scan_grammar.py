@@ -13,6 +13,7 @@ TIMES = {"": 1, "twice": 2, "thrice": 3}
 JOINERS = ("and", "after")
 ACTIONS = ("WALK", "LOOK", "RUN", "JUMP", "LEFT", "RIGHT")
 LONGEST_TRAINING_ANSWER = 22
+WITHHELD = r"(?:walk|look|run|jump) around \w+ thrice"  # the phrases that no short command has
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,14 @@ _COMMANDS = {
 def playground(*models: Model) -> Playground:
     """The models must be of one task, and for Calcutec of one world."""
     first, named = models[0], {name_of(model): model for model in models}
-    if any(model.words != first.words for model in models):
-        raise PelicanError("Models can share a playground only if they share their words.")
+    if any(type(model.language) is not type(first.language) for model in models):
+        raise PelicanError("Models can share a playground only if they share their task.")
     if isinstance(first.language, Calcutec):
         return _calcutec(first, first.language, named)
     if isinstance(first.language, Sums):
-        most, trained = first.language.most, first.record.settings["training_digits"]
+        lettered = [model for model in models if Variant(str(model.arm)).markup] or models
+        most = min(getattr(model.language, "most", 0) for model in lettered)
+        trained = first.record.settings["training_digits"]
         return _markup("sum", _sums(most, trained), named, most)
     if isinstance(first.language, Commands):
         return _markup("command", _COMMANDS, named)
@@ -50,7 +52,8 @@ def _sums(most: int, trained: int) -> dict[str, str]:
     return {
         "Longer than in training": of_length(min(trained + 3, most)),
         "As short as in training": of_length(trained),
-        "A carry all the way": f"{'9' * most} + 1",
+        f"{most} digits": of_length(most),
+        "A carry all the way": f"{'9' * min(most, 30)} + 1",
     }
 
 
@@ -63,6 +66,7 @@ def _markup(
         variant = Variant(str(model.arm))
         flags = {"markup": variant.markup, "rationale": variant.explains_first}
         flags["inverted"] = variant is Variant.INVERTED
+        flags["tagged"] = model.record.settings.get("notation") == "tagged"
         players.append({"name": name, "label": variant.label.capitalize(), "variant": flags})
         still[variant.label.capitalize()] = model.ask(text).completion
     spec = {"kind": kind, "most": most, "models": players, "examples": examples}
@@ -71,7 +75,10 @@ def _markup(
 
 def _calcutec(first: Model, language: Calcutec, named: dict[str, Model]) -> Playground:
     world = language.world
-    if any(getattr(each.language, "world", world).rules != world.rules for each in named.values()):
+    if any(
+        getattr(each.language, "world", world).rules != world.rules or each.words != first.words
+        for each in named.values()
+    ):
         raise PelicanError("Models can share a playground only if they share their world.")
     drawn = tasks.draw_tasks(world, "single", "branching-3", TASKS, world.seed)
     shown = [_task(task, np.random.default_rng(number)) for number, task in enumerate(drawn)]

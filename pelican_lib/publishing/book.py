@@ -57,6 +57,8 @@ def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:
             cell.source = portable.for_sphinx(cell.source)
         elif chapters.has_tag(cell, "parameters") or "from_notebook(globals())" in cell.source:
             cell.metadata["tags"] = ["hide-cell"]  # only someone who runs the chapter needs them
+        elif not cell.metadata.get("tags"):
+            cell.metadata["tags"] = chapters.folding(cell.source)
     return nbformat.writes(notebook).encode()
 
 

@@ -1,5 +1,6 @@
 """The chapters' sources, and the ``.ipynb`` files that are made from them for Colab."""
 
+import ast
 import json
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,14 @@ def sources(root: Path) -> list[Path]:
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     """Whether a cell carries the tag."""
     return tag in cell.metadata.get("tags", ())
+
+
+def folding(source: str) -> list[str]:
+    """The tags of a code cell in the book, where one that only shows things is folded away."""
+    calls = [ast.unparse(statement).partition("(")[0] for statement in ast.parse(source).body]
+    if set(calls) == {"page.show_source"}:
+        return ["remove-input"]
+    return ["hide-input"] if all(call.startswith("page.") for call in calls) else []
 
 
 def read_chapter(source: Path, repository: str, branch: str = "main") -> NotebookNode:

@@ -37,8 +37,6 @@ def _learning_in_context(axes: Axes) -> None:
 
 
 def _adding_longer_numbers(axes: Axes) -> None:
-    trained.draw_by_length(
-        axes, trained.records("addition", "jumps"), (Variant.BOTH, Variant.RATIONALE_ONLY)
-    )
+    trained.draw_sums(axes, [Variant.RATIONALE_ONLY])
     axes.set(title="Adding longer numbers than in training", xlabel="digits")
     axes.legend(**_BELOW)

@@ -14,7 +14,7 @@ from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
-from pelican_lib.markup import plain_words, scan_grammar, terse
+from pelican_lib.markup import plain_words, scan_grammar, tagged, terse
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.variants import Variant
@@ -140,10 +140,11 @@ class Arithmetic(Language):
 
 
 class Terse(Language):
-    """A task in the symbols of ``markup.terse``."""
+    """A task in the symbols of ``markup.tagged`` or ``markup.terse``."""
 
-    def __init__(self, variant: Variant) -> None:
+    def __init__(self, record: Record, variant: Variant) -> None:
         self.variant = variant
+        self.notation = tagged if record.settings.get("notation") == "tagged" else terse
 
     @abstractmethod
     def example(self, text: str) -> terse.Example:
@@ -162,20 +163,22 @@ class Sums(Terse):
     """A sum such as ``4758 + 4742``."""
 
     def __init__(self, record: Record, variant: Variant) -> None:
-        super().__init__(variant)
+        super().__init__(record, variant)
         self.most = max(*record.settings["lengths"], record.settings["training_digits"])
-        self.words = terse.sum_symbols(self.most + 1)
+        self.words = self.notation.sum_symbols(self.most + 1)
 
     def example(self, text: str) -> terse.Example:
         problem = Addition().parse(text.rstrip("=? "))
         if (digits := max(problem.lengths)) > self.most:
             raise PelicanError(f"This model takes {self.most} digits at most, not {digits}.")
-        return terse.write_sum(problem, self.variant)
+        return self.notation.write_sum(problem, self.variant)
 
     def answer(self, written: list[str]) -> str:
         return "".join(Addition().strip(terse.output_of(written)))
 
     def steps(self, text: str) -> list[list[str]]:
+        if isinstance(example := self.example(text), tagged.Example):
+            return example.steps
         right = self.proof(text).split()
         end, size = right.index(terse.OUTPUT), 6 if self.variant.markup else 4
         return [*(right[i : min(i + size, end)] for i in range(0, end, size)), right[end:]]
@@ -184,15 +187,15 @@ class Sums(Terse):
 class Commands(Terse):
     """A command such as ``jump around left thrice``."""
 
-    def __init__(self, variant: Variant) -> None:
-        super().__init__(variant)
-        self.words = terse.command_symbols()
+    def __init__(self, record: Record, variant: Variant) -> None:
+        super().__init__(record, variant)
+        self.words = self.notation.command_symbols()
 
     def example(self, text: str) -> terse.Example:
-        return terse.write_command(self._command(text), self.variant)
+        return self.notation.write_command(self._command(text), self.variant)
 
     def _command(self, text: str) -> scan_grammar.Command:
-        spoken = [word for word in self.words if word.islower()]
+        spoken = [word for word in self.words if word.islower() and word.isalpha()]
         words = self.known(text.lower().rstrip(".! ").split(), spoken)
         return scan_grammar.parse_command(" ".join(words))
 
@@ -200,6 +203,8 @@ class Commands(Terse):
         return " ".join(Scan().strip(terse.output_of(written)))
 
     def steps(self, text: str) -> list[list[str]]:
+        if isinstance(example := self.example(text), tagged.Example):
+            return example.steps
         right = self.proof(text).split()
         start = right.index(terse.OUTPUT)
         ends = [i + 1 for i, word in enumerate(right[:-2]) if word.isdecimal()]
@@ -238,5 +243,5 @@ def language_of(record: Record, arm: str | None) -> Language:
     if record.settings["task"] == "addition":
         return Sums(record, Variant(str(arm)))
     if record.settings["task"] == "scan":
-        return Commands(Variant(str(arm)))
+        return Commands(record, Variant(str(arm)))
     return OwnTask(record.facts["symbols"])

@@ -62,9 +62,10 @@ def pool(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 def _identity(record: Record) -> dict[str, Any]:
-    """An older record lacks the newer settings, which had their defaults then."""
+    """An older record lacks the newer settings, and is given the values that they had then."""
     try:
-        values = catalogue.settings_for(record.experiment, record.settings).model_dump(mode="json")
+        kind = catalogue.part(record.experiment, "settings").Settings
+        values = kind.stored(record.settings).model_dump(mode="json")
     except PelicanError:
         values = record.settings
     kept = {name: value for name, value in values.items() if name not in {*SEEDS, *NO_MATTER}}

@@ -17,7 +17,7 @@ class Entry(NamedTuple):
 
 
 _SMALL = "Learns Calcutec tasks from a prompt, in the small world of 33 atoms"
-_ADDS = "Adds numbers of up to 14 digits after training on 5"
+_ADDS = "Adds numbers of up to 100 digits after training on 5"
 ENTRIES = {
     "calcutec": Entry("calcutec", f"{_SMALL}."),
     "calcutec-unstable": Entry(
@@ -30,10 +30,12 @@ ENTRIES = {
     "arithmetic-single-step": Entry(
         "arithmetic-paper-0", "Its control, which read results alone.", "single-step"
     ),
-    "adder": Entry("markup-trained-addition", f"{_ADDS}, with a rationale and markup."),
+    "adder": Entry("markup-trained-adder", f"{_ADDS}, with a rationale and markup."),
     "adder-no-markup": Entry("markup-unmarked-addition", "Its control, with a rationale alone."),
     "scan": Entry("markup-trained-scan", "Turns a SCAN command into actions, with both aids."),
-    "scan-no-markup": Entry("markup-unmarked-scan", "Its control, with a rationale alone."),
+    "scan-no-markup": Entry(
+        "markup-trained-scan", "Its control, with a rationale alone.", "rationale_only"
+    ),
 }
 
 

@@ -22,8 +22,15 @@ def test_a_chapter_agrees_with_its_notebook_and_can_stand_alone(source):
     lines = parameters.source.splitlines()
     assert all(line.startswith("#") or "# @param" in line for line in lines)
     assert "from_notebook" in rest[0].source
+    assert not any(re.search(r"^\s*assert ", cell.source, re.M) for cell in rest)
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert not re.search(r":::|```\{|\]\((?!https://)", prose), "Colab can't show or follow this."
+
+
+def test_only_a_cell_that_just_shows_things_is_folded():
+    assert chapters.folding("page.show_source(\n    f,\n)") == ["remove-input"]
+    assert chapters.folding("page.say('a')\npage.show_source(f)") == ["hide-input"]
+    assert chapters.folding("model = train()\npage.say('a')") == []
 
 
 def test_theorems_and_links_survive_the_form_that_colab_gets():

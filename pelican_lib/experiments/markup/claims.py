@@ -14,30 +14,19 @@ _ALONE = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY)
 
 
 def claims() -> list[Claim]:
-    """The inverted prompt, which has no log, and the main finding with an open model."""
+    """The main finding, with an open model."""
     findings = [
         Finding(
-            "markup-scan-inverted",
-            "Table 1: on SCAN, the output before the explanation does far worse than after it.",
-            "lead of the usual order, in points",
-            65.2,
-            Beats(65.2),
-            partial(_lead, "scan", (Variant.INVERTED,)),
-            note="text-davinci-002 is retired, and the authors published no log of this prompt.",
-        ),
-        *(
-            Finding(
-                f"markup-open-{task}",
-                f"On {title}, a small open model does better with both aids than with either.",
-                "lead over the better of the two, in points",
-                None,
-                Beats(),
-                partial(_lead, task, _ALONE),
-                whose="ours",
-                command=f"pelican run markup --profile full --set tasks={task}",
-            )
-            for task, title in {"scan": "SCAN", "addition": "addition"}.items()
-        ),
+            f"markup-open-{task}",
+            f"On {title}, a small open model does better with both aids than with either.",
+            "lead over the better of the two, in points",
+            None,
+            Beats(),
+            partial(_lead, task, _ALONE),
+            whose="ours",
+            command=f"pelican run markup --profile full --set tasks={task}",
+        )
+        for task, title in {"scan": "SCAN", "addition": "addition"}.items()
     ]
     command = "pelican run markup --profile full --set tasks=scan"
     return [judge(finding, RATIONALES, command) for finding in findings]

@@ -1,12 +1,16 @@
 """Table 1 and Figure 3 of Bueno et al., rebuilt from their completions."""
 
+import re
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.markup.figures import draw_by_length, fault_kinds
+from pelican_lib.markup.scan_grammar import WITHHELD, length_split
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record
 from pelican_lib.reporting import intervals, style
+from pelican_lib.storage import digest
 
 # The paper's own results, in points.
 PAPER = {
@@ -43,6 +47,17 @@ def summary(record: Record) -> pd.DataFrame:
             "empty": str((table["status"] == "empty").sum()),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def by_phrase(record: Record) -> pd.DataFrame:
+    """SCAN's files, by whether a command has a phrase that the training split withholds."""
+    new = {digest(str(c))[:10] for c in length_split()[1] if re.search(WITHHELD, str(c))}
+    table = record["outcomes"].query("task == 'scan'")
+    phrase = table["problem"].isin(new).map({False: "known phrases", True: "a new phrase"})
+    counts = table.groupby(["method", phrase], sort=False)["correct"].agg(
+        lambda right: f"{right.sum():,} of {len(right):,}"
+    )
+    return counts.unstack().rename_axis(index=None, columns=None).iloc[:, ::-1]
 
 
 def lead(record: Record, task: str, over: str) -> intervals.Estimate:

@@ -14,6 +14,7 @@ from pelican_lib.reporting.rules import Beats, Reaches
 from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 90
+_COMPARED_IN = {"addition": "terse", "scan": "tagged"}  # the notation that has every variant
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
 _TESTS = {
     "addition": ("addition", "sums of 14 digits"),
@@ -33,19 +34,20 @@ def claims() -> list[Claim]:
             Beats(),
             partial(_lead, task, _RIVALS),
             whose="ours",
-            command=f"pelican run markup-trained --profile full --set task={task}",
+            command=f"pelican run markup-trained --profile full --set task={task} "
+            f"--set notation={_COMPARED_IN[task]}",
         )
         for task, (title, test) in _TESTS.items()
     ]
     findings += [
         Finding(
-            "markup-trained-scan-inverted",
+            "markup-scan-inverted",
             "Table 1: on SCAN, a rationale that comes after the output helps far less.",
             "lead of the rationale that comes first, in points",
             65.2,
             Beats(65.2),
             partial(_lead, "scan", (Variant.INVERTED,)),
-            note="The paper prompted GPT-3, and published no log of this prompt.",
+            note="text-davinci-002 is retired, and the authors published no log of this prompt.",
             command=study.command("scan-1"),
         ),
         Finding(
@@ -127,7 +129,7 @@ def _augmentation() -> Evidence | None:
 
 def _lead(task: str, rivals: tuple[Variant, ...]) -> Evidence | None:
     """A rival that never learnt the training lengths has had no fair chance on the long ones."""
-    if not (runs := figures.records(task, "jumps")):
+    if not (runs := figures.records(task, "jumps", _COMPARED_IN[task])):
         return None
     table, long = figures.outcomes(*runs), _long(runs)
     if not {Variant.BOTH, *rivals} <= set(long["variant"]):

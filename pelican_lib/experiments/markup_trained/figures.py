@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.markup.figures import colour
-from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER, length_split, parse_command
+from pelican_lib.experiments.markup_rescored.figures import rows_of
+from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER, WITHHELD
 from pelican_lib.markup.terse import Lettering
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record, recorded
@@ -18,17 +19,18 @@ LENGTHS = {"scan": "actions in the answer", "addition": "digits of the longer nu
 _LINES = {"jumps": "-", "offset": "--", "fixed": ":"}
 
 
-def records(task: str, lettering: Lettering | None = None) -> list[Record]:
-    """The recorded runs of a task, with any lettering or with one."""
+def records(task: str, lettering: Lettering | None = None, notation: str = "") -> list[Record]:
+    """The recorded runs of a task, with any lettering and notation, or with one."""
     runs = [run for run in recorded("markup-trained").values() if run.settings["task"] == task]
+    runs = [run for run in runs if notation in ("", run.settings.get("notation", "terse"))]
     return [run for run in runs if lettering in (None, run.settings["lettering"])]
 
 
 def longest_trained(run: Record) -> int:
     """The greatest length in a run's training examples."""
     scan = run.settings["task"] == "scan"
-    longest = run.settings.get("training_length") or run.settings["training_digits"]
-    return LONGEST_TRAINING_ANSWER if scan else longest
+    usual = LONGEST_TRAINING_ANSWER if scan else run.settings["training_digits"]
+    return run.settings.get("training_length") or usual
 
 
 def outcomes(*runs: Record) -> pd.DataFrame:
@@ -38,8 +40,8 @@ def outcomes(*runs: Record) -> pd.DataFrame:
         table = run["outcomes"].assign(seed=run.settings["seed"])
         lettered = table["variant"].map(lambda variant: Variant(variant).markup)
         if run.settings["task"] == "scan":
-            table["length"] = table["length"].clip(lower=LONGEST_TRAINING_ANSWER)
-        lettered &= run.settings["task"] == "addition"
+            table["length"] = table["length"].clip(lower=longest_trained(run))
+        lettered &= run.settings["task"] in LENGTHS
         tables.append(
             table.assign(lettering=lettered.map({True: run.settings["lettering"], False: ""}))
         )
@@ -62,19 +64,33 @@ def summary(*runs: Record) -> pd.DataFrame:
 def by_novelty(*runs: Record) -> pd.DataFrame:
     """SCAN's long commands, by whether the short ones contain each of their phrases."""
     table = outcomes(*runs).query("length > @LONGEST_TRAINING_ANSWER")
-    known = {phrase for command in length_split()[0] for phrase in command.phrases}
-    familiar = table["prompt"].map(lambda p: known >= set(parse_command(p.strip("^= ")).phrases))
+    familiar = ~table["prompt"].str.contains(WITHHELD)
     parts = {"all": table, "known phrases": table[familiar], "a new phrase": table[~familiar]}
-    return pd.DataFrame(
-        {
-            f"{name} (n = {rows['variant'].value_counts().max():,})": {
-                Variant(str(variant)).label: f"{accuracy(each):.0f}"
-                for variant, each in rows.groupby("variant", sort=False)
-            }
-            for name, rows in parts.items()
-            if len(rows)
+    columns = {
+        f"{name} (n = {rows['prompt'].nunique():,})": {
+            _name(*map(str, key)): f"{accuracy(each):.0f}"
+            for key, each in rows.groupby(KEYS, sort=False)
         }
-    )
+        for name, rows in parts.items()
+        if len(rows)
+    }
+    columns["each seed"] = {
+        _name(*map(str, key)): ", ".join(
+            f"{x:.1f}" for x in 100 * rows.groupby("seed").correct.mean()
+        )
+        for key, rows in table.groupby(KEYS, sort=False)
+    }
+    return pd.DataFrame(columns)
+
+
+def long_sums(*runs: Record) -> pd.DataFrame:
+    """The exact match of each seed on random sums of each length, and on the hard kinds."""
+    columns = {}
+    for run in runs:
+        table = run["outcomes"].assign(kind=lambda rows: rows["length"].astype(str) + " digits")
+        kinds = pd.concat([table, run["hard"]]).groupby("kind", sort=False)["correct"]
+        columns[f"seed {run.settings['seed']}"] = 100 * kinds.mean()
+    return pd.DataFrame(columns).rename_axis(None)
 
 
 def draw_by_length(axes: Axes, runs: Sequence[Record], variants: Collection[Variant]) -> None:
@@ -106,6 +122,31 @@ def accuracy_by_length(*runs: Record) -> Figure:
     return figure
 
 
+def beside_gpt3(published: Record) -> Figure:
+    """Every variant on both tasks, with the authors' completions from ``published``."""
+    figure, (sums, commands) = style.new_figure(1, 2, height=4, sharey=True)
+    draw_sums(sums, list(Variant)[1:])
+    draw_by_length(commands, records("scan", "jumps"), list(Variant))
+    for axes, task, title in ((sums, "addition", "Addition"), (commands, "scan", "SCAN")):
+        shares = 100 * rows_of(published, task, Variant.BOTH.label).groupby("length").correct.mean()
+        axes.plot(shares, "k--", linewidth=1, label="GPT-3, prompted with both")
+        axes.set(title=title, xlabel=LENGTHS[task])
+    sums.set(ylabel="exact match (%)", ylim=(-2, 102))
+    figure.legend(*commands.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return figure
+
+
+def draw_sums(axes: Axes, rivals: Collection[Variant]) -> None:
+    """The adder as far as it was tested, and some variants of the older notation."""
+    draw_by_length(axes, records("addition", "jumps", "tagged"), [Variant.BOTH])
+    draw_by_length(axes, records("addition", "jumps", "terse"), rivals)
+    axes.patches[0].remove()  # both calls shade the training lengths
+    axes.set_xscale("log")
+    axes.set_xlim(3.7, 110)
+    axes.set_xticks(ticks := [5, 10, 14, 30, 60, 100], list(map(str, ticks)))
+    axes.minorticks_off()
+
+
 def _name(variant: str, lettering: str) -> str:
-    letters = {"fixed": ", fixed letters", "offset": ", offset letters"}.get(lettering, "")
+    letters = {"fixed": ", no augmentation", "offset": ", offset letters"}.get(lettering, "")
     return Variant(variant).label + letters

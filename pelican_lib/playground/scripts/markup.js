@@ -1,9 +1,10 @@
-// Write a sum or a command in the model's symbols, with its right steps. This mirrors terse.py.
+// Write a sum or a command in the model's symbols, with its right steps. This mirrors tagged.py,
+// and terse.py for a model that was trained without `tagged`.
 
 import { Refusal, refuseStrange, typed } from "./asking.js";
 
 /**
- * @typedef {{markup: boolean, rationale: boolean, inverted: boolean}} Variant
+ * @typedef {{markup: boolean, rationale: boolean, inverted: boolean, tagged: boolean}} Variant
  * @typedef {{instruction: string[], rationale: string[][], output: string[][],
  *   answer: string}} Problem
  */
@@ -12,8 +13,8 @@ import { Refusal, refuseStrange, typed } from "./asking.js";
 const letter = (place) =>
   (place < 26 ? "" : letter(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));
 
-/** @param {string} text @param {boolean} markup @param {number} most @returns {Problem} */
-export function readSum(text, markup, most) {
+/** @param {string} text @param {Variant} variant @param {number} most @returns {Problem} */
+export function readSum(text, { markup, tagged }, most) {
   const plain = typed(text).replace(/(?<=\d),(?=\d{3})/g, "");
   const numbers = plain.match(/^(\d+)\s*\+\s*(\d+)[\s=?]*$/)?.slice(1);
   if (!numbers) throw new Refusal(`“${plain.slice(0, 40)}” is not a sum such as 4758 + 4742.`);
@@ -24,15 +25,21 @@ export function readSum(text, markup, most) {
   const tag = (/** @type {number} */ place) => (markup ? [letter(place)] : []);
   const spell = (/** @type {string} */ n) =>
     [...n].flatMap((d, i) => [...tag(n.length - 1 - i), d]);
+  /** @type {(place: number, x?: string, y?: string) => string[]} */
+  const fetched = (place, x, y) =>
+    tagged
+      ? [...tag(place), x ?? "_", ...tag(place).map((word) => word.toLowerCase()), y ?? "_"]
+      : [...tag(place), x ?? "0", y ?? "0"];
   const rationale = [];
   let carry = 0;
   for (let place = 0; place < length; place++) {
-    const [x, y] = [a, b].map((number) => number.at(-1 - place) ?? "0");
-    const total = carry + Number(x) + Number(y);
+    const [x, y] = [a, b].map((number) => number.at(-1 - place));
+    const total = carry + Number(x ?? 0) + Number(y ?? 0);
     carry = Math.floor(total / 10);
-    rationale.push([...tag(place), x, y, `c${carry}`, ...tag(place), `${total % 10}`]);
+    rationale.push([...fetched(place, x, y), `c${carry}`, ...tag(place), `${total % 10}`]);
   }
-  if (carry) rationale.push([...tag(length), "1"]);
+  const last = [...(tagged ? fetched(length) : []), ...(carry ? [...tag(length), "1"] : [])];
+  if (last.length) rationale.push(last);
   const answer = `${BigInt(a) + BigInt(b)}`;
   const instruction = [...spell(a), "+", ...spell(b).map((word) => word.toLowerCase())];
   return { instruction, rationale, output: [spell(answer)], answer };
@@ -42,8 +49,8 @@ const SPOKEN = "walk look run jump turn opposite around left right twice thrice 
 const PHRASE =
   /^(walk|look|run|jump|turn)(?:(?: (opposite|around))? (left|right))?(?: (twice|thrice))?$/;
 
-/** @param {string} text @param {boolean} markup @returns {Problem} */
-export function readCommand(text, markup) {
+/** @param {string} text @param {Variant} variant @returns {Problem} */
+export function readCommand(text, { markup, tagged }) {
   const words = typed(text)
     .toLowerCase()
     .replace(/[.! ]+$/, "")
@@ -58,17 +65,21 @@ export function readCommand(text, markup) {
     }
     const moves = [side, manner === "opposite" && side, verb !== "turn" && verb];
     const unit = moves.flatMap((word) => (word ? [word.toUpperCase()] : []));
-    return { unit, count: (manner === "around" ? 4 : 1) * ({ twice: 2, thrice: 3 }[times] ?? 1) };
+    const factors = [manner === "around" ? 4 : 1, { twice: 2, thrice: 3 }[times] ?? 1];
+    return { unit, factors, count: factors[0] * factors[1] };
   });
   if (words.includes("after")) parts.reverse();
+  /** @type {(count: number, part: number) => string} */
+  const counter = (count, part) => (tagged && markup && part ? `${count}'` : `${count}`);
   const output = parts.flatMap(({ unit, count }, part) =>
     Array.from({ length: count }, (_, done) =>
-      markup ? [...(part && !done ? ["||"] : []), ...unit, `${done + 1}`] : unit,
+      markup ? [...(part && !done ? ["||"] : []), ...unit, counter(done + 1, part)] : unit,
     ),
   );
   return {
     instruction: words,
-    rationale: parts.map(({ unit, count }) => [...unit, `${count}`]),
+    rationale: parts.map(({ unit, factors, count }, part) =>
+      tagged ? [...factors.map((n) => `x${n}`), counter(count, part), ...unit] : [...unit, `${count}`]),
     output,
     answer: parts.flatMap(({ unit, count }) => Array(count).fill(unit).flat()).join(" "),
   };
@@ -115,7 +126,7 @@ export function answerOf(written, isSum) {
   );
   if (isSum) return output.join("").replace(/\D/g, "");
   return output
-    .filter((word) => !/^[\d|]+$/.test(word))
+    .filter((word) => !/^[\d|']+$/.test(word))
     .join(" ")
     .toUpperCase();
 }

@@ -13,7 +13,7 @@ import { button, element, labelled, restartable, stepLine, toolbar } from "./pag
 /** @param {MarkupSpec} spec @param {string} text @param {Player} player */
 export function pose(spec, text, { variant }) {
   const read = spec.kind === "sum" ? readSum : readCommand;
-  const problem = read(text, variant.markup, spec.most);
+  const problem = read(text, variant, spec.most);
   return { ...arrange(problem, variant), answer: problem.answer };
 }
 

@@ -1,0 +1,139 @@
+"""What the chapters on Calcutec say of their records."""
+
+import numpy as np
+
+import pelican_lib
+from pelican_lib.calcutec import prompts, tasks
+from pelican_lib.calcutec.world import make_world
+from pelican_lib.experiments.calcutec import stages, study, summaries
+from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
+from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
+from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec_corpus import figures
+from pelican_lib.records import open_record
+
+
+def plain(variant, **columns):
+    return select(study.table(variant), "plain", 16, **columns)
+
+
+def last_losses(variant):
+    return study.table(variant, "history").groupby("replicate")["validation_loss"].last()
+
+
+def test_skipping_shortens_everything_and_alone_lets_a_paragraph_leap():
+    lengths = open_record("calcutec-corpus")["lengths"]
+    means = figures.mean_lengths(lengths)
+    assert (means["after"] < means["before"]).all()
+    leaps = lengths[lengths["measure"].str.startswith("first") & (lengths["value"] == 1)]
+    assert list(leaps["skipping"]) == ["after"]
+
+
+def test_the_papers_plain_scores_are_the_overlap_rules_and_its_chains_are_not():
+    outcomes = open_record("calcutec-corpus")["outcomes"]
+    for kind in ("single", "double", "triple"):
+        bare, chain = (select(outcomes, f, 4, kind=kind) for f in ("plain", "chain"))
+        paper_plain, paper_chain = summaries.PAPER_TABLE_5["branching-3", kind][:2]
+        assert accuracy(bare, "overlap").low < paper_plain < accuracy(bare, "overlap").high
+        assert accuracy(chain, "overlap").high < paper_chain
+        assert kind == "triple" or accuracy(bare, "bayes").low > 90
+
+
+def test_the_ability_comes_at_once_in_the_small_world_and_slowly_in_the_papers():
+    seeds = study.table("main", "history").groupby("replicate")
+    assert seeds.first()[["plain", "chain"]].min(axis=None) > summaries.ONSET
+    assert 0.75 < seeds.last()[["plain", "chain"]].mean(axis=None) < 0.85
+    large = study.table("paper-world", "history")
+    assert summaries.onset(large) > 5 * seeds.first()["tokens"].max()
+    assert large["plain"].iloc[-1] < seeds.last()["chain"].max() < large["chain"].iloc[-1]
+
+
+def test_a_pronoun_loses_half_its_surprise_over_a_document_and_an_atom_less():
+    model = pelican_lib.load("calcutec")
+    unseen = Settings(**model.record.settings).replace(corpus_seed=12345, documents=200)
+    surprise = stages.surprise_at_consequents(
+        model.network, model.language.vocabulary, stages.make_corpus(unseen)
+    )
+    means = surprise.groupby(["word", "paragraph"])["nats"].mean()
+    early, late = means[:, 1], means.loc[:, 9:].groupby("word").mean()
+    assert 0.45 < late["pronoun"] / early["pronoun"] < 0.55
+    assert 0 < (early - late)["atom"] < (early - late)["pronoun"] / 2
+
+
+def test_the_papers_world_matches_table_1_and_not_table_5():
+    large = study.table("paper-world")
+    for (shape, kind), (plain, chain, *_) in summaries.PAPER_TABLE_5.items():
+        ours = accuracy(select(large, "chain", 4, shape=shape, kind=kind))
+        if shape == "balanced-4":
+            assert ours.high < chain
+        else:
+            assert ours.low < chain < ours.high
+            assert abs(plain - accuracy(select(large, "plain", 4, kind=kind), "overlap").value) < 2
+
+
+def test_the_lead_on_new_queries_grows_with_the_world():
+    small, tuned, richer, wide, large = (
+        lead(select(study.table(name), "chain", 4, shape=None, opening="new"))
+        for name in ("main", "tuned", "64-atoms", "64-atoms-wide", "paper-world")
+    )
+    assert small.high < 0 and tuned.value < -10 and large.low > 0
+    assert richer.low < 0 < richer.high and wide.low < 0 < wide.high
+
+
+def test_the_tuned_recipes_lead_owes_nothing_to_the_tasks_that_it_was_tuned_on():
+    world, rows = make_world(study.settings_for("tuned")), select(study.table("tuned"), "plain", 16)
+    searched = tasks.draw_tasks(world, *HEADLINE, 96, world.seed + VALIDATION_STREAM)
+    tested = enumerate(tasks.draw_tasks(world, *HEADLINE, 48, world.seed))
+    shared = [number for number, task in tested if task.classes in [t.classes for t in searched]]
+    assert len(shared) == 9
+    assert round(lead(rows[~rows["task"].isin(shared)]).value) == round(lead(rows).value)
+
+
+def test_every_control_trains_and_none_reaches_the_overlap_rule():
+    for name in ("main", *study.CONTROLS):
+        losses = study.table(name, "history").groupby("replicate")["validation_loss"]
+        assert losses.is_monotonic_decreasing.all()
+    for name in study.CONTROLS:
+        for rows in (plain(name), select(study.table(name), "chain", 4)):
+            assert max(each_seed(rows)) < accuracy(rows, "overlap").value
+    assert np.allclose(each_seed(plain("no-pronouns"), "atoms"), 50, atol=5)
+
+
+def test_the_unstable_model_that_is_below_chance_gives_nearly_even_odds():
+    model, rng = pelican_lib.load("calcutec-unstable"), np.random.default_rng(1)
+    drawn = tasks.draw_tasks(model.language.world, *HEADLINE, count=48, seed=1)
+    texts = [prompts.draw_prompts(task, 16, 1, rng)[0].text() for task in drawn]
+    odds = [model.next_tokens(text, len(model.words))[["r1", "r2"]] for text in texts]
+    assert each_seed(plain("unstable"))[0] < 40
+    assert np.quantile([each.max() / each.sum() for each in odds], 0.8) < 0.7
+
+
+def test_the_ability_survives_each_change_to_the_corpus():
+    for name in ("no-skip", "no-rewrite", *study.SIZES):
+        assert min(each_seed(plain(name))) > 55
+    assert accuracy(plain("no-skip")).value < accuracy(plain("main")).value - 5
+    for column, shape in (("r3r4", "branching-3"), ("r1r2", "branching-4"), ("r1r2", "balanced-4")):
+        assert lead(plain("no-rewrite", shape=shape), column).value < 0
+    assert len({study.runs(name)[0].facts["distinct_proofs"] for name in ("main", "tenth")}) == 1
+
+
+def test_depth_lowers_the_loss_and_helps_only_with_four_premises():
+    depths = ("layers-2", *study.DEPTHS, "layers-6")
+    assert (np.diff([last_losses(name)[:2] for name in depths], axis=0) < 0).all()
+    assert np.ptp([accuracy(plain(name)).value for name in study.EVEN_DEPTHS]) < 3
+    for shape in ("branching-4", "balanced-4"):
+        two, six = (accuracy(plain(f"layers-{n}", shape=shape)).value for n in (2, 6))
+        assert six > two + 5
+
+
+def test_the_last_two_heads_do_the_matching():
+    search = open_record("calcutec-heads")
+    looks = search["heads"].set_index(["layer", "head"])
+    assert (looks.loc[3, "own"] > 1.9 * looks.loc[3, "other"]).all()
+    assert abs(looks.loc[(0, 1), "preference"]) < 0.01
+    left = {
+        removed: accuracy(select(search["outcomes"], "plain", 16, removed=removed))
+        for removed in ("3.0", "3.1", "matching", "0.1")
+    }
+    assert min(left["3.0"].low, left["3.1"].low) > 50
+    assert left["matching"].low < 50 < left["matching"].high and left["0.1"].value < 55

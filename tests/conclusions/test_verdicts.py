@@ -1,0 +1,40 @@
+"""What the chapters and the front page conclude, held to the ledger."""
+
+import pytest
+
+from pelican_lib.experiments import catalogue
+
+HOLDS = "reproduced at smaller scale"
+VERDICTS = {
+    "theory": {
+        "reproduced": "instructions generalisation theorem corollary prior",
+        "corrected": "second-term description-length",
+    },
+    "calcutec": {
+        HOLDS: "figure-2-learning figure-2-rare-verbalizers figure-2-triples plain-over-overlap "
+        "cause-unstable cause-no-pronouns cause-broken",
+        "inconclusive": "table-1-paper-world table-5-paper-world chains-on-new-queries "
+        "figure-6 figure-7 figure-8 figure-9",
+    },
+    "arithmetic": {
+        HOLDS: "merge-any-over-single-step loss-on-results",
+        "inconclusive": "over-single-step",
+    },
+    "verbalizers": {
+        "reproduced": "learns",
+        "inconclusive": "over-foo-bar",
+        "not reproduced": "pronouns-themselves",
+    },
+    "markup-rescored": {"rescored": "scan-needs-both addition-needs-both loops few-slips"},
+    "markup-trained": {"inconclusive": "addition"},
+}
+
+
+@pytest.mark.parametrize("experiment", VERDICTS)
+def test_the_verdicts_that_the_prose_relies_on(experiment):
+    rows = {row.id: row.verdict for row in catalogue.part(experiment, "claims").claims()}
+    for verdict, names in VERDICTS[experiment].items():
+        for name in names.split():
+            assert rows[f"{experiment.removesuffix('-rescored')}-{name}"] == verdict, (
+                "Rewrite the prose about this row."
+            )
