@@ -30,7 +30,7 @@ scripts:
 proofread: .venv/has-test
 	$(PUBLISH) proofread _build/html
 
-# Rewrite each chapter's .ipynb from its .py, and the README's table from the records.
+# Rewrite each chapter's .ipynb from its .py, and the README's table and picture from the records.
 notebooks: .venv/has-book
 	$(PUBLISH) pair
 

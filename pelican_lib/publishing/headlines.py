@@ -6,50 +6,77 @@ from pathlib import Path
 
 from pelican_lib.experiments import ledger
 from pelican_lib.publishing.chapters import write_if_changed
+from pelican_lib.publishing.cover import cover
 from pelican_lib.reporting.verdicts import Claim
 
-# Each row of the ledger in plain words, and what its value is.
+# Each row of the ledger in plain words, what its value is, and which of its controls to show.
 ROWS = {
-    "theory-theorem": ("The bound on in-context learning holds", "% of random worlds"),
+    "theory-theorem": (
+        "The bound on in-context learning holds",
+        "% of random worlds",
+        "a reader that ignores the history",
+    ),
     "calcutec-figure-2-learning": (
         "A model that only predicts Calcutec learns tasks from a prompt",
-        "points over chance",
+        "points ahead",
+        "chance",
     ),
     "calcutec-cause-unstable": (
         "Ours: it needs pronouns that keep their meaning",
-        "points over a corpus where they don't",
+        "points ahead",
+        "unstable pronouns",
     ),
-    "calcutec-table-1-paper-world": ("Four chains of thought teach a task", "% right"),
+    "calcutec-table-1-paper-world": (
+        "Four chains of thought teach a task",
+        "% right",
+        "overlap rule",
+    ),
     "arithmetic-over-single-step": (
         "Arithmetic shown in steps generalises better",
-        "points over bare results",
+        "points ahead",
+        "single-step",
     ),
     "arithmetic-merge-any-over-single-step": (
         "Ours: so it does if a step may absorb any earlier one",
-        "points over bare results",
+        "points ahead",
+        "single-step",
     ),
-    "verbalizers-over-foo-bar": ("GPT-2 Large learns better with pronouns", "points over foo, bar"),
+    "verbalizers-over-foo-bar": (
+        "GPT-2 Large learns better with pronouns",
+        "points ahead",
+        "foo/bar",
+    ),
     "markup-scan-needs-both": (
         "GPT-3 needs both a rationale and markup for long commands",
-        "points over either alone",
+        "points ahead",
+        "markup only",
     ),
-    "markup-trained-addition": (
-        "Ours: with both, a tiny model trained on 5 digits adds 14",
-        "points over either or neither",
+    "markup-trained-scan-solved": (
+        "Ours: with both, a tiny model solves SCAN's length split",
+        "% right",
+        "rationale only",
+    ),
+    "markup-trained-100-digits": (
+        "Ours: with both, a tiny model trained on 5 digits adds 100",
+        "% right",
+        "rationale only",
     ),
 }
+PICTURE = Path("book/_static/cover.png")
 _BLOCK = re.compile(r"(?<=<!-- headlines -->\n).*?(?=<!-- /headlines -->)", re.DOTALL)
 
 
 def table(claims: Sequence[Claim], link: str = "") -> str:
     """Markdown. With ``link``, each verdict leads to its row on that page."""
-    lines = ["| Claim | Measured in | Paper | Ours | Verdict |", "|---|---|---|---|---|"]
-    for name, (words, unit) in ROWS.items():
+    lines = ["| Claim | Paper | Ours | Baseline, % | Verdict |", "|---|---|---|---|---|"]
+    for name, (words, unit, rival) in ROWS.items():
         row = ledger.find(name, claims)
         ours = (ledger.our_value(row) or "–").partition(", n =")[0].replace(", ", ",&nbsp;")
         paper = "–" if row.paper_value is None else row.paper_value
+        score = re.search(rf"{rival}: (?:[^;]* seen, )?([\d.]+)", row.control)
+        baseline = f"{score[1]}: {rival}" if score else "–"
         verdict = f'<a href="{link}#{name}">{row.verdict}</a>' if link else row.verdict
-        lines.append(f"| {words} | {unit} | {paper} | {ours} | {verdict} |")
+        lines.append(f"| {words} ({unit}) | {paper} | {ours} | {baseline} | {verdict} |")
     return "\n".join(lines) + "\n"
 
 
@@ -62,5 +89,6 @@ def readme(root: Path) -> str:
 
 
 def update_readme(root: Path) -> None:
-    """Write that."""
+    """Write that, and its picture."""
+    write_if_changed(root / PICTURE, cover())
     write_if_changed(root / "README.md", readme(root).encode())

@@ -192,8 +192,7 @@ def test_a_new_record_settles_the_claims(tmp_path, monkeypatch, helped, verdict)
     planned = conditions.plan(settings)
     model = Oracle(planned, lambda text, v: " RUN" if helped and v is not Variant.BOTH else text)
     stages.evaluate(settings, model, planned, tmp_path / "markup-oracle")
-    inverted = verdict if helped else "not reproduced"  # 50 problems rule out 33 points, not 5
-    assert [claim.verdict for claim in claims.claims()] == [inverted, verdict, "not run"]
+    assert [claim.verdict for claim in claims.claims()] == [verdict, "not run"]
 
 
 def test_the_code_still_makes_the_prompts_of_each_shipped_record():

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup_trained import data, figures, stages
+from pelican_lib.experiments.markup_trained import data, figures, stages, study
 from pelican_lib.experiments.markup_trained.settings import Settings
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
@@ -44,6 +44,28 @@ def test_scan_is_tested_on_commands_that_neither_training_nor_validation_shows()
     assert len(tested) == 3920 + 800
 
 
+def test_a_split_inside_the_training_set_never_meets_the_real_test():
+    settings = Settings(task="scan", training_length=15, problems=20)
+    assert {data.length(c) for c in data.held_out_problems(settings)[20:]} == set(range(16, 23))
+    trained = examples(settings, Variant.NEITHER, 3000)
+    assert max(len(example.completion) - 2 for example in trained) == 15
+
+
+def test_the_long_sums_have_two_long_numbers_and_the_hard_ones_are_what_they_say():
+    settings = study.settings_for("adder")
+    assert {s.lengths for s in data.held_out_problems(settings)[-100:]} == {(100, 100)}
+    assert max(map(data.length, data.validation_problems(settings)["long"])) == 30
+    carried, repeated, unequal = data.hard_sums(settings).values()
+    assert all(column.carry for problem in carried for column in problem.columns)
+    assert all(len({*str(p.first)}) == len({*str(p.second)}) == 1 for p in repeated)
+    assert all(min(p.lengths) <= 4 and max(p.lengths) == 100 for p in unequal)
+
+
+@pytest.mark.parametrize("name", study.RUNS)
+def test_each_planned_run_is_recorded_by_its_command(name):
+    assert study.command(name).startswith(f"{find_record(f'markup-trained-{name}').command} --out")
+
+
 @pytest.mark.parametrize("task", ["addition", "scan"])
 def test_a_smoke_run_records_each_variant_at_each_length(task):
     record = stages.run(Settings(profile="smoke", task=task, variants="both,neither", problems=1))
@@ -66,12 +88,12 @@ def test_the_only_new_phrases_of_long_commands_do_a_turn_and_a_verb_twelve_times
 
 def test_the_code_still_makes_the_data_of_each_shipped_record():
     for record in recorded("markup-trained").values():
-        assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
+        assert data.fingerprint(Settings.stored(record.settings)) == record.fingerprint
 
 
-def test_the_shipped_model_writes_what_its_record_says():
+def test_a_model_of_the_first_release_writes_what_its_record_says():
     record = find_record("markup-trained-addition")
-    settings = Settings(**record.settings)
+    settings = Settings.stored(record.settings)
     sums = data.held_out_problems(settings)[-8:]
     written = stages.add(record, sums)
     rows = record["outcomes"].query("variant == 'both'")[-8:]

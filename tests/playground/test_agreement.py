@@ -74,6 +74,7 @@ def test_the_logits_are_pytorchs(visit, name):
     [
         ("calcutec", 100),
         ("adder", 100),
+        ("markup-trained-addition", 20),
         ("scan", 100),
         ("adder-no-markup", 20),
         ("scan-no-markup", 20),
@@ -92,4 +93,4 @@ def test_completions_and_checks_are_the_librarys(visit, name, count):
             assert last == (truth and [[*map(str, truth[0].steps)], model.words[truth[1]]])
         else:
             assert last == reply.answer
-    assert "wrong" in statuses or name == "adder"
+    assert "wrong" in statuses or getattr(model, "arm", None) == "both"

@@ -44,7 +44,7 @@ def test_a_typed_sum_is_worked_and_its_address_can_be_shared(visit, boxes):
     ("kind", "text", "message"),
     [
         ("sum", " ", "The input is empty"),
-        ("sum", "1" * 15 + "+1", "14 digits at most, not 15"),
+        ("sum", "1" * 101 + "+1", "100 digits at most, not 101"),
         ("sum", "<img src=x onerror=alert(1)>", "“<img src=x onerror=alert(1)>” is not a sum"),
         ("command", "jump <b>high</b>", "“<b>high</b>” is not a word"),
         ("command", "turn twice", "not a SCAN command"),

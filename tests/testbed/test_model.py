@@ -48,10 +48,13 @@ def test_every_listed_folder_opens_with_plain_transformers():
 
 
 def test_the_model_cards_example_adds(capsys):
-    folder = shelf.locate("adder")[0].folder / "model"
+    record = shelf.locate("adder")[0]
+    folder, asked = record.folder / "model", record["outcomes"]["prompt"][0]
+    first, second = (int("".join(filter(str.isdigit, part))) for part in asked.split("+"))
     exec((folder / "README.md").read_text().split("```")[1][6:], {"folder": folder})
-    assert capsys.readouterr().out.split(">")[1].split()[1::2] == list(str(4991 + 5057))
-    assert AutoModelForCausalLM.from_pretrained(folder).num_parameters() == 170_432
+    assert capsys.readouterr().out.split(">")[1].split()[1::2] == list(str(first + second))
+    weights = AutoModelForCausalLM.from_pretrained(folder).num_parameters()
+    assert weights == record.facts["parameters"]
 
 
 @pytest.mark.parametrize(
@@ -59,9 +62,13 @@ def test_the_model_cards_example_adds(capsys):
     [
         ("adder", "4758 + 4742", "9500"),
         ("adder", " 31,415,926,535,897+1 = ?", "31415926535898"),
+        ("adder", f"{3**209} + {7**118}", str(3**209 + 7**118)),
+        ("markup-trained-addition", "4758 + 4742", "9500"),  # the notation of the first release
+        ("scan", "jump around left thrice", " ".join(["LEFT JUMP"] * 12)),
         ("scan", "Jump left after walk twice.", "WALK WALK LEFT JUMP"),
         ("calcutec", "x6 x19 x7→r1; x27 x25 x19→r2; x4 x6 x31", "r1"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_what_a_person_types(name, text, answer):
     assert pelican_lib.load(name).ask(text).answer == answer
@@ -70,7 +77,8 @@ def test_what_a_person_types(name, text, answer):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("adder", "123456789012345 + 1", "14 digits at most, not 15"),
+        ("adder", "1" * 101 + " + 1", "at most 100 digits"),
+        ("adder-no-markup", "123456789012345 + 1", "14 digits at most, not 15"),
         ("adder", "1.5 + 2", "'1.5 \\+ 2' is not a sum"),
         ("adder", "-3 + 2", "not a sum"),
         ("adder", "  ", "empty"),
@@ -147,7 +155,7 @@ def test_true_chains_pass_the_check_and_lead_to_the_right_verbalizer(calcutec):
 
 
 def test_the_first_wrong_step_of_a_sum_is_marked():
-    language = pelican_lib.load("adder").language
+    language = pelican_lib.load("markup-trained-addition").language
     steps = language.check(
         "47 + 85",
         [

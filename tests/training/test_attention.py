@@ -4,7 +4,7 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from pelican_lib.training import models
-from pelican_lib.training.attention import banded, shifted
+from pelican_lib.training.attention import banded, noisy, shifted
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.settings import TrainingSettings
@@ -22,6 +22,21 @@ def test_local_attention_is_attention_under_a_mask(local, length, window):
     torch.testing.assert_close(
         *(torch.autograd.grad(output.square().sum(), parts) for output in (found, expected))
     )
+
+
+def test_noise_never_lets_a_token_see_ahead_and_only_training_has_it():
+    query, key = torch.randn(2, 8, 2, 6, 6)
+    value = torch.eye(6).expand(8, 2, 6, 6)  # so that the output is the weights
+    usual = scaled_dot_product_attention(query, key, value, is_causal=True, scale=0.5)
+    torch.testing.assert_close(noisy(query, key, value, 0, 0.5), usual)
+    weights = noisy(query, key, value, 3, 0.5)
+    assert not weights.triu(1).any() and (weights - usual).abs().max() > 0.2
+
+    settings = TrainingSettings(width=16, attention_noise=5, device="cpu", precision="fp32")
+    data = Sequences.from_lists(np.random.default_rng(0).integers(9, size=(4, 20)))
+    learner = Learner(models.untrained(settings, 9, 32, seed=0), settings)
+    quiet = learner.mean_loss(data)
+    assert learner.mean_loss(data) == quiet != pytest.approx(learner.step(data, np.arange(4), 0))
 
 
 @pytest.mark.parametrize("lengths", [(5, 9), (10, 40, 27)])

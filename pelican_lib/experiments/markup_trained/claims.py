@@ -103,11 +103,15 @@ def _score(task: str, digits: int = 0) -> Evidence | None:
     if (rows := _both(runs, digits)).empty:
         return None
     seeds = 100 * rows.groupby("seed")["correct"].mean()
+    others = figures.records(task, "jumps", _COMPARED_IN[task])
+    bare = _long(others).query("variant == 'rationale_only'") if others else pd.DataFrame()
+    control = "" if bare.empty else f"rationale only: {figures.accuracy(bare)} on {_TESTS[task][1]}"
     return Evidence(
         figures.accuracy(rows),
         runs,
         f"{runs[0].facts['parameters']:,} parameters, trained on lengths of at most "
         f"{figures.longest_trained(runs[0])}",
+        control,
         note=f"The seeds score {', '.join(map('{:.1f}'.format, seeds))}.",
         seeds=len(seeds),
     )
