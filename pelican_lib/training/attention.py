@@ -95,7 +95,7 @@ def _attend(
     """For rows that are padded on the right, and so need no mask."""
     if (group := query.shape[1] // key.shape[1]) > 1:
         key, value = key.repeat_interleave(group, 1), value.repeat_interleave(group, 1)
-    noise = module.training and getattr(module.config, "attention_noise", 0)
+    noise = getattr(module.config, "attention_noise", 0) if module.training else 0
     if noise and sliding_window is None:
         output = noisy(query, key, value, noise, scaling)
     elif sliding_window is None or query.shape[2] <= sliding_window:

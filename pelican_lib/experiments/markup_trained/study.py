@@ -1,15 +1,18 @@
 """The runs that the book reports, by the names of their records."""
 
+from typing import Any
+
 from pelican_lib.experiments.markup_trained.settings import Settings
 
-_SCAN = {"profile": "full", "task": "scan"}
+_SCAN: dict[str, Any] = {"profile": "full", "task": "scan"}
 _UNSAVED = _SCAN | {"save_model": False}
 # Chosen on sums of at most 30 digits.
-_ADDER = {"profile": "full", "variants": "both", "lengths": (5, 6, 8, 14, 30, 60, 100)}
+_ADDER: dict[str, Any] = {"profile": "full", "variants": "both"}
+_ADDER |= {"lengths": (5, 6, 8, 14, 30, 60, 100)}
 _ADDER |= {"steps": 5000, "batch_size": 24, "learning_rate": 0.01, "weight_decay": 0.1}
 _ADDER |= {"attention_noise": 3, "compile": False, "problems": 100}
 
-RUNS = {
+RUNS: dict[str, dict[str, Any]] = {
     "adder": _ADDER,
     **{f"adder-{seed}": _ADDER | {"seed": seed, "save_model": False} for seed in (1, 2)},
     "scan": _SCAN | {"variants": "both,rationale_only"},

@@ -79,7 +79,10 @@ export function readCommand(text, { markup, tagged }) {
   return {
     instruction: words,
     rationale: parts.map(({ unit, factors, count }, part) =>
-      tagged ? [...factors.map((n) => `x${n}`), counter(count, part), ...unit] : [...unit, `${count}`]),
+      tagged
+        ? [...factors.map((n) => `x${n}`), counter(count, part), ...unit]
+        : [...unit, `${count}`],
+    ),
     output,
     answer: parts.flatMap(({ unit, count }) => Array(count).fill(unit).flat()).join(" "),
   };
