@@ -620,7 +620,7 @@ page.show_table(figures.late_table(record["calcutec"]))
 #
 # The theorem and its corollary hold, and the identity behind them says how loose they are. For an ideal reader, a rare meaning is a single cost that grows only with its logarithm. The bound stops shrinking if the format is uncertain or the inputs come from elsewhere, and it says nothing about a task that the corpus rules out.
 #
-# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer. These are [the ledger's](../book/ledger.md) rows.
+# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["theorem", "corollary", "second-term", "description-length", "calcutec"]

@@ -132,7 +132,7 @@ page.show_text("\n\n".join(lines))
 #
 # ## From paragraphs to a document
 #
-# A document has two topics and 16 paragraphs. One pronoun replaces both topics, so it means "this atom or that one". A second pronoun replaces the two most frequent other atoms. There are four pronouns in all: `r1` and `r2` are common, and `r3` and `r4` are rare. Here is the paper's Algorithm 1 whole: draw the pronouns, draw the proofs, roughen each, and write them out with the pronouns in their atoms' places. The settings `p_broken` and `pronouns` are for [the controls](06_controls.ipynb).
+# A document has two topics and 16 paragraphs. One pronoun replaces both topics, so it means "this atom or that one". A second pronoun replaces the two most frequent other atoms. There are four pronouns in all: `r1` and `r2` are common, and `r3` and `r4` are rare. Here is the paper's Algorithm 1 whole: draw the pronouns, draw the proofs, roughen each, and write them out with the pronouns in their atoms' places. The settings `p_broken` and `pronouns` are for <a data-page="06_controls.ipynb">the controls</a>.
 
 # %%
 page.show_source(process.Process.document, process.name_atoms)

@@ -126,7 +126,7 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 # %% [markdown]
 # **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. Reading proofs is not enough.
 #
-# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. One seed is far *below* chance, but it has not learnt the task backwards. As [its playground](05_in_context.ipynb) shows, it gives nearly even odds, and accuracy counts the slightest tilt as an answer.
+# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. One seed is far *below* chance, but it has not learnt the task backwards. As <a data-page="05_in_context.ipynb">its playground</a> shows, it gives nearly even odds, and accuracy counts the slightest tilt as an answer.
 #
 # **With broken logic, it goes too.** Each of these models has also read only half as many sound proofs, so a longer training might make up the loss.
 #
@@ -146,7 +146,7 @@ page.show_table(summaries.comparison(study.tables(*ablations), curves))
 page.show_origin(*(record for variant in ablations[1:] for record in study.runs(variant)))
 
 # %% [markdown]
-# As in the paper, the ability survives each change to the corpus, though it is weaker with nothing skipped. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. [The departures](../book/departures.md) say why our layers make that a weak test too, and what happens on harder prompts.
+# As in the paper, the ability survives each change to the corpus, though it is weaker with nothing skipped. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
 #
 # ## Finding the mechanism
 #
@@ -183,7 +183,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # ## What we found
 #
-# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. These are [the ledger's](../book/ledger.md) rows.
+# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]
@@ -192,7 +192,7 @@ page.show_table(ledger.brief("calcutec", *names))
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Make the sharper control yourself. Given a document as text and a coin for each paragraph, swap `r1` and `r2` in the paragraphs whose coin is true. With fair coins, what does one paragraph tell a model about the next one's pronoun? [Test your own idea](12_own_idea.ipynb) shows how to train on such a change.
+# **1.** Make the sharper control yourself. Given a document as text and a coin for each paragraph, swap `r1` and `r2` in the paragraphs whose coin is true. With fair coins, what does one paragraph tell a model about the next one's pronoun? <a data-page="12_own_idea.ipynb">Test your own idea</a> shows how to train on such a change.
 
 # %% tags=["remove-output"]
 from pelican_lib.exercises import check

@@ -196,7 +196,7 @@ page.show_table(figures.accuracy_table(shipped("results")))
 #
 # There is a third reading. The paper's appendix G.1 speaks only of sums, and the setting `operators="+"` runs that task; we have no record of it.
 #
-# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective. These are [the ledger's](../book/ledger.md) rows.
+# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["over-single-step", "merge-any-over-single-step", "loss-on-results", "sums"]

@@ -183,7 +183,7 @@ for record in reversed(figures.records()):
 # %% [markdown]
 # ## Training on short commands
 #
-# A prompt can only work if the model is able to follow it. So we ask a cleaner question: if a model *has* mastered a format on short problems, which format carries over to long ones? We train [our tiny transformer](04_training.ipynb) from nothing. It knows no English, so a rationale is only its content: each part's factors, count and unit. The output is the paper's, but the second part's counters have a prime, so that each part stops at its own count.
+# A prompt can only work if the model is able to follow it. So we ask a cleaner question: if a model *has* mastered a format on short problems, which format carries over to long ones? We train <a data-page="04_training.ipynb">our tiny transformer</a> from nothing. It knows no English, so a rationale is only its content: each part's factors, count and unit. The output is the paper's, but the second part's counters have a prime, so that each part stops at its own count.
 
 # %%
 page.show_source(tagged.write_command, tagged.draw_shifts)
@@ -276,7 +276,7 @@ print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 #
 # FOUNDPROSE
 #
-# We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are [the ledger's](../book/ledger.md) rows, and [the next chapter](10_verifying.ipynb) looks at how completions go wrong.
+# We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
 
 # %% tags=["hide-input"]
 names = [

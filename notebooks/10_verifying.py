@@ -177,7 +177,7 @@ for run in recorded("markup-guided").values():
 #
 # In the authors' completions, the model's weakness is keeping its place, and markup removes most of that weakness. What is left with both aids is a scatter of slips, each of which a short program can find. Finding a fault is not mending it, though: no guide made a small model good at either task.
 #
-# That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't. These are [the ledger's](../book/ledger.md) rows.
+# That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 page.show_table(ledger.brief("markup-rescored", "markup-loops", "markup-few-slips"))

@@ -165,4 +165,4 @@ shutil.make_archive(f"seed-{settings.seed}", "zip", run.folder)
 # pelican compare class --plot class.png
 # ```
 #
-# Did any pair's model fail? Would the class have believed the result from that seed alone, or from the best one? [The ledger](../book/ledger.md) gives no verdict on fewer than three. [The course](../book/course.md) goes on from here.
+# Did any pair's model fail? Would the class have believed the result from that seed alone, or from the best one? <a data-page="../book/ledger.md">The ledger</a> gives no verdict on fewer than three. <a data-page="../book/course.md">The course</a> goes on from here.
