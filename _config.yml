@@ -45,6 +45,8 @@ sphinx:
     mathjax_path: mathjax/tex-svg-full.js  # a local copy, so that formulas are typeset offline
     myst_dmath_allow_digits: false
     myst_heading_anchors: 3
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_render_markdown_format: myst
     python_use_unqualified_type_names: true
     toc_object_entries: false

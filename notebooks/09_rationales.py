@@ -135,7 +135,7 @@ if again:
 page.show_table(rescored.by_phrase(shipped))
 
 # %% [markdown]
-# On the known phrases, where nothing has leaked, the prompt with both aids still leads them all.
+# The fine-tuned models get no command with a new phrase right. On the known phrases, where nothing has leaked, the prompt with both aids still leads them, but by far less.
 #
 # ## Prompting an open model
 #

@@ -116,7 +116,7 @@ for name, given in answers.items():
     print(f"{name}: {np.mean(credit):.0%}")
 
 # %% [markdown]
-# Chance is 50%. How much of the model's score is its own? What does the control show that the first model alone could not?
+# Chance is 50%. The control gives nearly even odds, so a slight tilt can put it well below that. How much of the model's score is its own? What does the control show that the first model alone could not?
 #
 # ## Outgrow the examples (20 minutes)
 #
@@ -145,6 +145,10 @@ check(counted)
 
 # %%
 run = pelican_lib.run("markup-trained", task="scan", profile=settings.profile, seed=settings.seed)
+long = run["outcomes"].query("variant == 'both' and length > 22")
+print(f"It gets {long['correct'].sum()} of {len(long)} long commands right.")
+
+# %% tags=["remove-output"]
 pelican_lib.load(run).play(pelican_lib.load("scan-no-markup"))
 
 # %% [markdown]

@@ -56,10 +56,22 @@ def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:
         if cell.cell_type == "markdown":
             cell.source = portable.for_sphinx(cell.source)
         elif chapters.has_tag(cell, "parameters") or "from_notebook(globals())" in cell.source:
+            name = "parameters" if chapters.has_tag(cell, "parameters") else "settings"
+            _label(cell, name)
             cell.metadata["tags"] = ["hide-cell"]  # only someone who runs the chapter needs them
+        elif cell.source.startswith("# @title Solution"):
+            _label(cell, "solution")
+        elif chapters.has_tag(cell, "hide-cell") and "page.show_origin" in cell.source:
+            _label(cell, "records")
         elif not cell.metadata.get("tags"):
             cell.metadata["tags"] = chapters.folding(cell.source)
     return nbformat.writes(notebook).encode()
+
+
+def _label(cell: nbformat.NotebookNode, name: str) -> None:
+    cell.metadata["mystnb"] = {
+        f"code_prompt_{v.lower()}": f"{v} the {name}" for v in ("Show", "Hide")
+    }
 
 
 def _with_buttons(config: dict[str, Any]) -> dict[str, Any]:

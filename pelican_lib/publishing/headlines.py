@@ -74,7 +74,7 @@ def table(claims: Sequence[Claim], link: str = "") -> str:
         ours = (ledger.our_value(row) or "–").partition(", n =")[0].replace(", ", ",&nbsp;")
         paper = "–" if row.paper_value is None else row.paper_value
         score = re.search(rf"{rival}: (?:[^;]* seen, )?([\d.]+)", row.control)
-        baseline = f"{score[1]}: {rival}" if score else "–"
+        baseline = f"{rival}: {score[1]}" if score else "–"
         verdict = f'<a href="{link}#{name}">{row.verdict}</a>' if link else row.verdict
         lines.append(f"| {words} ({unit}) | {paper} | {ours} | {baseline} | {verdict} |")
     return "\n".join(lines) + "\n"

@@ -61,7 +61,7 @@ def surprise(losses: pd.DataFrame) -> Figure:
         estimates = [intervals.mean(part["nats"], part["document"]) for part in parts]
         style.band(axes, places, estimates, label=f"steps that end in {word}s")
     axes.set(xlabel="paragraph of the document", ylabel="surprise, nats", ylim=(0, None))
-    axes.legend()
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
