@@ -1,0 +1,45 @@
+"""What the chapters on rationales and on verifying them say of their records."""
+
+from pelican_lib.experiments.markup import figures as prompted
+from pelican_lib.experiments.markup_guided import figures as guided
+from pelican_lib.experiments.markup_rescored import figures as rescored
+from pelican_lib.experiments.markup_trained import figures as trained
+from pelican_lib.records import open_record
+
+
+def test_the_log_of_markup_alone_is_over_a_quarter_empty():
+    table = rescored.summary(open_record("markup-rescored"))
+    assert table.loc[("scan", "rationale and markup"), "right"] == "380 of 400"
+    assert int(table.loc[("scan", "markup only"), "empty"]) > 100
+
+
+def test_the_open_models_fail_from_the_start_and_the_larger_gets_more_steps_right():
+    small, large = sorted((r["outcomes"] for r in prompted.records()), key=len, reverse=True)
+    assert max(small["correct"].mean(), large["correct"].mean()) < 0.01
+    explained = small[small["variant"].isin(["both", "rationale_only"])]
+    assert (explained["first_wrong_step"] <= 2).mean() > 0.8
+    fewer, more = (t.query("variant == 'both'").groupby("task").right_steps for t in (small, large))
+    assert (more.mean() > fewer.mean()).all()
+
+
+def test_the_authors_model_fails_at_clerical_work():
+    record = open_record("markup-rescored")
+    sums, commands = (rescored.why_they_fail(record, task) for task in ("addition", "scan"))
+    assert "wrong sum" not in sums.index
+    assert sums.loc["misread digit"].tolist() == [22, 192]
+    assert sums["rationale and markup"].iloc[:-1].idxmax() == "misread digit"
+    assert commands.loc[["output disagrees", "loop"]].sum().tolist() == [1, 177]
+    assert commands.loc["all wrong answers", "rationale only"] == 195
+    alarms = record["outcomes"].query("correct and kind != ''")
+    assert alarms["row"].tolist() == [84, 129, 189]
+    assert alarms["kind"].tolist() == ["wrong_length", "wrong_length", "skipped_position"]
+
+
+def test_form_gains_nothing_and_the_verifier_mends_steps_but_hardly_any_answer():
+    outcomes = open_record("markup-guided")["outcomes"]
+    for _, rows in outcomes.groupby("task"):
+        form, checked = (guided.gain(rows, guide) for guide in ("form", "verifier"))
+        assert form.low < 0 < form.high and checked.low > 0
+    right = outcomes.groupby("guidance")["correct"].sum()
+    assert right.to_dict() == {"unaided": 0, "form": 0, "verifier": 1}
+    assert set(outcomes.query("status == 'truncated'")["guidance"]) == {"unaided"}
