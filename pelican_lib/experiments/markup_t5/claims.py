@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pelican_lib.experiments.markup_t5.settings import Settings
 from pelican_lib.records import recorded
 from pelican_lib.reporting import intervals
 from pelican_lib.reporting.findings import Evidence, Finding, judge
@@ -9,6 +10,7 @@ from pelican_lib.reporting.rules import Reaches
 from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 95
+PAPER_SUMS = 1_000_000
 
 
 def claims() -> list[Claim]:
@@ -20,7 +22,6 @@ def claims() -> list[Claim]:
         0,
         Reaches(0, margin=10, lower=True),
         _evidence,
-        note="It needs a GPU.",
     )
     return [judge(finding, RATIONALES, "pelican run markup-t5 --profile paper")]
 
@@ -33,12 +34,13 @@ def _evidence() -> Evidence | None:
         intervals.accuracy(rows["correct"], rows["seed"]).percent()
         for rows in (table[table["length"] <= 5], table[table["length"] > 6])
     )
+    first = Settings.stored(records[0].settings)
     return Evidence(
         long,
         records,
-        records[0].settings["model"],
+        f"{first.model}, after {first.examples * first.epochs:,} sums",
         f"up to 5 digits: {short}",
-        scale="paper" if records[0].settings["profile"] == "paper" else "smaller",
+        scale="paper" if first.examples * first.epochs >= PAPER_SUMS else "smaller",
         seeds=table["seed"].nunique(),
         obstacle="" if short.value >= MASTERED else "The model never mastered the training lengths",
     )

@@ -29,4 +29,7 @@ class Settings(ExperimentSettings, HardwareSettings):
     epochs: int = Field(10, ge=1, description="Passes over them.")
     batch_size: int = Field(128, ge=1, description="Sums in a step on each device.")
     learning_rate: float = Field(3e-4, gt=0, description="AdamW's starting rate.")
+    dropout: bool = Field(
+        True, description="Keep the model's dropout. One pass over the sums is faster without it."
+    )
     problems: int = Field(200, ge=1, le=100_000, description="Test sums of each length.")

@@ -27,10 +27,10 @@ ASSUMED_SPEED = {"cuda": 2.5e12, "cpu": 4e10}
 
 def load(settings: Settings) -> tuple[Model, Tokenizer]:
     """The pretrained model and its tokenizer."""
+    options = {"use_safetensors": True, "trust_remote_code": False, "dtype": torch.float32}
+    options |= {} if settings.dropout else {"dropout_rate": 0.0}
     try:
-        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            settings.model, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
-        )
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(settings.model, **options)
         return model, transformers.AutoTokenizer.from_pretrained(settings.model)
     except OSError as error:
         raise UnavailableError(f"Can't find or download the model {settings.model}.") from error
@@ -53,7 +53,9 @@ def fine_tune(settings: Settings, model: Model, tokenizer: Tokenizer) -> None:
         [TASK.instruction(problem, markup=False) for problem in sums],
         text_target=[TASK.output(problem, markup=False) for problem in sums],
     )
-    choices = settings.model_dump(exclude={"profile", "device", "precision", "problems"})
+    idle = {"profile", "device", "precision", "problems"}
+    # Checkpoints from before the setting `dropout` keep their folder.
+    choices = settings.model_dump(exclude=idle | ({"dropout"} if settings.dropout else set()))
     folder = runs_root() / "t5" / digest(choices, _revision(model), encoded["input_ids"])
     device = hardware.choose_device(settings.device)
     arguments = transformers.Seq2SeqTrainingArguments(
@@ -65,6 +67,7 @@ def fine_tune(settings: Settings, model: Model, tokenizer: Tokenizer) -> None:
         == "bf16",  # fp16 overflows in T5
         use_cpu=device.type == "cpu",
         seed=settings.seed,
+        logging_steps=50,
         save_total_limit=1,
         report_to="none",
     )
