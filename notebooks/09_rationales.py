@@ -219,7 +219,9 @@ page.show_table(
 page.show_origin(*trained.records("scan"))
 
 # %% [markdown]
-# SCANPROSE
+# The paper's idea and ours each do a part. Markup carries a model to longer answers: on the known phrases every model with counters is right, and those without them lose their place. Our shifts carry it to the new phrase, on which both aids alone nearly always fail. The rationale matters less than it did for GPT-3. With it first, every seed solves the split. With none, or with it last, some seeds nearly do and others don't, and three seeds can't tell how often.
+#
+# Here is the model with both aids, beside one with no markup.
 
 # %% tags=["remove-input"]
 pelican_lib.load("scan").play(pelican_lib.load("scan-no-markup"))
@@ -259,7 +261,7 @@ page.show_table(trained.summary(*older), digits=0)
 page.show_origin(*adders, *older)
 
 # %% [markdown]
-# ADDPROSE
+# Without markup, a model that is perfect at 5 digits gets no sum of 6 right. Markup is not enough either, if its letters always start at `A`. So the paper's tags make long sums possible, and our letters and noise let a model learn to use them from short ones. The other variants are in an older notation, with one seed, so their lines are only a guide.
 #
 # Here is the model, beside one that had a rationale and no markup. Try to make the first one fail.
 
@@ -274,7 +276,7 @@ print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 # %% [markdown]
 # ## What we found
 #
-# FOUNDPROSE
+# Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. With our additions, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. Whether a trained model needs the rationale too is still open.
 #
 # We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
 

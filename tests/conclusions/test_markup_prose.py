@@ -4,6 +4,7 @@ from pelican_lib.experiments.markup import figures as prompted
 from pelican_lib.experiments.markup_guided import figures as guided
 from pelican_lib.experiments.markup_rescored import figures as rescored
 from pelican_lib.experiments.markup_trained import figures as trained
+from pelican_lib.markup.scan_grammar import WITHHELD
 from pelican_lib.records import open_record
 
 
@@ -43,3 +44,22 @@ def test_form_gains_nothing_and_the_verifier_mends_steps_but_hardly_any_answer()
     right = outcomes.groupby("guidance")["correct"].sum()
     assert right.to_dict() == {"unaided": 0, "form": 0, "verifier": 1}
     assert set(outcomes.query("status == 'truncated'")["guidance"]) == {"unaided"}
+
+
+def test_only_the_prompted_model_gets_a_new_phrase_right():
+    table = rescored.by_phrase(open_record("markup-rescored"))
+    assert table.loc["rationale and markup"].tolist() == ["95 of 95", "285 of 305"]
+    assert table.filter(like="fine-tuned", axis=0)["a new phrase"].str.startswith("0 of").all()
+
+
+def test_counters_carry_the_known_phrases_and_shifts_the_new_one():
+    rows = trained.outcomes(*trained.records("scan"))
+    assert rows.query("length == 22").groupby(trained.KEYS).correct.mean().min() > 0.99
+    long = rows.query("length > 22").assign(new=lambda t: t["prompt"].str.contains(WITHHELD))
+    share = long.groupby(["new", "lettering", "variant", "seed"]).correct.mean()
+    assert min(share[False, "jumps"].min(), share[False, "fixed"].min()) > 0.99
+    assert share[False, ""].max() < 0.8 and share[True, "fixed"].max() < 0.1
+    assert share[True, "jumps", "both"].min() > 0.99
+    for variant in ("markup_only", "inverted"):
+        seeds = share[True, "jumps", variant]
+        assert seeds.min() < 0.5 and seeds.max() > 0.95

@@ -26,7 +26,7 @@ VERDICTS = {
         "not reproduced": "pronouns-themselves",
     },
     "markup-rescored": {"rescored": "scan-needs-both addition-needs-both loops few-slips"},
-    "markup-trained": {"inconclusive": "addition"},
+    "markup-trained": {HOLDS: "scan-solved scan-augmentation", "inconclusive": "addition scan"},
 }
 
 
