@@ -171,7 +171,7 @@ def load(name: str | Path | Record, arm: str | None = None, *, recipe: Any = Non
             )
         return Model(models.load(folder), record, arm)
     values = record.settings | {"recipe": plugins.name_of(recipe)}
-    settings: Any = catalogue.settings_for(record.experiment, values)
+    settings = catalogue.part(record.experiment, "settings").Settings.stored(values)
     size = len(language_of(record, arm).words)
     context = catalogue.part(record.experiment, "stages").context(settings)
     network = models.untrained(settings, size, context, seed=0)

@@ -1,15 +1,15 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
-import jupytext
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from scipy import stats
 
+from pelican_lib.calcutec.corpus import generate_with
+from pelican_lib.calcutec.process import Process
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
@@ -228,11 +228,7 @@ def test_the_code_still_makes_the_survey_and_the_search_for_heads():
     )
 
 
-def test_the_exercise_that_replaces_a_step_and_retrains():
-    notebook = jupytext.read(Path(__file__).parents[2] / "notebooks" / "06_controls.py")
-    (solution,) = [cell.source for cell in notebook.cells if "Process(" in cell.source]
-    names = {"settings": SMOKE, "stages": stages}
-    exec(solution, names)
-    ordinary = stages.make_corpus(names["brief"])
-    assert len(names["own_corpus"].tokens) > len(ordinary.tokens)
-    assert names["retrained"].history["step"].iloc[-1] == SMOKE.steps
+def test_a_corpus_with_one_step_replaced_can_be_trained_on():
+    corpus = generate_with(Process(drop=lambda steps, proof, settings, rng: steps), SMOKE)
+    assert len(corpus.tokens) > len(stages.make_corpus(SMOKE).tokens)
+    assert stages.train(SMOKE, corpus).history["step"].iloc[-1] == SMOKE.steps

@@ -73,7 +73,7 @@ def test_the_readmes_table_is_that_of_the_records():
     root = Path(__file__).parents[2]
     text = (root / "README.md").read_text(encoding="utf-8")
     assert text == headlines.readme(root), "Run `make notebooks`."
-    assert "| 100 | reproduced |" in text
+    assert "| holds | 100 | a reader that ignores the history: 68.8 | reproduced |" in text
 
 
 def test_the_shipped_records_stay_under_30_megabytes():
@@ -85,8 +85,6 @@ def test_every_shipped_records_command_still_gives_its_settings():
         if record.experiment != "bench":
             _, _, experiment, _, profile, *words = shlex.split(record.command)
             values = parse_assignments(words[1::2]) | {"profile": profile}
-            made, stored = (
-                dict(catalogue.settings_for(experiment, each), save_model=None)
-                for each in (values, record.settings)
-            )
-            assert made == stored, name
+            made = catalogue.settings_for(experiment, values)
+            stored = made.stored(record.settings)
+            assert dict(made, save_model=None) == dict(stored, save_model=None), name

@@ -30,8 +30,9 @@ def test_every_variant_meets_the_same_sums_and_as_many_tokens():
     for variant in Variant:
         drawn = examples(settings, variant, 40 * data.batch_size(settings, variant))
         tokens.append(sum(len(example.taught) for example in drawn))
-        digits.append([[s for s in example.prompt if s.isdigit()] for example in drawn[:50]])
-    assert max(tokens) < 1.08 * min(tokens) and all(each == digits[0] for each in digits)
+        digits.append([sorted(filter(str.isdigit, example.prompt)) for example in drawn[:50]])
+    assert max(tokens) < 1.08 * min(tokens)
+    assert all(each == digits[0] for each in digits)  # sorted, since some questions are shuffled
 
 
 def test_scan_is_tested_on_commands_that_neither_training_nor_validation_shows():

@@ -10,6 +10,7 @@ import pelican_lib
 from pelican_lib.calcutec import checking, prompts, tasks
 from pelican_lib.markup.scan_grammar import length_split
 from pelican_lib.markup.sums import draw_sum
+from pelican_lib.playground import assets
 from pelican_lib.playground.models import name_of
 from pelican_lib.testbed import shelf
 
@@ -80,8 +81,10 @@ def test_the_logits_are_pytorchs(visit, name):
         ("scan-no-markup", 20),
     ],
 )
-def test_completions_and_checks_are_the_librarys(visit, name, count):
+def test_completions_and_checks_are_the_librarys(visit, site, name, count):
     model = pelican_lib.load(name)
+    if name not in NAMES:
+        (site / f"{name_of(model)}.js").write_text(assets.weights(model, name_of(model)))
     texts, language, statuses = inputs(model, count), model.language, set()
     found = visit("").evaluate(ANSWERS, [model.play().spec, texts])
     for reply, (completion, steps, last) in zip(model.ask_all(texts), found, strict=True):
