@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from email.utils import formatdate
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -234,7 +235,9 @@ def test_ctrl_c_does_not_wait_for_a_hung_request(mock):
     arrived = threading.Event()
     mock.script += [lambda: arrived.set() or "silence"]
     command = [sys.executable, "-m", "pelican_lib", "run", "markup", "--profile=smoke"]
-    with subprocess.Popen([*command, f"--set=server={mock.address}"]) as process:
+    # A shell's background job ignores Ctrl-C, and so would its child.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*command, f"--set=server={mock.address}"], preexec_fn=heed) as process:
         try:
             assert arrived.wait(120)
             process.send_signal(signal.SIGINT)
