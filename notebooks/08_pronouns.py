@@ -178,7 +178,7 @@ table = Results.find("paper")
 page.show_table(figures.paper_table())
 page.show_table(figures.accuracies(table))
 done, planned = (
-    len(each.draws) for each in (Settings(**table.record.settings), Settings(profile="full"))
+    len(each.draws) for each in (Settings.stored(table.record.settings), Settings(profile="full"))
 )
 page.say(
     f"Each data set has {done} of the {planned} draws that [the design](../book/departures.md) asks "

@@ -53,7 +53,7 @@ def source_record(settings: Settings) -> Record:
 
 def draw_exam(settings: Settings, source: Record) -> list[Sheet]:
     """Prompts to rank the heads on, then the plain and chain-of-thought tests."""
-    world = make_world(ModelSettings(**source.settings))
+    world = make_world(ModelSettings.stored(source.settings))
     sizes, seed = (settings.tasks, settings.queries), settings.seed
     return [
         draw_sheet(world, *HEADLINE, 16, False, *sizes, seed + VALIDATION_STREAM),

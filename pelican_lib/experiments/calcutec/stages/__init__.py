@@ -132,7 +132,7 @@ def examine(settings: Settings, model: Model, out: Path | None = None) -> Record
 
 def export_model(checkpoint: Path, run: Record) -> None:
     """Put a checkpoint in a run's folder, with its tokenizer and its card."""
-    settings = Settings(**run.settings)
+    settings = Settings.stored(run.settings)
     about = (
         f"It predicts Calcutec, a language of proofs about {settings.atoms} atoms, and was trained "
         f"with the setting pronouns={settings.pronouns}. A prompt ends at its query's arrow."
