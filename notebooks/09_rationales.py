@@ -261,7 +261,7 @@ page.show_table(trained.summary(*older), digits=0)
 page.show_origin(*adders, *older)
 
 # %% [markdown]
-# Without markup, a model that is perfect at 5 digits gets no sum of 6 right. Markup is not enough either, if its letters always start at `A`. So the paper's tags make long sums possible, and our letters and noise let a model learn to use them from short ones. The other variants are in an older notation, with one seed, so their lines are only a guide.
+# Without markup, a model that is perfect at 5 digits gets no sum of 6 right. Markup is not enough either, if its letters always start at `A`. So the paper's tags make long sums possible, and our letters and noise let a model learn to use them from short ones. But these controls, like every line for addition except that of both aids, have one seed and an older notation, and stop at 14 digits. They are only a guide.
 #
 # Here is the model, beside one that had a rationale and no markup. Try to make the first one fail.
 
