@@ -15,6 +15,7 @@ from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 90
 _COMPARED_IN = {"addition": "terse", "scan": "tagged"}  # the notation that has every variant
+_TAGS = {"scan": ("counters", "1"), "addition": ("letters", "A")}
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
 _TESTS = {
     "addition": ("addition", "sums of 14 digits"),
@@ -50,15 +51,18 @@ def claims() -> list[Claim]:
             note="text-davinci-002 is retired, and the authors published no log of this prompt.",
             command=study.command("scan-1"),
         ),
-        Finding(
-            "markup-trained-scan-augmentation",
-            "A model trained from nothing needs counters that start anywhere, besides both aids.",
-            "lead over counters that always start at 1, in points",
-            None,
-            Beats(),
-            _augmentation,
-            whose="ours",
-            command=study.command("scan-fixed-0"),
+        *(
+            Finding(
+                f"markup-trained-{task}-augmentation",
+                f"A model trained from nothing needs {tags} that start anywhere, besides both aids.",
+                f"lead over {tags} that always start at {first}, on {_TESTS[task][1]}, in points",
+                None,
+                Beats(),
+                partial(_augmentation, task),
+                whose="ours",
+                command=study.command(f"{task}-fixed-0"),
+            )
+            for task, (tags, first) in _TAGS.items()
         ),
         Finding(
             "markup-trained-scan-solved",
@@ -117,8 +121,8 @@ def _score(task: str, digits: int = 0) -> Evidence | None:
     )
 
 
-def _augmentation() -> Evidence | None:
-    runs = [figures.records("scan", lettering) for lettering in ("jumps", "fixed")]
+def _augmentation(task: str) -> Evidence | None:
+    runs = [figures.compared(task, lettering) for lettering in ("jumps", "fixed")]
     shifted, fixed = map(_both, runs)
     if shifted.empty or fixed.empty:
         return None
@@ -126,7 +130,7 @@ def _augmentation() -> Evidence | None:
         unpaired(figures.accuracy(shifted), figures.accuracy(fixed)),
         [*runs[0], *runs[1]],
         _setting(runs[0]),
-        f"counters from 1: {figures.accuracy(fixed)}",
+        f"{' from '.join(_TAGS[task])}: {figures.accuracy(fixed)}",
         seeds=min(shifted["seed"].nunique(), fixed["seed"].nunique()),
     )
 

@@ -26,6 +26,18 @@ def records(task: str, lettering: Lettering | None = None, notation: str = "") -
     return [run for run in runs if lettering in (None, run.settings["lettering"])]
 
 
+def compared(task: str, lettering: Lettering | None = "jumps") -> list[Record]:
+    """The runs that differ in nothing but their variant, their lettering and their seed."""
+    runs = records(task, lettering, "tagged")
+    return [run for run in runs if not run.settings["attention_noise"]]
+
+
+def adders() -> list[Record]:
+    """The runs that aim at the longest sums, with noise in their attention."""
+    runs = records("addition", "jumps", "tagged")
+    return [run for run in runs if run.settings["attention_noise"]]
+
+
 def longest_trained(run: Record) -> int:
     """The greatest length in a run's training examples."""
     scan = run.settings["task"] == "scan"
