@@ -1,9 +1,31 @@
+import pandas as pd
 import pytest
-from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
+import torch
+from transformers import (
+    AutoModelForSeq2SeqLM,
+    BartConfig,
+    ByT5Tokenizer,
+    T5Config,
+)
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup_t5 import claims, data, figures, stages
 from pelican_lib.experiments.markup_t5.settings import Settings
+from pelican_lib.records import save_record
+
+_T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+_BART = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "attention_dropout": 0.1}
+_BART |= {"encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+TINY = {
+    "t5": T5Config(vocab_size=384, decoder_start_token_id=0, **_T5),
+    "bart": BartConfig(vocab_size=384, **_BART),
+}
+
+
+def saved(name, parent):
+    AutoModelForSeq2SeqLM.from_config(TINY[name]).save_pretrained(parent / name)
+    ByT5Tokenizer().save_pretrained(parent / name)
+    return str(parent / name)
 
 
 def test_the_paper_profile_has_the_papers_sizes():
@@ -18,11 +40,7 @@ def test_the_paper_profile_has_the_papers_sizes():
 
 
 def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
-    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
-    config = T5Config(vocab_size=384, decoder_start_token_id=0, **sizes)
-    T5ForConditionalGeneration(config).save_pretrained(tmp_path / "t5")
-    ByT5Tokenizer().save_pretrained(tmp_path / "t5")
-    settings = Settings(profile="smoke", model=str(tmp_path / "t5"))
+    settings = Settings(profile="smoke", model=saved("t5", tmp_path))
     record = stages.run(settings, tmp_path / "records" / "markup-t5")
     assert list(figures.summary(record).index) == list(range(4, 15))
 
@@ -35,6 +53,36 @@ def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
 
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "records"))
     assert claims.claims()[0].verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("name", TINY)
+@pytest.mark.parametrize("dropout", [True, False])
+def test_without_dropout_two_passes_in_training_agree(name, dropout, tmp_path):
+    torch.manual_seed(0)
+    model, tokenizer = stages.load(Settings(model=saved(name, tmp_path), dropout=dropout))
+    batch = tokenizer("add the numbers 4 7 and 8 5", text_target="1 3 2", return_tensors="pt")
+    first, second = (model.train()(**batch).logits for _ in range(2))
+    assert first.equal(second) != dropout
+
+
+@pytest.mark.parametrize(
+    ("changes", "right_up_to", "verdict"),
+    [
+        ({}, 5, "reproduced"),
+        ({"model": "google-t5/t5-small"}, 5, "reproduced at smaller scale"),
+        ({"epochs": 1}, 5, "reproduced at smaller scale"),
+        ({}, 14, "not reproduced"),
+        ({}, 4, "inconclusive"),
+    ],
+)
+def test_the_verdict_on_three_seeds(changes, right_up_to, verdict, tmp_path, monkeypatch):
+    table = pd.DataFrame({"length": [*data.TEST_DIGITS] * 20})
+    table["correct"] = table["length"] <= right_up_to
+    for seed, name in enumerate(["markup-t5", "markup-t5-1", "markup-t5-2"]):
+        settings = Settings(profile="paper", seed=seed, **changes)
+        save_record(settings, {"outcomes": table}, fingerprint="", facts={}, out=tmp_path / name)
+    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path))
+    assert claims.claims()[0].verdict == verdict
 
 
 def test_a_folder_without_an_encoder_decoder_is_refused(tmp_path):

@@ -35,12 +35,15 @@ def _evidence() -> Evidence | None:
         for rows in (table[table["length"] <= 5], table[table["length"] > 6])
     )
     first = Settings.stored(records[0].settings)
+    read = first.examples * first.epochs
     return Evidence(
         long,
         records,
-        f"{first.model}, after {first.examples * first.epochs:,} sums",
+        f"{first.model}, after {read:,} sums",
         f"up to 5 digits: {short}",
-        scale="paper" if first.examples * first.epochs >= PAPER_SUMS else "smaller",
+        scale="paper"
+        if first.model == Settings(profile="paper").model and read >= PAPER_SUMS
+        else "smaller",
         seeds=table["seed"].nunique(),
         obstacle="" if short.value >= MASTERED else "The model never mastered the training lengths",
     )

@@ -28,9 +28,13 @@ ASSUMED_SPEED = {"cuda": 2.5e12, "cpu": 4e10}
 def load(settings: Settings) -> tuple[Model, Tokenizer]:
     """The pretrained model and its tokenizer."""
     options = {"use_safetensors": True, "trust_remote_code": False, "dtype": torch.float32}
-    options |= {} if settings.dropout else {"dropout_rate": 0.0}
     try:
-        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(settings.model, **options)
+        config = transformers.AutoConfig.from_pretrained(settings.model, trust_remote_code=False)
+        if not settings.dropout:  # each architecture has its own names for the rates
+            config.update({name: 0.0 for name in config.to_dict() if "dropout" in name})
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            settings.model, config=config, **options
+        )
         return model, transformers.AutoTokenizer.from_pretrained(settings.model)
     except OSError as error:
         raise UnavailableError(f"Can't find or download the model {settings.model}.") from error

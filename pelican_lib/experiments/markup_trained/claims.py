@@ -54,7 +54,8 @@ def claims() -> list[Claim]:
         *(
             Finding(
                 f"markup-trained-{task}-augmentation",
-                f"A model trained from nothing needs {tags} that start anywhere, besides both aids.",
+                f"A model trained from nothing needs {tags} that start anywhere, "
+                "besides both aids.",
                 f"lead over {tags} that always start at {first}, on {_TESTS[task][1]}, in points",
                 None,
                 Beats(),
