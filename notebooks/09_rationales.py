@@ -242,27 +242,36 @@ print(*example.prompt, *example.completion)
 page.show_source(tagged.write_sum, tagged.draw_places)
 
 # %% [markdown]
-# One trouble is left. A look-up that picks one digit out of ten may be drowned among two hundred. So in training we add noise to the attention of the global layers. The finished model is an ordinary one, and has never read a longer sum.
-
-# %%
-page.show_source(attention.noisy)
+# We train each variant on as many tokens, until it masters 5 digits, and test it on the paper's lengths. Here are both tasks, beside the authors' GPT-3.
 
 # %% tags=["hide-input"]
 page.show_figure(
     trained.beside_gpt3(shipped),
     "With both aids, the trained models stay at the top at every length, above GPT-3. Without markup they fail soon after the training lengths.",
 )
-adders = trained.records("addition", "jumps", "tagged")
-page.show_table(trained.long_sums(*adders), digits=0)
+compared = trained.compared("addition", lettering=None)
+page.show_table(trained.by_digits(*compared))
 
 # %% tags=["hide-cell"]
-older = trained.records("addition", notation="terse")
-page.show_table(trained.summary(*older), digits=0)
-page.show_origin(*adders, *older)
+page.show_origin(*compared)
 
 # %% [markdown]
-# Without markup, a model that is perfect at 5 digits gets no sum of 6 right. Markup is not enough either, if its letters always start at `A`. So the paper's tags make long sums possible, and our letters and noise let a model learn to use them from short ones. But these controls, like every line for addition except that of both aids, have one seed and an older notation, and stop at 14 digits. They are only a guide.
+# Without markup, a model that has mastered 5 digits gets no sum of 6 right.
 #
+# ## From 5 digits to 100
+#
+# One trouble is left. A look-up that picks one digit out of ten may be drowned among two hundred. So for the longest sums we add noise to the attention of the global layers in training. The finished model is an ordinary one, and has never read more than 5 digits.
+
+# %%
+page.show_source(attention.noisy)
+
+# %% tags=["hide-input"]
+page.show_table(trained.long_sums(*trained.adders()), digits=0)
+
+# %% tags=["hide-cell"]
+page.show_origin(*trained.adders())
+
+# %% [markdown]
 # Here is the model, beside one that had a rationale and no markup. Try to make the first one fail.
 
 # %% tags=["remove-input"]

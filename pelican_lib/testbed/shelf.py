@@ -31,7 +31,9 @@ ENTRIES = {
         "arithmetic-paper-0", "Its control, which read results alone.", "single-step"
     ),
     "adder": Entry("markup-trained-adder", f"{_ADDS}, with a rationale and markup."),
-    "adder-no-markup": Entry("markup-unmarked-addition", "Its control, with a rationale alone."),
+    "adder-no-markup": Entry(
+        "markup-trained-addition", "Its control, with a rationale alone.", "rationale_only"
+    ),
     "scan": Entry("markup-trained-scan", "Turns a SCAN command into actions, with both aids."),
     "scan-no-markup": Entry(
         "markup-trained-scan", "Its control, with a rationale alone.", "rationale_only"

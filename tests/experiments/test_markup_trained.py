@@ -1,5 +1,6 @@
 import itertools
 import re
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from pelican_lib.experiments.markup_trained import data, figures, stages, study
 from pelican_lib.experiments.markup_trained.settings import Settings
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import find_record, recorded
+from pelican_lib.records import find_record, load_record, recorded
 from pelican_lib.training import models
 
 
@@ -93,7 +94,7 @@ def test_the_code_still_makes_the_data_of_each_shipped_record():
 
 
 def test_a_model_of_the_first_release_writes_what_its_record_says():
-    record = find_record("markup-trained-addition")
+    record = load_record(Path(__file__).parents[1] / "stored" / "addition")
     settings = Settings.stored(record.settings)
     sums = data.held_out_problems(settings)[-8:]
     written = stages.add(record, sums)

@@ -1,5 +1,6 @@
 """The JavaScript, held to PyTorch and to the library's checks in a real browser."""
 
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_the_logits_are_pytorchs(visit, name):
     [
         ("calcutec", 100),
         ("adder", 100),
-        ("markup-trained-addition", 20),
+        pytest.param(Path(__file__).parents[1] / "stored" / "addition", 20, id="first-release"),
         ("scan", 100),
         ("adder-no-markup", 20),
         ("scan-no-markup", 20),

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import exam, stages
 from pelican_lib.testbed import shelf
 
+FIRST_ADDER = str(Path(__file__).parents[1] / "stored" / "addition")  # in the notation `terse`
 PROMPT = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
 SWAPPED = "x6 x19 x7 -> r2 ; x27 x25 x19 -> r1 ; x4 x6 x31 ->"
 
@@ -63,7 +65,7 @@ def test_the_model_cards_example_adds(capsys):
         ("adder", "4758 + 4742", "9500"),
         ("adder", " 31,415,926,535,897+1 = ?", "31415926535898"),
         ("adder", f"{3**209} + {7**118}", str(3**209 + 7**118)),
-        ("markup-trained-addition", "4758 + 4742", "9500"),  # the notation of the first release
+        (FIRST_ADDER, "4758 + 4742", "9500"),
         ("scan", "jump around left thrice", " ".join(["LEFT JUMP"] * 12)),
         ("scan", "Jump left after walk twice.", "WALK WALK LEFT JUMP"),
         ("calcutec", "x6 x19 x7→r1; x27 x25 x19→r2; x4 x6 x31", "r1"),
@@ -155,7 +157,7 @@ def test_true_chains_pass_the_check_and_lead_to_the_right_verbalizer(calcutec):
 
 
 def test_the_first_wrong_step_of_a_sum_is_marked():
-    language = pelican_lib.load("markup-trained-addition").language
+    language = pelican_lib.load(FIRST_ADDER).language
     steps = language.check(
         "47 + 85",
         [

@@ -1,9 +1,7 @@
 """The ledger's row for the fine-tuned T5."""
 
-import pandas as pd
-
+from pelican_lib.experiments.markup_t5 import figures
 from pelican_lib.experiments.markup_t5.settings import Settings
-from pelican_lib.records import recorded
 from pelican_lib.reporting import intervals
 from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.rules import Reaches
@@ -27,9 +25,9 @@ def claims() -> list[Claim]:
 
 
 def _evidence() -> Evidence | None:
-    if not (records := list(recorded("markup-t5").values())):
+    if not (records := figures.records()):
         return None
-    table = pd.concat(record["outcomes"].assign(seed=record.settings["seed"]) for record in records)
+    table = figures.outcomes(*records)
     short, long = (
         intervals.accuracy(rows["correct"], rows["seed"]).percent()
         for rows in (table[table["length"] <= 5], table[table["length"] > 6])

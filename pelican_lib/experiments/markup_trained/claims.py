@@ -14,7 +14,6 @@ from pelican_lib.reporting.rules import Beats, Reaches
 from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 90
-_COMPARED_IN = {"addition": "terse", "scan": "tagged"}  # the notation that has every variant
 _TAGS = {"scan": ("counters", "1"), "addition": ("letters", "A")}
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
 _TESTS = {
@@ -35,8 +34,7 @@ def claims() -> list[Claim]:
             Beats(),
             partial(_lead, task, _RIVALS),
             whose="ours",
-            command=f"pelican run markup-trained --profile full --set task={task} "
-            f"--set notation={_COMPARED_IN[task]}",
+            command=study.command(f"{task}-1"),
         )
         for task, (title, test) in _TESTS.items()
     ]
@@ -104,11 +102,12 @@ def _setting(runs: list[Record]) -> str:
 
 
 def _score(task: str, digits: int = 0) -> Evidence | None:
-    runs = [run for run in figures.records(task, "jumps") if len(_both([run], digits))]
+    runs = figures.compared(task) if task == "scan" else figures.adders()
+    runs = [run for run in runs if len(_both([run], digits))]
     if (rows := _both(runs, digits)).empty:
         return None
     seeds = 100 * rows.groupby("seed")["correct"].mean()
-    others = figures.records(task, "jumps", _COMPARED_IN[task])
+    others = figures.compared(task)
     bare = _long(others).query("variant == 'rationale_only'") if others else pd.DataFrame()
     control = "" if bare.empty else f"rationale only: {figures.accuracy(bare)} on {_TESTS[task][1]}"
     return Evidence(
@@ -138,7 +137,7 @@ def _augmentation(task: str) -> Evidence | None:
 
 def _lead(task: str, rivals: tuple[Variant, ...]) -> Evidence | None:
     """A rival that never learnt the training lengths has had no fair chance on the long ones."""
-    if not (runs := figures.records(task, "jumps", _COMPARED_IN[task])):
+    if not (runs := figures.compared(task)):
         return None
     table, long = figures.outcomes(*runs), _long(runs)
     if not {Variant.BOTH, *rivals} <= set(long["variant"]):

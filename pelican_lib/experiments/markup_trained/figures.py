@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from pelican_lib.experiments.markup.figures import colour
 from pelican_lib.experiments.markup_rescored.figures import rows_of
+from pelican_lib.experiments.markup_t5 import figures as t5
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER, WITHHELD
 from pelican_lib.markup.terse import Lettering
 from pelican_lib.markup.variants import Variant
@@ -29,13 +30,13 @@ def records(task: str, lettering: Lettering | None = None, notation: str = "") -
 def compared(task: str, lettering: Lettering | None = "jumps") -> list[Record]:
     """The runs that differ in nothing but their variant, their lettering and their seed."""
     runs = records(task, lettering, "tagged")
-    return [run for run in runs if not run.settings["attention_noise"]]
+    return [run for run in runs if not run.settings.get("attention_noise")]
 
 
 def adders() -> list[Record]:
     """The runs that aim at the longest sums, with noise in their attention."""
     runs = records("addition", "jumps", "tagged")
-    return [run for run in runs if run.settings["attention_noise"]]
+    return [run for run in runs if run.settings.get("attention_noise")]
 
 
 def longest_trained(run: Record) -> int:
@@ -87,12 +88,19 @@ def by_novelty(*runs: Record) -> pd.DataFrame:
         if len(rows)
     }
     columns["each seed"] = {
-        _name(*map(str, key)): ", ".join(
-            f"{x:.1f}" for x in 100 * rows.groupby("seed").correct.mean()
-        )
-        for key, rows in table.groupby(KEYS, sort=False)
+        _name(*map(str, key)): _each_seed(rows) for key, rows in table.groupby(KEYS, sort=False)
     }
     return pd.DataFrame(columns)
+
+
+def by_digits(*runs: Record, digits: Sequence[int] = (5, 6, 8, 14)) -> pd.DataFrame:
+    """The exact match of each model on sums of some lengths, and of each seed on the last."""
+    rows = {}
+    for key, table in outcomes(*runs).groupby(KEYS, sort=False):
+        scores = {f"{n} digits": f"{accuracy(table[table['length'] == n]):.0f}" for n in digits}
+        last = _each_seed(table[table["length"] == digits[-1]])
+        rows[_name(*map(str, key))] = scores | {f"each seed, at {digits[-1]}": last}
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def long_sums(*runs: Record) -> pd.DataFrame:
@@ -135,28 +143,32 @@ def accuracy_by_length(*runs: Record) -> Figure:
 
 
 def beside_gpt3(published: Record) -> Figure:
-    """Every variant on both tasks, with the authors' completions from ``published``."""
-    figure, (sums, commands) = style.new_figure(1, 2, height=4, sharey=True)
-    draw_sums(sums, list(Variant)[1:])
-    draw_by_length(commands, records("scan", "jumps"), list(Variant))
+    """Every variant on both tasks, with our T5 and the authors' completions from ``published``."""
+    figure, (sums, commands) = style.new_figure(1, 2, height=4.2, sharey=True)
     for axes, task, title in ((sums, "addition", "Addition"), (commands, "scan", "SCAN")):
+        draw_by_length(axes, compared(task), list(Variant))
         shares = 100 * rows_of(published, task, Variant.BOTH.label).groupby("length").correct.mean()
         axes.plot(shares, "k--", linewidth=1, label="GPT-3, prompted with both")
         axes.set(title=title, xlabel=LENGTHS[task])
+    t5.draw_by_length(sums)
     sums.set(ylabel="exact match (%)", ylim=(-2, 102))
-    figure.legend(*commands.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*sums.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 
 def draw_sums(axes: Axes, rivals: Collection[Variant]) -> None:
-    """The adder as far as it was tested, and some variants of the older notation."""
-    draw_by_length(axes, records("addition", "jumps", "tagged"), [Variant.BOTH])
-    draw_by_length(axes, records("addition", "jumps", "terse"), rivals)
+    """The adder and some other variants, each as far as it was tested."""
+    draw_by_length(axes, adders(), [Variant.BOTH])
+    draw_by_length(axes, compared("addition"), rivals)
     axes.patches[0].remove()  # both calls shade the training lengths
     axes.set_xscale("log")
     axes.set_xlim(3.7, 110)
     axes.set_xticks(ticks := [5, 10, 14, 30, 60, 100], list(map(str, ticks)))
     axes.minorticks_off()
+
+
+def _each_seed(table: pd.DataFrame) -> str:
+    return ", ".join(f"{share:.1f}" for share in 100 * table.groupby("seed")["correct"].mean())
 
 
 def _name(variant: str, lettering: str) -> str:

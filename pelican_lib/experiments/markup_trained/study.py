@@ -13,12 +13,12 @@ _ADDER |= {"steps": 5000, "batch_size": 24, "learning_rate": 0.01, "weight_decay
 _ADDER |= {"attention_noise": 3, "compile": False, "problems": 100}
 # The variants are compared on the paper's lengths, where all of them can master the short sums.
 _SUMS: dict[str, Any] = {k: _ADDER[k] for k in ("profile", "steps", "batch_size", "learning_rate")}
-_SUMS |= {"weight_decay": 0.1, "compile": False, "save_model": False}
+_SUMS |= {"weight_decay": 0.1, "save_model": False}
 
 RUNS: dict[str, dict[str, Any]] = {
     "adder": _ADDER,
     **{f"adder-{seed}": _ADDER | {"seed": seed, "save_model": False} for seed in (1, 2)},
-    "addition": _SUMS | {"variants": "both,rationale_only", "save_model": True},
+    "addition": _SUMS | {"variants": "both,rationale_only", "save_model": True, "compile": False},
     "addition-0": _SUMS | {"variants": "markup_only,inverted,neither"},
     **{f"addition-{seed}": _SUMS | {"seed": seed} for seed in (1, 2)},
     **{
