@@ -256,7 +256,9 @@ page.show_table(trained.by_digits(*compared))
 page.show_origin(*compared)
 
 # %% [markdown]
-# Without markup, a model that has mastered 5 digits gets no sum of 6 right.
+# Without markup, a model that has mastered 5 digits gets no longer sum right. The same goes for one with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
+#
+# With the rationale first, every seed is then right at every length. With none, or with it last, a seed may get some way, and none gets all the way. Part of that gap may be ours, since only a rationale that comes first lets us shuffle the digits.
 #
 # ## From 5 digits to 100
 #
@@ -285,7 +287,7 @@ print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 # %% [markdown]
 # ## What we found
 #
-# Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. With our additions, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. Whether a trained model needs the rationale too is still open.
+# Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. With our additions, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. The rationale seems to make that reliable. But without it the seeds differ so much that three can't settle how large its share is.
 #
 # We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
 
@@ -297,6 +299,7 @@ names = [
     "scan-augmentation",
     "100-digits",
     "addition",
+    "addition-augmentation",
 ]
 page.show_table(ledger.brief("markup-trained", *names))
 

@@ -63,3 +63,14 @@ def test_counters_carry_the_known_phrases_and_shifts_the_new_one():
     for variant in ("markup_only", "inverted"):
         seeds = share[True, "jumps", variant]
         assert seeds.min() < 0.5 and seeds.max() > 0.95
+
+
+def test_only_both_aids_and_our_letters_carry_every_seed_to_14_digits():
+    rows = trained.outcomes(*trained.compared("addition", lettering=None))
+    share = rows.groupby(["lettering", "variant", "seed", "length"]).correct.mean().unstack()
+    assert len(share) == 6 * 3 and share[5].min() > 0.9
+    assert (share.loc["jumps", "both"] == 1).all(axis=None)
+    assert (share.loc[["", "fixed"]].loc[:, 6:] == 0).all(axis=None)
+    for variant in ("markup_only", "inverted"):
+        seeds = share.loc["jumps", variant][14]
+        assert seeds.min() < 0.05 and 0.5 < seeds.max() < 0.7

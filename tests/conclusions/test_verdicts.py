@@ -26,7 +26,10 @@ VERDICTS = {
         "not reproduced": "pronouns-themselves",
     },
     "markup-rescored": {"rescored": "scan-needs-both addition-needs-both loops few-slips"},
-    "markup-trained": {HOLDS: "scan-solved scan-augmentation", "inconclusive": "addition scan"},
+    "markup-trained": {
+        HOLDS: "scan-solved scan-augmentation addition-augmentation",
+        "inconclusive": "addition scan 100-digits",
+    },
 }
 
 

@@ -15,6 +15,7 @@ from pelican_lib.reporting.verdicts import RATIONALES, Claim
 
 MASTERED = 90
 _TAGS = {"scan": ("counters", "1"), "addition": ("letters", "A")}
+_UNSEEN = "The control never reads a letter past F, and its digits are never shuffled."
 _RIVALS = (Variant.MARKUP_ONLY, Variant.RATIONALE_ONLY, Variant.NEITHER)
 _TESTS = {
     "addition": ("addition", "sums of 14 digits"),
@@ -59,6 +60,7 @@ def claims() -> list[Claim]:
                 Beats(),
                 partial(_augmentation, task),
                 whose="ours",
+                note=_UNSEEN * (task == "addition"),
                 command=study.command(f"{task}-fixed-0"),
             )
             for task, (tags, first) in _TAGS.items()
