@@ -242,7 +242,7 @@ print(*example.prompt, *example.completion)
 page.show_source(tagged.write_sum, tagged.draw_places)
 
 # %% [markdown]
-# We train each variant on as many tokens, until it masters 5 digits, and test it on the paper's lengths. Here are both tasks, beside the authors' GPT-3.
+# Each variant reads as many tokens, enough to master 5 digits, and is tested on the paper's lengths. Here are both tasks, with a faint line for each seed. Beside them stand the authors' GPT-3, and the paper's baseline, T5-base, which we fine-tuned on plain sums.
 
 # %% tags=["hide-input"]
 page.show_figure(
@@ -256,7 +256,7 @@ page.show_table(trained.by_digits(*compared))
 page.show_origin(*compared)
 
 # %% [markdown]
-# Without markup, a model that has mastered 5 digits gets no longer sum right. The same goes for one with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
+# Without markup, a model that has mastered 5 digits gets no sum of 6 or more right. The same goes for one with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
 #
 # With the rationale first, every seed is then right at every length. With none, or with it last, a seed may get some way, and none gets all the way. Part of that gap may be ours, since only a rationale that comes first lets us shuffle the digits.
 #

@@ -20,13 +20,14 @@ def outcomes(*runs: Record) -> pd.DataFrame:
 def draw_by_length(axes: Axes) -> None:
     """The baseline's line of Figure 3, if it has been run."""
     if runs := records():
-        scores = {
-            length: intervals.accuracy(rows["correct"], rows["seed"]).percent()
-            for length, rows in outcomes(*runs).groupby("length")
-        }
+        table = outcomes(*runs)
+        scores = [
+            intervals.accuracy(rows["correct"], rows["seed"]).percent()
+            for _, rows in table.groupby("length")
+        ]
         name = runs[0].settings["model"].rpartition("/")[2].capitalize()
         options = {"label": f"{name}, fine-tuned with neither", "marker": "x", "linewidth": 1}
-        style.band(axes, list(scores), list(scores.values()), color="black", **options)
+        style.band(axes, sorted(set(table["length"])), scores, color="black", **options)
 
 
 def summary(record: Record) -> pd.DataFrame:

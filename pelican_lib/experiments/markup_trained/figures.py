@@ -127,7 +127,23 @@ def draw_by_length(axes: Axes, runs: Sequence[Record], variants: Collection[Vari
                 color=colour(str(variant)),
                 linestyle=_LINES.get(str(lettering), "-"),
             )
-    left, right = table["length"].min() - 0.3, longest_trained(runs[0]) + 0.3
+    _shade_training(axes, runs)
+
+
+def draw_seeds(axes: Axes, runs: Sequence[Record]) -> None:
+    """Each variant's mean, and a faint line for each seed: intervals would fill the axes."""
+    table = outcomes(*runs)
+    for variant in Variant:
+        rows = table[table["variant"] == variant]
+        seeds = 100 * rows.pivot_table("correct", "length", "seed")
+        size = 7 if variant is Variant.RATIONALE_ONLY else 4  # `neither` often lies on top of it
+        axes.plot(seeds, color=colour(variant), linewidth=0.7, alpha=0.4)
+        axes.plot(seeds.mean(axis=1), "o-", color=colour(variant), ms=size, label=variant.label)
+    _shade_training(axes, runs)
+
+
+def _shade_training(axes: Axes, runs: Sequence[Record]) -> None:
+    left, right = outcomes(*runs)["length"].min() - 0.3, longest_trained(runs[0]) + 0.3
     axes.axvspan(left, right, color=style.GREY, alpha=0.1, lw=0, label="training lengths")
     axes.set_xlim(left, None)
 
@@ -146,13 +162,13 @@ def beside_gpt3(published: Record) -> Figure:
     """Every variant on both tasks, with our T5 and the authors' completions from ``published``."""
     figure, (sums, commands) = style.new_figure(1, 2, height=4.2, sharey=True)
     for axes, task, title in ((sums, "addition", "Addition"), (commands, "scan", "SCAN")):
-        draw_by_length(axes, compared(task), list(Variant))
+        draw_seeds(axes, compared(task))
         shares = 100 * rows_of(published, task, Variant.BOTH.label).groupby("length").correct.mean()
         axes.plot(shares, "k--", linewidth=1, label="GPT-3, prompted with both")
         axes.set(title=title, xlabel=LENGTHS[task])
     t5.draw_by_length(sums)
-    sums.set(ylabel="exact match (%)", ylim=(-2, 102))
-    figure.legend(*sums.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    sums.set(ylabel="exact match (%)", ylim=(-3, 103))
+    figure.legend(*sums.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
