@@ -1,5 +1,6 @@
 """Estimates with 95% intervals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -29,7 +30,7 @@ class Estimate:
         return replace(self, low=max(self.low, lowest), high=min(self.high, highest))
 
     def __format__(self, spec: str) -> str:
-        spec = spec or ".1f"
+        spec = re.sub(r"^[-+ ]?(?=\.)", r"\g<0>z", spec or ".1f")  # z keeps -0.001 from being -0.0
         if not np.isfinite(self.high - self.low):
             return f"{self.value:{spec}}"
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"

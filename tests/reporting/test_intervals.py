@@ -55,3 +55,9 @@ def test_two_proportions_differ_by_newcombes_interval():
 def test_two_methods_that_always_agree_may_still_differ_a_little():
     found = intervals.paired(np.zeros(50), np.zeros(50))
     assert (found.low, found.value, found.high) == pytest.approx((-0.0713, 0, 0.0713), abs=1e-4)
+
+
+def test_a_bound_that_rounds_to_zero_has_no_minus():
+    found = Estimate(80.2, -0.002, 100, 3)
+    assert (str(found), f"{found:+.0f}") == ("80.2 [0.0, 100.0]", "+80 [+0, +100]")
+    assert str(Estimate(1, -0.06, 2, 3)) == "1.0 [-0.1, 2.0]"
