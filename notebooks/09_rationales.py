@@ -53,6 +53,8 @@ from pelican_lib.experiments.markup.settings import Settings
 settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
+import pandas as pd
+
 import pelican_lib
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup import conditions, figures, stages
@@ -247,16 +249,16 @@ page.show_source(tagged.write_sum, tagged.draw_places)
 # %% tags=["hide-input"]
 page.show_figure(
     trained.beside_gpt3(shipped),
-    "With both aids, the trained models stay at the top at every length, above GPT-3. Without markup they fail soon after the training lengths.",
+    "With both aids, the trained models stay at the top at every length, above GPT-3. Without markup they fail soon after the training lengths, as T5 does.",
 )
 compared = trained.compared("addition", lettering=None)
 page.show_table(trained.by_digits(*compared))
 
 # %% tags=["hide-cell"]
-page.show_origin(*compared)
+page.show_origin(*compared, open_record("markup-t5"))
 
 # %% [markdown]
-# Without markup, a model that has mastered 5 digits gets no sum of 6 or more right. The same goes for one with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
+# Without markup, a model that has mastered 5 digits gets no sum of 6 or more right. Pretraining hardly helps: as the paper says, T5 learns the short sums and fails past 6 digits. So does a model with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
 #
 # With the rationale first, every seed is then right at every length. With none, or with it last, a seed may get some way, and none gets all the way. Part of that gap may be ours, since only a rationale that comes first lets us shuffle the digits.
 #
@@ -289,7 +291,7 @@ print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 #
 # Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. With our additions, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. The rationale seems to make that reliable. But without it the seeds differ so much that three can't settle how large its share is.
 #
-# We have not reproduced the prompting result with a model that anyone can run, nor run the paper's fine-tuned T5. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
+# We have not reproduced the prompting result with a model that anyone can run. Our T5 agrees with the paper's, but one seed gives no verdict. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
 
 # %% tags=["hide-input"]
 names = [
@@ -301,7 +303,12 @@ names = [
     "addition",
     "addition-augmentation",
 ]
-page.show_table(ledger.brief("markup-trained", *names))
+page.show_table(
+    pd.concat(
+        [ledger.brief("markup-trained", *names), ledger.brief("markup-t5", "markup-t5")],
+        ignore_index=True,
+    )
+)
 
 # %% [markdown]
 # ## Exercises

@@ -74,3 +74,8 @@ def test_only_both_aids_and_our_letters_carry_every_seed_to_14_digits():
     for variant in ("markup_only", "inverted"):
         seeds = share.loc["jumps", variant][14]
         assert seeds.min() < 0.05 and 0.5 < seeds.max() < 0.7
+
+
+def test_t5_masters_the_short_sums_and_fails_past_6_digits():
+    share = open_record("markup-t5")["outcomes"].groupby("length").correct.mean()
+    assert share.loc[:5].min() > 0.95 and share.loc[7:].max() == 0

@@ -31,9 +31,10 @@ def test_no_verdict_rests_on_fewer_than_three_seeds(claims):
 
 def test_the_filters_and_the_tally(claims, monkeypatch):
     monkeypatch.setattr(ledger, "claims", lambda: list(claims.values()))
-    rows = ledger.select(paper="bueno", verdict="Not-Run")
-    assert [row.id for row in rows] == ["markup-t5"]
-    assert ledger.describe(rows).endswith("(1): 1 not run\nOur own claims (0): none")
+    assert not ledger.select(paper="bueno", verdict="Not-Run")
+    rows = ledger.select(paper="soup", verdict="Corrected")
+    assert [row.id for row in rows] == ["theory-second-term", "theory-description-length"]
+    assert ledger.describe(rows).endswith("(2): 2 corrected\nOur own claims (0): none")
     both = ledger.select(paper="pelican-soup") + ledger.select(paper="rationales")
     assert sorted(row.id for row in both) == sorted(claims)
     assert [row.id for row in ledger.select(["theory-accuracy"])] == ["calcutec-figure-2-shots"]

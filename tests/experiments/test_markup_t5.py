@@ -11,7 +11,7 @@ from transformers import (
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup_t5 import claims, data, figures, stages
 from pelican_lib.experiments.markup_t5.settings import Settings
-from pelican_lib.records import save_record
+from pelican_lib.records import open_record, save_record
 
 _T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
 _BART = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "attention_dropout": 0.1}
@@ -37,6 +37,11 @@ def test_the_paper_profile_has_the_papers_sizes():
     )
     sums = data.training_sums(settings.replace(examples=300))
     assert {length for problem in sums for length in problem.lengths} == {2, 3, 4, 5}
+
+
+def test_the_code_still_makes_the_sums_of_the_shipped_record():
+    record = open_record("markup-t5")
+    assert data.fingerprint(Settings.stored(record.settings)) == record.fingerprint
 
 
 def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
