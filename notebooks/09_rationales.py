@@ -258,9 +258,9 @@ page.show_table(trained.by_digits(*compared))
 page.show_origin(*compared, open_record("markup-t5"))
 
 # %% [markdown]
-# Without markup, a model that has mastered 5 digits gets no sum of 6 or more right. Pretraining hardly helps: as the paper says, T5 learns the short sums and fails past 6 digits. So does a model with both aids whose letters always start at `A`, since it has seen too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
+# Without markup, a tiny model that has mastered 5 digits gets no sum of 6 or more right. Pretraining hardly helps: as the paper says, T5 learns the short sums and fails past 6 digits. Both aids fail too if the letters always start at `A`, since the model then sees too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
 #
-# With the rationale first, every seed is then right at every length. With none, or with it last, a seed may get some way, and none gets all the way. Part of that gap may be ours, since only a rationale that comes first lets us shuffle the digits.
+# With those letters and the rationale first, every seed is right at every length. With none, or with it last, a seed may get some way, and none gets all the way. Part of that gap may be ours, since only a rationale that comes first lets us shuffle the digits.
 #
 # ## From 5 digits to 100
 #
