@@ -34,14 +34,13 @@ def _evidence() -> Evidence | None:
     )
     first = Settings.stored(records[0].settings)
     read = first.examples * first.epochs
+    as_in_paper = first.model == Settings(profile="paper").model and read >= PAPER_SUMS
     return Evidence(
         long,
         records,
         f"{first.model}, after {read:,} sums",
         f"up to 5 digits: {short}",
-        scale="paper"
-        if first.model == Settings(profile="paper").model and read >= PAPER_SUMS
-        else "smaller",
+        scale="paper" if as_in_paper else "smaller",
         seeds=table["seed"].nunique(),
         obstacle="" if short.value >= MASTERED else "The model never mastered the training lengths",
     )

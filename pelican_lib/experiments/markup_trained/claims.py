@@ -108,7 +108,6 @@ def _score(task: str, digits: int = 0) -> Evidence | None:
     runs = [run for run in runs if len(_both([run], digits))]
     if (rows := _both(runs, digits)).empty:
         return None
-    seeds = 100 * rows.groupby("seed")["correct"].mean()
     others = figures.compared(task)
     bare = _long(others).query("variant == 'rationale_only'") if others else pd.DataFrame()
     control = "" if bare.empty else f"rationale only: {figures.accuracy(bare)} on {_TESTS[task][1]}"
@@ -118,8 +117,8 @@ def _score(task: str, digits: int = 0) -> Evidence | None:
         f"{runs[0].facts['parameters']:,} parameters, trained on lengths of at most "
         f"{figures.longest_trained(runs[0])}",
         control,
-        note=f"The seeds score {', '.join(map('{:.1f}'.format, seeds))}.",
-        seeds=len(seeds),
+        note=f"The seeds score {figures.each_seed(rows)}.",
+        seeds=rows["seed"].nunique(),
     )
 
 

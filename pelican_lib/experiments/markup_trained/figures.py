@@ -88,7 +88,7 @@ def by_novelty(*runs: Record) -> pd.DataFrame:
         if len(rows)
     }
     columns["each seed"] = {
-        _name(*map(str, key)): _each_seed(rows) for key, rows in table.groupby(KEYS, sort=False)
+        _name(*map(str, key)): each_seed(rows) for key, rows in table.groupby(KEYS, sort=False)
     }
     return pd.DataFrame(columns)
 
@@ -98,7 +98,7 @@ def by_digits(*runs: Record, digits: Sequence[int] = (5, 6, 8, 14)) -> pd.DataFr
     rows = {}
     for key, table in outcomes(*runs).groupby(KEYS, sort=False):
         scores = {f"{n} digits": f"{accuracy(table[table['length'] == n]):.0f}" for n in digits}
-        last = _each_seed(table[table["length"] == digits[-1]])
+        last = each_seed(table[table["length"] == digits[-1]])
         rows[_name(*map(str, key))] = scores | {f"each seed, at {digits[-1]}": last}
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -127,7 +127,7 @@ def draw_by_length(axes: Axes, runs: Sequence[Record], variants: Collection[Vari
                 color=colour(str(variant)),
                 linestyle=_LINES.get(str(lettering), "-"),
             )
-    _shade_training(axes, runs)
+    _shade_training(axes, table["length"].min(), longest_trained(runs[0]))
 
 
 def draw_seeds(axes: Axes, runs: Sequence[Record]) -> None:
@@ -139,11 +139,11 @@ def draw_seeds(axes: Axes, runs: Sequence[Record]) -> None:
         size = 7 if variant is Variant.RATIONALE_ONLY else 4  # `neither` often lies on top of it
         axes.plot(seeds, color=colour(variant), linewidth=0.7, alpha=0.4)
         axes.plot(seeds.mean(axis=1), "o-", color=colour(variant), ms=size, label=variant.label)
-    _shade_training(axes, runs)
+    _shade_training(axes, table["length"].min(), longest_trained(runs[0]))
 
 
-def _shade_training(axes: Axes, runs: Sequence[Record]) -> None:
-    left, right = outcomes(*runs)["length"].min() - 0.3, longest_trained(runs[0]) + 0.3
+def _shade_training(axes: Axes, shortest: int, longest: int) -> None:
+    left, right = shortest - 0.3, longest + 0.3
     axes.axvspan(left, right, color=style.GREY, alpha=0.1, lw=0, label="training lengths")
     axes.set_xlim(left, None)
 
@@ -183,7 +183,8 @@ def draw_sums(axes: Axes, rivals: Collection[Variant]) -> None:
     axes.minorticks_off()
 
 
-def _each_seed(table: pd.DataFrame) -> str:
+def each_seed(table: pd.DataFrame) -> str:
+    """The exact match of each seed, in points."""
     return ", ".join(f"{share:.1f}" for share in 100 * table.groupby("seed")["correct"].mean())
 
 
