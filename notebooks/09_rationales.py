@@ -253,6 +253,7 @@ page.show_figure(
 )
 compared = trained.compared("addition", lettering=None)
 page.show_table(trained.by_digits(*compared))
+page.say(f"Each seed met {compared[0].settings['problems']} sums of each length.")
 
 # %% tags=["hide-cell"]
 page.show_origin(*compared, open_record("markup-t5"))
@@ -270,10 +271,15 @@ page.show_origin(*compared, open_record("markup-t5"))
 page.show_source(attention.noisy)
 
 # %% tags=["hide-input"]
-page.show_table(trained.long_sums(*trained.adders()), digits=0)
+adders = trained.adders()
+page.show_table(trained.long_sums(*adders), digits=0)
+page.say(
+    f"These are per cent right, of {adders[0].settings['problems']} sums of each length, and of "
+    f"{adders[0]['hard']['kind'].value_counts().min()} of each hard kind at the greatest length."
+)
 
 # %% tags=["hide-cell"]
-page.show_origin(*trained.adders())
+page.show_origin(*adders)
 
 # %% [markdown]
 # Here is the model, beside one that had a rationale and no markup. Try to make the first one fail.
