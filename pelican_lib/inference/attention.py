@@ -52,11 +52,8 @@ class TreeAttention:
         for queries, (seen, mask) in zip(
             query.split(self.block, dim=1), self._plans[window], strict=True
         ):
-            keys, values = known.index_select(2, seen)[:, None]
-            output = scaled_dot_product_attention(
-                queries[None], keys, values, mask, scale=scale, enable_gqa=len(query) > new.shape[1]
-            )
-            outputs.append(output[0].transpose(0, 1))
+            keys, values = known.index_select(2, seen)
+            outputs.append(_attend(queries, keys, values, mask, scale).transpose(0, 1))
         return torch.cat(outputs)
 
     def _plan(self, start: int, window: int | None, like: Tensor) -> tuple[Tensor, Tensor]:
@@ -152,6 +149,15 @@ class DecodingAttention:
             visible = (distance >= 0) & (distance < window) if window else distance >= 0
             self._masks[window] = _additive(visible, like)
         return self._masks[window]
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+    grouped = len(queries) > len(keys)
+    if queries.is_cpu and queries.dtype == torch.bfloat16 and not grouped:
+        # On AMD's processors the fused kernel makes no use of bf16, and takes twice as long.
+        return torch.baddbmm(mask, queries, keys.mT, alpha=scale).softmax(-1) @ values
+    rows = queries[None], keys[None], values[None]
+    return scaled_dot_product_attention(*rows, mask, scale=scale, enable_gqa=grouped)[0]
 
 
 def _additive(visible: Tensor, like: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, PreTrainedModel
 from transformers.activations import NewGELUActivation
+from transformers.models.gpt2.modeling_gpt2 import GPT2MLP
 from transformers.pytorch_utils import Conv1D
 
 ARCHITECTURES = (
@@ -56,9 +57,10 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 64)
         self.bias = bias
+        self.then: tuple[str, list[float], str] = ("none", [], "")  # done in the same kernel
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, *self.then)
 
 
 class FullPrecisionHead(nn.Module):
@@ -101,6 +103,9 @@ def twin(model: PreTrainedModel, pack: bool) -> tuple[PreTrainedModel, WhereRead
         elif pack and type(module) in (nn.Linear, Conv1D):
             weight = module.weight.T if isinstance(module, Conv1D) else module.weight
             copied.set_submodule(name, PackedLinear(weight, module.bias))
+    for mlp in copied.modules() if pack else ():
+        if isinstance(mlp, GPT2MLP) and getattr(mlp.act, "approximate", "") == "tanh":
+            mlp.c_fc.then, mlp.act = ("gelu", [], "tanh"), nn.Identity()
     base = copied.base_model
     last = (base.h if hasattr(base, "h") else base.layers)[-1]
     last.mlp = WhereRead(last.mlp)
