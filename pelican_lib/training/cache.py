@@ -48,9 +48,17 @@ def folder_for(settings: TrainingSettings, model: PreTrainedModel, *inputs: obje
         plugins.fingerprint(recipe_of(settings)),
         [type(model).__name__, [(name, w.shape) for name, w in model.named_parameters()]],
         *inputs,
-        *(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))),
+        *(
+            path.read_bytes()
+            for path in sorted(Path(__file__).parent.rglob("*"))
+            if _is_source(path)
+        ),
     )
     return runs_root() / "training" / key
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix in (".py", ".cpp", ".hpp")
 
 
 @contextmanager

@@ -13,9 +13,12 @@ from torch.nn.functional import cross_entropy
 from transformers import PreTrainedModel
 
 from pelican_lib.hardware import DTYPES, any_shape_attention, choose_device, choose_precision
+from pelican_lib.training import kernel
 from pelican_lib.training.data import IGNORED, Sequences
+from pelican_lib.training.kernel.binding import library
+from pelican_lib.training.muon import Muon
 from pelican_lib.training.optimizers import make_optimizers, rate_share
-from pelican_lib.training.recipes import blocks, recipe_of
+from pelican_lib.training.recipes import Fast, blocks, recipe_of
 from pelican_lib.training.settings import TrainingSettings
 
 Pass = tuple[Tensor, Tensor]
@@ -45,11 +48,17 @@ class Learner:
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
         self.max_tokens = settings.micro_batch_tokens or _tokens_in_a_pass(self.device)
         self.compiled = False
+        self.kernel: kernel.Kernel | None = None
         self._use_attention(self.recipe.attention)
 
     def step(self, data: Sequences, rows: np.ndarray, step: int) -> float:
         """Learn from these rows. Returns their mean loss for each predicted token."""
-        return float(self.update(self._own_passes(data, rows), rate_share(step, self.settings)))
+        share = rate_share(step, self.settings)
+        if self.kernel is None or self.kernel.data is not data:
+            return float(self.update(self._own_passes(data, rows), share))
+        loss = self.kernel.backward(rows)
+        self._descend(share)
+        return loss
 
     def update(self, passes: Sequence[Pass], share: float | Tensor) -> Tensor:
         """One step at this share of the peak rate. Nothing here waits for the device."""
@@ -61,16 +70,7 @@ class Learner:
                 self.scaler.scale(loss).backward()
                 total += loss.detach()
         self._share_gradients()
-        for optimizer in self.optimizers:
-            self.scaler.unscale_(optimizer)
-        if self.recipe.clip:
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * share
-            self.scaler.step(optimizer)
-        self.scaler.update()
-        self.model.zero_grad()
+        self._descend(share)
         return self._sum(total)
 
     def mean_loss(self, data: Sequences) -> float:
@@ -92,6 +92,19 @@ class Learner:
         finally:
             self.model.train()
             self._use_attention(self.recipe.attention)
+
+    def use_kernel(self, data: Sequences) -> bool:
+        """Take the steps on ``data`` with our C++ kernel, if it serves this model and machine."""
+        alone_on_cpu = self.device.type == "cpu" and self.group.num_processes == 1
+        if not (alone_on_cpu and type(self.recipe) is Fast and kernel.fits(self.model)):
+            return False
+        if (functions := library(self.precision == "bf16")) is None:
+            return False
+        self.kernel = kernel.Kernel(self.model, data, functions)
+        for optimizer in self.optimizers:
+            if isinstance(optimizer, Muon):
+                optimizer.orthogonalise = self.kernel.orthogonalise
+        return True
 
     def compile(self, data: Sequences) -> None:
         """Compile for batches of any shape."""
@@ -122,6 +135,18 @@ class Learner:
         self._use_attention("sdpa")
         for block in blocks(self.model):
             block._compiled_call_impl = None
+
+    def _descend(self, share: float | Tensor) -> None:
+        for optimizer in self.optimizers:
+            self.scaler.unscale_(optimizer)
+        if self.recipe.clip:
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak_lr"] * share
+            self.scaler.step(optimizer)
+        self.scaler.update()
+        self.model.zero_grad()
 
     def _use_attention(self, name: str | None) -> None:
         if self.recipe.attention:

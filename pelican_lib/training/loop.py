@@ -39,6 +39,7 @@ Evaluate = Callable[[PreTrainedModel], Mapping[str, float]]
 
 # Below this product of weights and tokens, compiling takes longer than it saves.
 WORTH_COMPILING = 8e11
+WORTH_THE_KERNEL = 5e10
 
 
 def train(
@@ -104,7 +105,8 @@ def fit(
 
     steps = steps_for(learner, data, seed)
     tokens_left = (settings.steps - step) * settings.batch_size * lengths.mean()
-    if settings.compile and tokens_left * learner.model.num_parameters() > WORTH_COMPILING:
+    work = tokens_left * learner.model.num_parameters() if settings.compile else 0
+    if not (work > WORTH_THE_KERNEL and learner.use_kernel(data)) and work > WORTH_COMPILING:
         steps.compile()
     forecast = Forecast(settings, step)
 

@@ -36,6 +36,7 @@ class Muon(torch.optim.Optimizer):
             by_shape[weight.shape].append(weight)
         groups = [{"params": group} for group in by_shape.values()]
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay, "momentum": 0.95})
+        self.orthogonalise = orthogonalise
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -49,7 +50,7 @@ class Muon(torch.optim.Optimizer):
             if overflowed is not None:  # such a step changes nothing
                 gradients, rate = average.where(overflowed > 0, gradients), rate * (overflowed == 0)
             average.lerp_(gradients, 1 - momentum)
-            updates = orthogonalise(gradients.lerp_(average, momentum)).contiguous()
+            updates = self.orthogonalise(gradients.lerp_(average, momentum)).contiguous()
             scale = max(1, updates.shape[1] / updates.shape[2]) ** 0.5
             if group["weight_decay"]:
                 torch._foreach_mul_(weights, 1 - rate * group["weight_decay"])

@@ -51,7 +51,11 @@ class TrainingSettings(HardwareSettings):
         0, ge=0, description="Stop after this many evaluations with no lower loss; 0 never stops."
     )
     keep_checkpoints: bool = Field(False, description="Keep the model of every evaluation.")
-    compile: bool = Field(True, description="Use `torch.compile` on a long run, if it works here.")
+    compile: bool = Field(
+        True,
+        description="Compile a long run, if that works here: as our C++ kernel where it serves, "
+        "or else with `torch.compile`.",
+    )
 
     @field_validator("recipe")
     @classmethod

@@ -1,0 +1,87 @@
+// What the model does to each token alone, and the gradients of that. A column is a token.
+#pragma once
+#include <cmath>
+
+#include "vectors.hpp"
+
+// `factor` gets one row: what each column of x was multiplied by.
+inline void normalise(const Matrix out, const Matrix factor, const Matrix x, float epsilon) {
+  factor.clear();
+  for (int f = 0; f < x.rows; f++)
+    for (int t = 0; t < x.columns; t += LANES)
+      factor.set(0, t, factor.get(0, t) + x.get(f, t) * x.get(f, t));
+  for (int t = 0; t < x.columns; t++) factor(0, t) = 1 / std::sqrt(factor(0, t) / x.rows + epsilon);
+  for (int f = 0; f < x.rows; f++)
+    for (int t = 0; t < x.columns; t += LANES) out.set(f, t, x.get(f, t) * factor.get(0, t));
+}
+
+// Adds to `d_x`, and uses up one row of `spare`.
+inline void normalise_back(const Matrix d_x, const Matrix d_out, const Matrix out,
+                           const Matrix factor, const Matrix spare) {
+  spare.some_rows(0, 1).clear();
+  for (int f = 0; f < out.rows; f++)
+    for (int t = 0; t < out.columns; t += LANES)
+      spare.set(0, t, spare.get(0, t) + d_out.get(f, t) * out.get(f, t));
+  const float each = 1.f / out.rows;
+  for (int f = 0; f < out.rows; f++)
+    for (int t = 0; t < out.columns; t += LANES) {
+      const Vec across = d_out.get(f, t) - out.get(f, t) * spare.get(0, t) * each;
+      d_x.set(f, t, d_x.get(f, t) + across * factor.get(0, t));
+    }
+}
+
+// `angles` holds a head's cosines and then its sines. A `sign` of -1 gives the gradient.
+inline void rotate(const Matrix x, const Matrix angles, float sign) {
+  const int half = angles.rows / 2;
+  for (int head = 0; head < x.rows; head += angles.rows)
+    for (int f = 0; f < half; f++)
+      for (int t = 0; t < x.columns; t += LANES) {
+        const Vec a = x.get(head + f, t), b = x.get(head + half + f, t);
+        const Vec cosine = angles.get(f, t), sine = angles.get(half + f, t) * sign;
+        x.set(head + f, t, a * cosine - b * sine);
+        x.set(head + half + f, t, b * cosine + a * sine);
+      }
+}
+
+inline Vec sigmoid(Vec x) { return 1.f / (1.f + exponential(-x)); }
+
+// `both` holds the gates' rows and then the rows that they let through.
+inline void gate(const Matrix out, const Matrix both) {
+  for (int f = 0; f < out.rows; f++)
+    for (int t = 0; t < out.columns; t += LANES) {
+      const Vec g = both.get(f, t);
+      out.set(f, t, g * sigmoid(g) * both.get(out.rows + f, t));
+    }
+}
+
+// In place: `both` turns into its gradient, and `hidden` from the output's gradient into the output.
+inline void gate_back(const Matrix hidden, const Matrix both) {
+  for (int f = 0; f < hidden.rows; f++)
+    for (int t = 0; t < hidden.columns; t += LANES) {
+      const Vec g = both.get(f, t), up = both.get(hidden.rows + f, t), d = hidden.get(f, t);
+      const Vec s = sigmoid(g), open = g * s;
+      hidden.set(f, t, open * up);
+      both.set(f, t, d * up * (s + open * (1.f - s)));
+      both.set(hidden.rows + f, t, d * open);
+    }
+}
+
+// The summed loss of the columns that have a target. `logits` turns into `weight` times its gradient.
+inline double cross_entropy(const Matrix logits, const int* targets, float weight) {
+  double loss = 0;
+  for (int t = 0; t < logits.columns; t += LANES) {
+    Vec top = logits.get(0, t), sum{};
+    for (int word = 1; word < logits.rows; word++) top = larger(top, logits.get(word, t));
+    for (int i = 0; i < LANES; i++)
+      if (targets[t + i] >= 0) loss += top[i] - logits(targets[t + i], t + i);
+    for (int word = 0; word < logits.rows; word++) {
+      logits.set(word, t, exponential(logits.get(word, t) - top));
+      sum += logits.get(word, t);
+    }
+    const Vec share = load<Ints>(targets + t) >= 0 ? weight / sum : Vec{};
+    for (int word = 0; word < logits.rows; word++) logits.set(word, t, logits.get(word, t) * share);
+    for (int i = 0; i < LANES; i++)
+      if (targets[t + i] >= 0) loss += std::log(sum[i]), logits(targets[t + i], t + i) -= weight;
+  }
+  return loss;
+}

@@ -1,0 +1,140 @@
+"""The C++ kernel against torch's automatic gradient of the plain model."""
+
+import platform
+
+import numpy as np
+import pytest
+import torch
+
+from pelican_lib.errors import PelicanError
+from pelican_lib.training import kernel, loop, models, plain
+from pelican_lib.training.data import Sequences
+from pelican_lib.training.kernel.binding import library
+from pelican_lib.training.learner import Learner
+from pelican_lib.training.muon import orthogonalise
+from pelican_lib.training.recipes import Fast
+from pelican_lib.training.settings import TrainingSettings
+
+WORDS = 37  # odd, so that the last word has no partner in a pair of bf16 numbers
+CASES = {
+    "short rows": ({"width": 64, "heads": 4, "window": 72}, [2, 3, 12, 24, 17, 33] * 6),
+    "long rows": ({"width": 64, "heads": 2, "window": 8}, [300, 65, 129, 34, 2, 97]),
+    "a wide window": ({"width": 32, "heads": 1, "window": 45}, [200, 90, 46, 47, 5]),
+    "local layers alone": ({"width": 96, "heads": 2, "window": 3, "global_layers": False}, [70, 9]),
+    "a window of one": ({"width": 32, "heads": 2, "window": 1}, [40, 7]),
+}
+
+
+def sequences(lengths, masked=True):
+    rng = np.random.default_rng(0)
+    rows = [rng.integers(WORDS, size=length) for length in lengths]
+    return Sequences.from_lists(rows, [rng.random(n) < 0.7 for n in lengths] if masked else None)
+
+
+@pytest.fixture(params=["fp32", "bf16", "narrow vectors"])
+def build(request):
+    """The kernel's functions, and the relative error that their rounding may cause."""
+    if request.param == "bf16":
+        if not torch.cpu._is_avx512_bf16_supported():
+            pytest.skip("This processor has no bf16.")
+        return library(True), 3e-2
+    if request.param == "fp32":
+        return library(False), 2e-5
+    if platform.machine() != "x86_64":
+        pytest.skip("The narrower vectors are those of x86.")
+    return library(False, "haswell"), 2e-5
+
+
+@pytest.fixture(params=[1, 3])
+def threads(request):
+    before = torch.get_num_threads()
+    torch.set_num_threads(request.param)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_loss_and_every_gradient_are_those_of_the_plain_model(case, build, threads):
+    (functions, error), (changes, lengths) = build, CASES[case]
+    model = models.untrained(TrainingSettings(layers=3, **changes), WORDS, 512, seed=0)
+    data, rows = sequences(lengths), np.arange(1, len(lengths))
+    inputs, targets = map(torch.from_numpy, data.batches(rows, 10**9)[0])
+    loss = plain.loss(plain.predict(model, inputs), targets)
+    loss.backward()
+    expected = {name: w.grad for name, w in model.named_parameters() if w.requires_grad}
+    model.zero_grad()
+
+    ours = kernel.Kernel(model, data, functions)
+    ours.backward(np.arange(len(lengths)))  # what an earlier batch left behind must not count
+    assert ours.backward(rows) == pytest.approx(loss.item(), rel=error / 10)
+    for name, gradient in expected.items():
+        difference = model.get_parameter(name).grad - gradient
+        assert difference.norm() <= error * gradient.norm() + 1e-7, name
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (64, 128), (192, 96)])
+def test_it_orthogonalises_as_muon_does(shape, build, threads):
+    functions, error = build
+    ours = kernel.Kernel(
+        models.untrained(TrainingSettings(), WORDS, 8, 0), sequences([4]), functions
+    )
+    matrices = torch.randn(4, *shape, generator=torch.Generator().manual_seed(0))
+    matrices[1] = 0
+    expected = orthogonalise(matrices)
+    assert (ours.orthogonalise(matrices) - expected).norm() < 2 * error * expected.norm()
+
+
+SMALL = TrainingSettings(
+    width=32, layers=2, steps=12, batch_size=4, warmup_steps=2, eval_every=1, device="cpu"
+).replace(precision="fp32", weight_decay=0.1)
+
+
+def trained(settings, data):
+    return loop.train(settings, data, data, vocabulary_size=WORDS, context=64, seed=0)
+
+
+def test_a_run_that_uses_it_follows_the_plain_loop(monkeypatch):
+    monkeypatch.setattr(loop, "WORTH_THE_KERNEL", 0)
+    monkeypatch.delattr(Learner, "update")
+    data = sequences([50, 20, 9, 41, 33, 60], masked=False)
+    expected = plain.train(models.initial(SMALL, WORDS, 64, 0), data, SMALL, seed=0)
+    assert trained(SMALL, data).history.train_loss.tolist() == pytest.approx(expected, rel=1e-4)
+
+
+def test_it_reports_a_run_that_diverges(monkeypatch):
+    monkeypatch.setattr(loop, "WORTH_THE_KERNEL", 0)
+    with pytest.raises(PelicanError, match="diverged"):
+        trained(SMALL.replace(learning_rate=1e30, eval_every=12), sequences([50, 20, 9, 41]))
+
+
+class Derived(Fast):
+    """A subclass may change anything, and the kernel would not follow it."""
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"recipe": "paper"},
+        {"recipe": Derived},
+        {"attention_noise": 1.0},
+        {"width": 48, "heads": 1},
+        {"heads": 4},
+        {"width": 288},
+    ],
+    ids=str,
+)
+def test_other_models_are_left_to_torch(changes):
+    settings, data = SMALL.replace(**changes), sequences([9])
+    assert Learner(models.initial(SMALL, WORDS, 64, 0), SMALL).use_kernel(data)
+    assert not Learner(models.initial(settings, WORDS, 64, 0), settings).use_kernel(data)
+
+
+def test_without_a_compiler_there_is_no_kernel(monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    assert library.__wrapped__(False) is None
+
+
+def test_a_token_outside_the_vocabulary_never_reaches_it():
+    model = models.untrained(SMALL, WORDS - 1, 512, seed=0)
+    with pytest.raises(PelicanError, match="token ids"):
+        kernel.Kernel(model, sequences([400]), library(False))
