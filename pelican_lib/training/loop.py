@@ -104,10 +104,12 @@ def fit(
     started = time.perf_counter(), time.process_time()
 
     steps = steps_for(learner, data, seed)
-    tokens_left = (settings.steps - step) * settings.batch_size * lengths.mean()
-    work = tokens_left * learner.model.num_parameters() if settings.compile else 0
-    if not (work > WORTH_THE_KERNEL and learner.use_kernel(data)) and work > WORTH_COMPILING:
-        steps.compile()
+    if settings.compile:
+        each = settings.batch_size * lengths.mean() * learner.model.num_parameters()
+        # The whole run decides on the kernel, so that a resumed one rounds as an unbroken one does.
+        native = each * settings.steps > WORTH_THE_KERNEL and learner.use_kernel(data)
+        if not native and each * (settings.steps - step) > WORTH_COMPILING:
+            steps.compile()
     forecast = Forecast(settings, step)
 
     def tick() -> None:

@@ -1,6 +1,9 @@
 """The C++ kernel against torch's automatic gradient of the plain model."""
 
 import platform
+import shlex
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ import torch
 from pelican_lib.errors import PelicanError
 from pelican_lib.training import kernel, loop, models, plain
 from pelican_lib.training.data import Sequences
+from pelican_lib.training.kernel import binding
 from pelican_lib.training.kernel.binding import library
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.muon import orthogonalise
@@ -31,18 +35,26 @@ def sequences(lengths, masked=True):
     return Sequences.from_lists(rows, [rng.random(n) < 0.7 for n in lengths] if masked else None)
 
 
+@cache
+def emulated_bf16():
+    """Vectors of 16 numbers in software, so that every machine tests the code for bf16."""
+    flags = f"-D__AVX512F__ -I{shlex.quote(str(Path(__file__).with_name('emulated')))}"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CXX", f"c++ {flags}")
+        patch.setattr(binding, "FLAGS", (*binding.FLAGS, "-O1"))
+        return library.__wrapped__(True, "x86-64")
+
+
 @pytest.fixture(params=["fp32", "bf16", "narrow vectors"])
 def build(request):
     """The kernel's functions, and the relative error that their rounding may cause."""
-    if request.param == "bf16":
-        if not torch.cpu._is_avx512_bf16_supported():
-            pytest.skip("This processor has no bf16.")
-        return library(True), 3e-2
     if request.param == "fp32":
         return library(False), 2e-5
     if platform.machine() != "x86_64":
-        pytest.skip("The narrower vectors are those of x86.")
-    return library(False, "haswell"), 2e-5
+        pytest.skip("These instructions are those of x86.")
+    if request.param == "bf16":
+        return library(True) if torch.cpu._is_avx512_bf16_supported() else emulated_bf16(), 3e-2
+    return library(False, "x86-64"), 2e-5
 
 
 @pytest.fixture(params=[1, 3])
@@ -127,6 +139,12 @@ def test_other_models_are_left_to_torch(changes):
     settings, data = SMALL.replace(**changes), sequences([9])
     assert Learner(models.initial(SMALL, WORDS, 64, 0), SMALL).use_kernel(data)
     assert not Learner(models.initial(settings, WORDS, 64, 0), settings).use_kernel(data)
+
+
+def test_a_model_with_a_frozen_matrix_is_left_to_torch():
+    model = models.initial(SMALL, WORDS, 64, 0)
+    model.lm_head.requires_grad_(False)
+    assert not kernel.fits(model)
 
 
 def test_without_a_compiler_there_is_no_kernel(monkeypatch):

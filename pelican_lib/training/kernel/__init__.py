@@ -31,8 +31,8 @@ def fits(model: PreTrainedModel) -> bool:
     config = model.config
     width, head = config.hidden_size, config.hidden_size // config.num_attention_heads
     sized = width <= WIDEST and width % ROUND == 0 and head % 16 == 0
-    gains_are_one = all((w == 1).all() for w in model.parameters() if w.ndim == 1)
-    return sized and gains_are_one and not getattr(config, "attention_noise", 0)
+    as_built = all(w.requires_grad if w.ndim == 2 else (w == 1).all() for w in model.parameters())
+    return sized and as_built and not getattr(config, "attention_noise", 0)
 
 
 class Kernel:
