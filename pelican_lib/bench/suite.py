@@ -9,7 +9,7 @@ from pelican_lib.records import check_destination, write_record
 from pelican_lib.settings import suggestion
 from pelican_lib.storage import runs_root
 
-NAMES = ("corpus", "scoring", "generation", "training")
+NAMES = ("corpus", "scoring", "generation", "step", "training")
 BY_NAME = ("playground",)  # it needs a browser
 
 
