@@ -25,10 +25,10 @@ ENTRIES = {
     ),
     "calcutec-paper-world": Entry("calcutec-study", "The same in the paper's world of 100 atoms."),
     "arithmetic-multi-step": Entry(
-        "arithmetic-paper-0", "Works modulo 16, having read the steps.", "multi-step"
+        "arithmetic-paper-4", "Works modulo 16, having read the steps.", "multi-step"
     ),
     "arithmetic-single-step": Entry(
-        "arithmetic-paper-0", "Its control, which read results alone.", "single-step"
+        "arithmetic-paper-4", "Its control, which read results alone.", "single-step"
     ),
     "adder": Entry("markup-trained-adder", f"{_ADDS}, with a rationale and markup."),
     "adder-no-markup": Entry(

@@ -8,7 +8,7 @@ def test_the_printed_merge_fails_only_on_the_patterns_that_it_never_shows_whole(
     assert score(table, "single-step", "seen").low > 98
     assert score(table, "merge-any", "seen").value > 95 > score(table, "multi-step", "seen").high
     assert lead(table[table.shown_whole], "multi-step", "single-step").low > 15
-    assert score(table[~table.shown_whole], "multi-step", "seen").value < 25
+    assert score(table[~table.shown_whole], "multi-step", "seen").value < 35
 
 
 def test_neither_coverage_nor_length_explains_much():

@@ -69,6 +69,15 @@ def test_the_papers_model_is_judged_once_it_has_three_seeds(shipped, seeds, lead
     assert rows()["over-equal-tokens"].verdict == rows()["sums"].verdict == "not run"
 
 
+def test_a_seeds_arms_may_lie_in_two_records_and_it_still_counts_once(shipped):
+    for seed in range(2):
+        save(shipped / f"arithmetic-paper-{seed}", seed, {"single-step": 50 + seed})
+        save(shipped / f"arithmetic-paper-{seed}-more", seed, {"multi-step": 90, "single-step": 0})
+    save(shipped / "arithmetic-paper-2", 2, {"single-step": 0})
+    row = rows()["over-single-step"]
+    assert (row.value.value, row.seeds, row.verdict) == (pytest.approx(39.5), 2, "inconclusive")
+
+
 def test_patterns_that_are_never_shown_whole_are_scored_apart(tmp_path):
     expressions = ["10 * 1 * 1 + 7"] * 50 + ["1 * 1 + 12 * 0"] * 50
     record = save(tmp_path / "run", 0, {"multi-step": 60}, expression=expressions)

@@ -61,7 +61,7 @@ def test_every_command_has_settings_that_its_experiment_takes(claims):
     [
         ("calcutec-figure-2-learning", "calcutec(-seed.)?"),
         ("calcutec-cause-broken", "calcutec(-broken)?(-seed.)?"),
-        ("arithmetic-merge-any-over-single-step", "arithmetic-paper-."),
+        ("arithmetic-merge-any-over-single-step", "arithmetic-paper-[0-3]"),
     ],
 )
 def test_a_row_of_several_seeds_gives_the_command_of_each(claims, name, folders):

@@ -6,7 +6,14 @@ from functools import cache, partial
 import pandas as pd
 
 from pelican_lib.experiments.arithmetic import study
-from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, score, shipped
+from pelican_lib.experiments.arithmetic.estimates import (
+    answers,
+    having,
+    lead,
+    score,
+    seeds,
+    shipped,
+)
 from pelican_lib.records import Record
 from pelican_lib.reporting.findings import FEWEST_SEEDS, Evidence, Finding, judge
 from pelican_lib.reporting.intervals import Estimate
@@ -105,8 +112,12 @@ _FORMERLY = {
 
 def _available(series: tuple[str, ...], *arms: str) -> dict[str, list[Record]]:
     """The series that have these arms: those with enough seeds first, then in the given order."""
-    found = {name: records for name in series if (records := having(shipped(name), *arms))}
-    return dict(sorted(found.items(), key=lambda item: len(item[1]) < FEWEST_SEEDS))
+    found = {
+        name: [record for record in records if {*arms} & {*record.settings["arms"]}]
+        for name in series
+        if (records := having(shipped(name), *arms))
+    }
+    return dict(sorted(found.items(), key=lambda item: len(seeds(item[1])) < FEWEST_SEEDS))
 
 
 def _lead(tables: Tables, series: tuple[str, ...], arm: str, rival: str) -> Evidence | None:
@@ -155,5 +166,7 @@ def _evidence(
         control,
         notes and f"In other settings. {notes}",
         scale="paper" if first.settings["profile"] == "paper" else "smaller",
-        seeds=min(sum(r.settings["objective"] == each for r in records) for each in objectives),
+        seeds=min(
+            len(seeds([r for r in records if r.settings["objective"] == o])) for o in objectives
+        ),
     )

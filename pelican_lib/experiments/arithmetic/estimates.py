@@ -1,5 +1,6 @@
 """Accuracies and leads, over the records of several seeds."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -13,20 +14,29 @@ SEEN_ENOUGH = 95  # below this on the seen test, a gap on the unseen one may be 
 
 
 def shipped(task: str) -> list[Record]:
-    """The recorded seeds of one of ``study.SERIES``."""
+    """The records of one of ``study.SERIES``. One that ends in ``-more`` adds arms to a seed."""
     prefix = f"arithmetic-{task}-"
-    return [record for name, record in recorded(prefix).items() if name[len(prefix) :].isdecimal()]
+    found = recorded(prefix)
+    return [found[name] for name in found if re.fullmatch(r"\d+(-more)?", name[len(prefix) :])]
+
+
+def seeds(records: Sequence[Record], *arms: str) -> set[int]:
+    """The seeds in which all of these arms were trained."""
+    trained = {(r.settings["seed"], arm) for r in records for arm in r.settings["arms"]}
+    return {seed for seed, _ in trained if all((seed, arm) in trained for arm in arms)}
 
 
 def having(records: Sequence[Record], *arms: str) -> list[Record]:
-    """The records in which all of these arms were trained."""
-    return [record for record in records if set(arms) <= set(record.settings["arms"])]
+    """The records of the seeds in which all of these arms were trained."""
+    complete = seeds(records, *arms)
+    return [record for record in records if record.settings["seed"] in complete]
 
 
 def answers(records: Sequence[Record]) -> pd.DataFrame:
     """A row for each seed, arm and problem, with ``correct``. The baseline is ``always 0``.
 
     ``shown_whole`` says whether multi-step data ever write the problem's pattern as one equation.
+    Of two records that have the same seed and arm, the first counts.
     """
     frames = []
     for record in records:
@@ -35,7 +45,7 @@ def answers(records: Sequence[Record]) -> pd.DataFrame:
         kept = [column for column in outcomes if column not in arms]
         long = outcomes.melt(kept, arms, var_name="arm", value_name="predicted")
         frames.append(long.assign(seed=record.settings["seed"]))
-    table = pd.concat(frames, ignore_index=True)
+    table = pd.concat(frames).drop_duplicates(["seed", "arm", "problem"], ignore_index=True)
     patterns = {text: "".join(text.split()[1::2]) for text in table.expression.unique()}
     table["pattern"] = table.expression.map(patterns)
     return table.assign(

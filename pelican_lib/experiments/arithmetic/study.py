@@ -35,7 +35,7 @@ SERIES = {
 def settings_for(series: str, seed: int = 0) -> Settings:
     """The settings of one run. The book ships the models of one."""
     values = {"profile": "full"} | SERIES[series].changes
-    return Settings(**values, seed=seed, save_model=(series, seed) == ("paper", 0))
+    return Settings(**values, seed=seed, save_model=(series, seed) == ("paper", 4))
 
 
 def commands(*series: str) -> str:
