@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** Steps do help, and the simpler reason, that they happen to show the missing pairs of numbers, explains little of that. Two details that the paper passes over matter more. One is how steps are merged: we match its table only if a step may absorb any earlier one. The other is the loss: if it covers only the results, a model that reads no steps generalises too.
+# **The answer.** Steps help, by an amount that depends on how we read the paper. On its task as printed, our small model gains only a few points. On sums alone it gains far more, and showing it the missing pairs of numbers is no substitute. On the printed task the loss matters more than the steps: a model that need not predict the question's numbers generalises without them.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -66,7 +66,7 @@ from pelican_lib.arithmetic import corpora, equations
 from pelican_lib.arithmetic.equations import Expression
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.arithmetic import figures, stages
-from pelican_lib.experiments.arithmetic.estimates import answers, having, lead, shipped
+from pelican_lib.experiments.arithmetic.estimates import answers, lead, shipped
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -105,7 +105,7 @@ equations.merge_any(work, 1, Random(0))
 #
 # Now the trick. In training, an expression's numbers all come from a lower range or all from an upper one. The ranges overlap, so every number is met, but the smallest and the largest never share an expression. The *seen* test is drawn like the training data. The *unseen* test puts those strangers side by side.
 #
-# In the paper there are five numbers, from 0 to 9 or from 6 to 15. A model needs about a quarter of an hour of a CPU core for that task, so the live run uses a smaller one.
+# In the paper there are five numbers, from 0 to 9 or from 6 to 15. A model needs five to ten minutes of a CPU core for that task, so the live run uses a smaller one.
 
 # %% tags=["hide-input"]
 problems = stages.make_problems(settings)
@@ -140,67 +140,68 @@ if {"multi-step", "single-step"} <= set(runs):
 # %% [markdown]
 # Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems.
 #
-# ## Table 3
+# ## Table 3, read two ways
 #
-# Here is the paper's table, for GPT-2 small. Below it is ours, for the same task and objective, with a model of 0.2 million parameters. We come to its controls later.
+# The paper describes two tasks. Its Algorithm 2 draws `+` and `*`. But its appendix G.1 speaks only of sums, and the worked example in its Table 2 is right only if every sign is a plus. We can't tell which the authors ran, so we ran both, with the paper's data sizes and its loss on every token. Its model is GPT-2 small, and ours has 0.2 million parameters. We come to the controls later.
 
 # %% tags=["hide-input"]
-records = shipped("paper")
-page.show_table(figures.PAPER_TABLE)
-page.show_table(figures.accuracy_table(records))
-
-# %% tags=["hide-cell"]
-page.show_origin(*records, *shipped("results"))
+printed = shipped("paper")
+readings = {"+ and *": printed, "sums alone": shipped("sums")}
+page.show_table(figures.readings_table(readings))
+page.show_figure(
+    figures.each_seed(readings),
+    "With + and *, multi-step models lie just above single-step ones, and below the paper's. On "
+    "sums alone they are scattered widely, and every single-step and coverage model is at chance.",
+)
 
 # %% [markdown]
-# The single-step model is all but perfect on the seen test, and falls on the unseen one, much as in the paper. The merge-any model nearly masters both. But the multi-step model, which follows the printed algorithm, falls short even on the *seen* test. To find out why, we split the problems by their operators. Five of the sixteen patterns are never written whole in its data.
+# Each reading fits half of the paper's table. With `+` and `*`, the single-step model behaves much like the paper's, but the multi-step one falls short even on the *seen* test. On sums alone, the multi-step model masters the seen test, and its seeds lie on both sides of the paper's unseen score. But there the single-step model falls to chance, where the paper's gets half right.
+#
+# Why does the printed task go badly? Five of its sixteen patterns of operators are never written whole in multi-step data, so we score them apart.
 
 # %%
-page.show_table(figures.whole_table(records, ("multi-step", "merge-any", "single-step")))
+page.show_table(figures.whole_table(printed, ("multi-step", "merge-any", "single-step")))
 
 # %% [markdown]
-# On the patterns that it has seen whole, it behaves as the paper says. On the others it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. We can't tell whether GPT-2 small bridges that gap, or the authors' data were like merge-any.
+# On the patterns that it has seen whole, the multi-step model leads as the paper says. On the others it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. Merge-any data write every form, and the fault goes. GPT-2 small may bridge that gap unaided; we haven't trained one.
 #
 # ## A simpler explanation
 #
-# The results of steps range over all the numbers, so data with steps put small and large ones side by side after all, as in `14 + 1`. Do steps simply supply the missing pairs? The *coverage* control adds a lone equation for every pair to single-step data. The upper row below counts each pair in a corpus. The lower row shows how often its model fails a test problem with that pair.
+# The results of steps range over all the numbers, so data with steps put small and large ones side by side after all, as in `14 + 1`. Do steps simply supply the missing pairs? The *coverage* control adds a lone equation for every pair to single-step data. The upper row below counts each pair in a corpus. The lower row shows how often its models fail a test problem with that pair.
 
 # %% tags=["hide-input"]
 page.show_figure(
-    figures.pair_maps(records, ("single-step", "coverage")),
-    "Single-step data have two blank corners, and that model errs only there. The coverage corpus "
-    "has no blank corners, yet its model still errs there.",
+    figures.pair_maps(printed, ("single-step", "coverage")),
+    "Single-step data have two blank corners, and those models err only there. The coverage "
+    "corpus has no blank corners, yet its models still err there.",
 )
-covered = answers(having(records, "coverage"))
-gap, gain = (lead(covered, arm, "single-step") for arm in ("merge-any", "coverage"))
-page.say(f"Steps gain {gap:+.1f} points over single-step data, and coverage gains {gain:+.1f}.")
 
 # %% [markdown]
-# Knowing `1 * 14` as a lone fact is not the same as using it inside a longer expression. That fits the paper's account, in which steps teach how the pieces join. It doesn't prove it: merged steps also show the missing pairs *within* longer equations, and our control does not. Length explains no more. The *equal-tokens* model reads single-step data until it has read as many tokens, and gains nothing in its one seed.
+# Knowing `1 * 14` as a lone fact is seldom enough to use it inside a longer expression. On sums alone, coverage gains nothing. With `+` and `*` it gains a few points in four seeds, and most of the gap in one, so there we can't rank it against the printed steps. Length explains no more: the *equal-tokens* model reads single-step data until it has read as many tokens, and is no better for it. All this fits the paper's account, in which steps teach how the pieces join. It doesn't prove it, since merged steps also show the missing pairs *within* longer equations, and our control does not.
 #
 # ## The loss matters more
 #
-# The recorded models above learnt to predict every token, the random numbers of the question included. These runs predict only the results, and train for a fifth fewer steps.
+# Those models learnt to predict every token, the random numbers of the question included. To predict the next *operand*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Predicting the *signs* asks for no such thing. So we trained single-step models on the printed task with each part left out of the loss.
 
-# %%
-page.show_table(figures.accuracy_table(shipped("results")))
+# %% tags=["hide-input"]
+losses = {
+    "every token": printed,
+    "results and operands": shipped("operands"),
+    "results and signs": shipped("signs"),
+    "results alone": shipped("results"),
+}
+page.show_table(figures.objective_table(losses))
 
 # %% [markdown]
-# The gap is gone. The single-step model all but masters the unseen test without reading one step. (One of the two coverage models had not finished learning, hence that row's interval.) So single-step data do hold all that is needed.
-#
-# Our guess at the cause is untested. To predict the next *number*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Nor is a loss on results a cure everywhere: the live run's small task uses it, and there steps still help.
+# The operands do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data do hold all that is needed. That is no cure everywhere, though: the live run's small task has a loss on results alone, and there steps still help.
 #
 # ## What we found
 #
-# With the paper's task and objective, data with steps generalised far better than bare results, and coverage of the pairs explained little of that. But we matched the paper's table only when a step could absorb any earlier one. And the weakness that steps mend is not in the single-step data alone, since it went when the loss covered only results.
-#
-# There is a third reading. The paper's appendix G.1 speaks only of sums, and the setting `operators="+"` runs that task; we have no record of it.
-#
-# Our model is hundreds of times smaller than the paper's, and has another optimizer. We have four seeds to its five, and only one for the printed algorithm with the paper's objective. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# No reading gave us all four of the paper's figures. The printed task carries the verdict, which is about a model hundreds of times smaller than the paper's, with another optimizer. The paper's conclusion did hold wherever the steps show every form of the problem. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["over-single-step", "merge-any-over-single-step", "loss-on-results", "sums"]
-page.show_table(ledger.brief("arithmetic", *names))
+names = ["over-single-step", "sums", "merge-any-over-single-step", "sums-over-coverage"]
+page.show_table(ledger.brief("arithmetic", *names, "loss-on-operands"))
 
 # %% [markdown]
 # ## Exercises

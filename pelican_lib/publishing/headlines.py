@@ -36,8 +36,8 @@ ROWS = {
         "points ahead",
         "single-step",
     ),
-    "arithmetic-merge-any-over-single-step": (
-        "Ours: so it does if a step may absorb any earlier one",
+    "arithmetic-sums": (
+        "The same, with the task read as sums alone",
         "points ahead",
         "single-step",
     ),

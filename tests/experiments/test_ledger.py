@@ -1,3 +1,4 @@
+import math
 import re
 import shlex
 from pathlib import Path
@@ -8,6 +9,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, ledger
 from pelican_lib.publishing import headlines
 from pelican_lib.records import SHIPPED, recorded
+from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.settings import parse_assignments
 
 
@@ -89,3 +91,10 @@ def test_every_shipped_records_command_still_gives_its_settings():
             made = catalogue.settings_for(experiment, values)
             stored = made.stored(record.settings)
             assert dict(made, save_model=None) == dict(stored, save_model=None), name
+
+
+def test_no_interval_in_points_reaches_past_what_is_possible(claims):
+    rows = [row for row in claims.values() if re.search("in points|per cent", row.measure)]
+    bounds = [(row.value.low, row.value.high) for row in rows if isinstance(row.value, Estimate)]
+    finite = [abs(bound) for pair in bounds for bound in pair if math.isfinite(bound)]
+    assert len(finite) > 40 and max(finite) <= 100 + 1e-9

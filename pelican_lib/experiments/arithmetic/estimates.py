@@ -68,4 +68,5 @@ def lead(table: pd.DataFrame, arm: str, over: str, test: str = "unseen") -> Esti
     rows = table[table.test == test]
     wide = rows.pivot_table("correct", ["seed", "problem"], "arm")[[arm, over]].dropna()
     seeds = wide.index.get_level_values("seed")
-    return mean(wide[arm] - wide[over], seeds if seeds.nunique() > 1 else None).percent()
+    gap = mean(wide[arm] - wide[over], seeds if seeds.nunique() > 1 else None)
+    return gap.within(-1, 1).percent()

@@ -1,6 +1,6 @@
 """Tables and figures of the arithmetic experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,19 @@ def accuracy_table(records: Sequence[Record]) -> pd.DataFrame:
     return pd.DataFrame({"seeds": seeds[arms].to_numpy()} | cells, arms)
 
 
+def readings_table(readings: Mapping[str, Sequence[Record]]) -> pd.DataFrame:
+    """The paper's Table 3, and under it ours for each reading of its task."""
+    ours = {name: accuracy_table(records) for name, records in readings.items()}
+    printed = PAPER_TABLE.astype(str).assign(seeds=5)
+    return pd.concat({"the paper": printed} | ours)[[*next(iter(ours.values()))]]
+
+
+def objective_table(series: Mapping[str, Sequence[Record]]) -> pd.DataFrame:
+    """The single-step model under each loss."""
+    rows = {name: accuracy_table(records).loc["single-step"] for name, records in series.items()}
+    return pd.DataFrame(rows).T[["seeds", *TESTS]].rename_axis(columns="the loss covers")
+
+
 def pattern_table(records: Sequence[Record], arms: Sequence[str] = MAIN_ARMS) -> pd.DataFrame:
     """Unseen accuracy by operator pattern, and whether multi-step data ever show it whole."""
     rows = {
@@ -67,6 +80,34 @@ def _cell(table: pd.DataFrame, arm: str, test: str, spec: str = "") -> str:
     return format(found, spec) if found else "–"
 
 
+def each_seed(readings: Mapping[str, Sequence[Record]]) -> Figure:
+    """A dot for each model's unseen accuracy, beside the paper's means."""
+    tables = {name: answers(records) for name, records in readings.items()}
+    widths = [table.arm.nunique() - 1 for table in tables.values()]
+    figure, panels = style.new_figure(1, len(tables), sharey=True, width_ratios=widths)
+    for axes, (name, table) in zip(np.ravel(panels), tables.items(), strict=True):
+        scores = 100 * table[table.test == "unseen"].pivot_table("correct", "seed", "arm")
+        arms = [arm for arm in ALL_ARMS if arm in scores]
+        beside = np.linspace(-0.2, 0.2, len(scores))
+        for place, arm in enumerate(arms):
+            axes.plot(place + beside, scores[arm], "o", color=style.BLUE, label="one of our seeds")
+            if arm in PAPER_TABLE.index:
+                level = [PAPER_TABLE["unseen"][arm]] * 2
+                axes.plot([place - 0.35, place + 0.35], level, color=style.RED, label="the paper")
+        style.chance_line(axes, scores["always 0"].mean(), "always 0")
+        axes.set_xticks(range(len(arms)), [arm.replace("-", "-\n") for arm in arms])
+        axes.set(title=name, ylim=(0, 100), xlim=(-0.5, len(arms) - 0.5))
+    figure.axes[0].set(ylabel="unseen accuracy (%)")
+    _one_legend(figure)
+    return figure
+
+
+def _one_legend(figure: Figure) -> None:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    unique = dict(zip(labels, handles, strict=True))
+    figure.legend(unique.values(), unique, loc="outside lower center", ncols=len(unique))
+
+
 def learning_curves(records: Sequence[Record]) -> Figure:
     """Accuracy on validation problems against tokens read, with a line for each seed."""
     figure, panels = style.new_figure(1, 2, sharey=True)
@@ -80,9 +121,7 @@ def learning_curves(records: Sequence[Record]) -> Figure:
         style.chance_line(axes, baseline.value if baseline else np.nan, "always 0")
         axes.set(title=f"{test.capitalize()} problems", xlabel="training tokens (millions)")
     panels[0].set(ylabel="accuracy (%)", ylim=(0, 102))
-    handles, labels = panels[0].get_legend_handles_labels()
-    unique = dict(zip(labels, handles, strict=True))
-    figure.legend(unique.values(), unique, loc="outside lower center", ncols=len(unique))
+    _one_legend(figure)
     return figure
 
 
