@@ -14,7 +14,7 @@
 #
 # **The question.** The papers' experiments took GPUs, and this book runs on two CPU cores. Smaller worlds explain most of that. How much comes from the code, and where does the time still go?
 #
-# **The answer.** Beside the usual tools, we train, score and generate many times as fast; the table below has each ratio. Hardly any of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
+# **The answer.** Beside the usual tools, we train, score and generate many times as fast; the table below has each ratio. Little of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -59,7 +59,7 @@ page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs both sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. These are single runs on shared virtual machines, with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
+# Each benchmark runs both sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. The machines are shared virtual ones. `step` had its machine to itself, and its seconds are for a million tokens. The rest are single runs with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
 #
 # ## Training
 #
@@ -77,15 +77,17 @@ page.show_figure(
 #
 # A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
 #
-# How much is left to gain in a step? We count the arithmetic that the model's matrix products need, and set it against the rate at which the same core multiplies two large matrices.
+# How much is left to gain in a step? Our matrices are small, so torch spends much of its time between the products. Long runs on a CPU therefore use <a data-page="../book/reference/training.md#devices">a C++ kernel of ours</a>, which the race above did not. Here the kernel, torch and JAX train the model for the paper's world, on the same documents, and find the same losses. They take five steps in turn, and we give the median and the range. JAX compiles a whole step, and tries two sizes of pass.
 
 # %%
-page.show_table(figures.steps(training))
-page.say(f"That peak is {training.facts['peak_gflops']:.0f} billion operations a second.")
-page.show_table(figures.step_parts(training), digits=0)
+page.show_table(figures.steps(runs["step"]), digits=0)
+page.say(
+    "The last column sets the arithmetic that the model's products need against the core's best "
+    f"rate on two large matrices, {runs['step'].facts['peak_gflops']:.0f} billion operations a second."
+)
 
 # %% [markdown]
-# Our matrices are only 64 wide, so much of a step goes on small operations between the products. `torch.compile` fuses some of them. But it first takes most of a minute, so only long runs use it, and the race above does not.
+# The kernel leads JAX by a little, and no code could be twice as fast in fp32. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
 #
 # ## Scoring
 #

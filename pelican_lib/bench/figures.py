@@ -38,11 +38,9 @@ def race(record: Record) -> Figure:
 def steps(record: Record) -> pd.DataFrame:
     """How fast each way of taking a training step is."""
     table = record["steps"].set_index("method").rename_axis(None)
-    columns = {
-        "thousand tokens a second": table["tokens_per_second"] / 1000,
-        "share of the peak, %": 100 * table["share_of_peak"],
-    }
-    return pd.DataFrame(columns)
+    names = {"tokens_per_second": "tokens a second", "slowest": "slowest", "fastest": "fastest"}
+    rates = table.filter(items=list(names)).rename(columns=names).round(-2)
+    return rates.assign(**{"share of the peak, %": 100 * table["share_of_peak"]})
 
 
 def step_parts(record: Record) -> pd.DataFrame:

@@ -16,6 +16,11 @@ def test_training_gains_by_fewer_steps_and_not_by_cheaper_ones():
     assert np.ptp(ends["cpu_seconds"] / ends["step"]) < 0.01
 
 
+def test_the_kernel_leads_jax_by_a_little_and_is_past_half_of_the_peak():
+    facts = open_record("bench-step").facts
+    assert 1 < facts["ratio"] < 1.6 and 0.5 < facts["share_of_peak"] < 1
+
+
 def test_inference_gains_by_reading_less_and_writes_the_same():
     read = open_record("bench-scoring")["methods"]["tokens_read"]
     assert read.max() > 10 * read.min()
