@@ -151,11 +151,11 @@ page.show_table(figures.readings_table(readings))
 page.show_figure(
     figures.each_seed(readings),
     "With + and *, multi-step models lie just above single-step ones, and below the paper's. On "
-    "sums alone they are scattered widely, and every single-step and coverage model is at chance.",
+    "sums alone they are scattered widely, and every single-step and coverage model is near chance.",
 )
 
 # %% [markdown]
-# Each reading fits half of the paper's table. With `+` and `*`, the single-step model behaves much like the paper's, but the multi-step one falls short even on the *seen* test. On sums alone, the multi-step model masters the seen test, and its seeds lie on both sides of the paper's unseen score. But there the single-step model falls to chance, where the paper's gets half right.
+# Each reading fits half of the paper's table. With `+` and `*`, the single-step model behaves much like the paper's, but the multi-step one falls short even on the *seen* test. On sums alone, the multi-step model masters the seen test, and its seeds lie on both sides of the paper's unseen score. But there the single-step model falls to about chance, where the paper's gets half right.
 #
 # Why does the printed task go badly? Five of its sixteen patterns of operators are never written whole in multi-step data, so we score them apart.
 

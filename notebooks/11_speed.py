@@ -87,7 +87,7 @@ page.say(
 )
 
 # %% [markdown]
-# The kernel leads JAX by a little, and no code could be twice as fast in fp32. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
+# The kernel leads JAX by a little, and is past half of what the core can do. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
 #
 # ## Scoring
 #

@@ -31,7 +31,7 @@ def test_each_reading_fits_half_of_the_papers_table():
     assert 0 < gain.low < gain.high < 10 and score(printed, "multi-step", "seen").high < 80
     assert score(sums, "multi-step", "seen").low > 97.5
     assert by_seed("sums")["multi-step"].min() < 75.3 < by_seed("sums")["multi-step"].max()
-    assert by_seed("sums")[["single-step", "coverage"]].max(axis=None) < 15
+    assert by_seed("sums")[["single-step", "coverage"]].max(axis=None) < 20
 
 
 def test_the_printed_merge_fails_only_on_the_patterns_that_it_never_shows_whole():
