@@ -17,8 +17,10 @@ VERDICTS = {
         "figure-6 figure-7 figure-8 figure-9",
     },
     "arithmetic": {
-        HOLDS: "merge-any-over-single-step loss-on-results",
-        "inconclusive": "over-single-step",
+        HOLDS: "sums sums-over-coverage merge-any-over-single-step loss-on-results "
+        "loss-on-operands",
+        "not reproduced": "over-single-step seen",
+        "inconclusive": "over-coverage",
     },
     "verbalizers": {
         "reproduced": "learns",

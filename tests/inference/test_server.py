@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from email.utils import formatdate
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -234,10 +233,11 @@ def test_openai_s_own_variables_go_to_no_other_server(mock, monkeypatch):
 def test_ctrl_c_does_not_wait_for_a_hung_request(mock):
     arrived = threading.Event()
     mock.script += [lambda: arrived.set() or "silence"]
-    command = [sys.executable, "-m", "pelican_lib", "run", "markup", "--profile=smoke"]
     # A shell's background job ignores Ctrl-C, and so would its child.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen([*command, f"--set=server={mock.address}"], preexec_fn=heed) as process:
+    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{heed}; import pelican_lib.cli as cli; cli.main()"]
+    command += ["run", "markup", "--profile=smoke", f"--set=server={mock.address}"]
+    with subprocess.Popen(command) as process:
         try:
             assert arrived.wait(120)
             process.send_signal(signal.SIGINT)
