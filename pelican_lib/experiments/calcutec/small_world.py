@@ -26,8 +26,8 @@ def _control(label: str, **changes: Any) -> Ablation:
     return Ablation(label, changes | _AS_MAIN | tests, seeds=3)
 
 
-def _ablation(label: str, **changes: Any) -> Ablation:
-    return Ablation(label, changes | _AS_MAIN | {"readings": ("r1r2", "r3r4")}, seeds=2)
+def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
+    return Ablation(label, changes | _AS_MAIN | {"readings": ("r1r2", "r3r4")}, seeds)
 
 
 ABLATIONS = {
@@ -35,8 +35,8 @@ ABLATIONS = {
     "no-pronouns": _control("no pronouns", pronouns="none"),
     "unstable": _control("unstable pronouns", pronouns="unstable"),
     "broken": _control("half the paragraphs broken", p_broken=0.5),
-    "no-skip": _ablation("nothing skipped", p_skip=0),
-    "no-rewrite": _ablation("first step not rewritten", rewrite_first_step=False),
+    "no-skip": _ablation("nothing skipped", 3, p_skip=0),
+    "no-rewrite": _ablation("first step not rewritten", 3, rewrite_first_step=False),
     # The paper's 25,000, 10,000 and 5,000 training documents are these shares of its 50,000.
     "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
     "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
