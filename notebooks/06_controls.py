@@ -134,7 +134,7 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. We have two seeds of each, which is too few for a verdict.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. We have three seeds of the first two, and two of the others, which is too few for a verdict.
 
 # %% tags=["hide-input"]
 ablations = ("main", "no-skip", "no-rewrite", "half", "fifth", "tenth")
@@ -146,7 +146,7 @@ page.show_table(summaries.comparison(study.tables(*ablations), curves))
 page.show_origin(*(record for variant in ablations[1:] for record in study.runs(variant)))
 
 # %% [markdown]
-# As in the paper, the ability survives each change to the corpus, though it is weaker with nothing skipped. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
+# As in the paper, the ability survives each change to the corpus, though it is weaker with nothing skipped, and chains lose a few points without the rewritten step. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
 #
 # ## Finding the mechanism
 #

@@ -136,9 +136,13 @@ if {"multi-step", "single-step"} <= set(runs):
     gap = lead(answers([live]), "multi-step", "single-step")
     page.say(f"On the unseen test multi-step leads by {gap:+.1f} points, on the same problems.")
     page.show_agreement(gap.low > 0, "multi-step data generalise better")
+usual = lead(answers(shipped("small")), "multi-step", "single-step")
+page.say(
+    f"Over {len(shipped('small'))} recorded seeds of the small task, the lead is {usual:+.1f}."
+)
 
 # %% [markdown]
-# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems.
+# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems, and not the luck of training. That can hide the lead: even another processor's rounding changes a run.
 #
 # ## Table 3, read two ways
 #
@@ -193,7 +197,7 @@ losses = {
 page.show_table(figures.objective_table(losses))
 
 # %% [markdown]
-# The operands do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data do hold all that is needed. That is no cure everywhere, though: the live run's small task has a loss on results alone, and there steps still help.
+# The operands do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data do hold all that is needed. That is no cure everywhere, though: the live run's small task has a loss on results alone, and there steps still help on average.
 #
 # ## What we found
 #

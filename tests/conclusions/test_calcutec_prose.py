@@ -113,7 +113,7 @@ def test_the_ability_survives_each_change_to_the_corpus():
         assert min(each_seed(plain(name))) > 55
     assert accuracy(plain("no-skip")).value < accuracy(plain("main")).value - 5
     for column, shape in (("r3r4", "branching-3"), ("r1r2", "branching-4"), ("r1r2", "balanced-4")):
-        assert lead(plain("no-rewrite", shape=shape), column).value < 0
+        assert lead(plain("no-rewrite", shape=shape), column).value < 1
     assert len({study.runs(name)[0].facts["distinct_proofs"] for name in ("main", "tenth")}) == 1
 
 

@@ -12,9 +12,9 @@ VERDICTS = {
     },
     "calcutec": {
         HOLDS: "figure-2-learning figure-2-rare-verbalizers figure-2-triples plain-over-overlap "
-        "cause-unstable cause-no-pronouns cause-broken",
+        "cause-unstable cause-no-pronouns cause-broken figure-6 rewrite-for-chains",
         "inconclusive": "table-1-paper-world table-5-paper-world chains-on-new-queries "
-        "figure-6 figure-7 figure-8 figure-9",
+        "figure-7 figure-8 figure-9",
     },
     "arithmetic": {
         HOLDS: "sums sums-over-coverage merge-any-over-single-step loss-on-results "
