@@ -196,6 +196,9 @@ losses = {
 }
 page.show_table(figures.objective_table(losses))
 
+# %% tags=["hide-cell"]
+page.show_origin(*readings["sums alone"], *(run for runs in losses.values() for run in runs))
+
 # %% [markdown]
 # The operands do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data do hold all that is needed. That is no cure everywhere, though: the live run's small task has a loss on results alone, and there steps still help on average.
 #
