@@ -80,7 +80,7 @@ page.show_figure(
 # How much is left to gain in a step? Our matrices are small, so torch spends much of its time between the products. Long runs on a CPU therefore use <a data-page="../book/reference/training.md#devices">a C++ kernel of ours</a>, which the race above did not. Here the kernel, torch and JAX train the model for the paper's world, on the same documents, and find the same losses. They take five steps in turn, and we give the median and the range. JAX compiles a whole step, and tries two sizes of pass.
 
 # %%
-page.show_table(figures.steps(runs["step"]), digits=0)
+page.show_table(figures.steps(runs["step"]))
 page.say(
     "The last column sets the arithmetic that the model's products need against the core's best "
     f"rate on two large matrices, {runs['step'].facts['peak_gflops']:.0f} billion operations a second."

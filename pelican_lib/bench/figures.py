@@ -38,8 +38,12 @@ def race(record: Record) -> Figure:
 def steps(record: Record) -> pd.DataFrame:
     """How fast each way of taking a training step is."""
     table = record["steps"].set_index("method").rename_axis(None)
-    names = {"tokens_per_second": "tokens a second", "slowest": "slowest", "fastest": "fastest"}
-    rates = table.filter(items=list(names)).rename(columns=names).round(-2)
+    names = {
+        "tokens_per_second": "thousand tokens a second",
+        "slowest": "slowest",
+        "fastest": "fastest",
+    }
+    rates = table.filter(items=list(names)).rename(columns=names) / 1000
     return rates.assign(**{"share of the peak, %": 100 * table["share_of_peak"]})
 
 

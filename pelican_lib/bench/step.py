@@ -1,7 +1,6 @@
 """Training steps of the model for the paper's world, beside the same model in torch and JAX."""
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,7 +9,7 @@ import pandas as pd
 import torch
 
 from pelican_lib.bench.result import Measurement
-from pelican_lib.bench.stopwatch import one_thread
+from pelican_lib.bench.stopwatch import one_thread, timed
 from pelican_lib.bench.training import work
 from pelican_lib.bench.training_costs import operations
 from pelican_lib.calcutec.world import make_world
@@ -75,8 +74,8 @@ def compare(
     rows, quickest = [], np.inf
     for turn in range(len(batches)):
         for name, (step, inputs) in methods.items():
-            rows.append((name, turn, *_timed(partial(step, inputs[turn]))))
-        quickest = min(quickest, *(_timed(product)[1] for product in 3 * products))
+            rows.append((name, turn, *timed(partial(step, inputs[turn]))))
+        quickest = min(quickest, *(timed(product)[1] for product in 3 * products))
     rounds = pd.DataFrame(rows, columns=["method", "round", "loss", "cpu_seconds"])
     if (apart := rounds.groupby("round")["loss"].agg(np.ptp).max()) > 1e-3:
         raise PelicanError(f"The methods' losses differ by {apart:.2g}.")
@@ -107,8 +106,3 @@ def compare(
         },
         tables={"steps": steps.reset_index(), "rounds": rounds},
     )
-
-
-def _timed(work: Callable[[], object]) -> tuple[object, float]:
-    started = time.process_time()
-    return work(), time.process_time() - started

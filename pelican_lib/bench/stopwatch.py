@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
@@ -28,6 +28,12 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def timed(work: Callable[[], object]) -> tuple[object, float]:
+    """What ``work`` returns, and the processor's seconds that it took."""
+    started = time.process_time()
+    return work(), time.process_time() - started
 
 
 class Stopwatch:

@@ -1,6 +1,5 @@
 """Where a training step's time goes, and how near it comes to the machine's peak."""
 
-import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import pandas as pd
 import torch
 from torch.profiler import ProfilerActivity, profile
 
+from pelican_lib.bench.stopwatch import timed
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.training import models
 from pelican_lib.training.data import Sequences, shuffled_rows
@@ -34,7 +34,7 @@ def measure(settings: Settings, data: Sequences, vocabulary_size: int) -> Costs:
         return Learner(models.untrained(settings, vocabulary_size, settings.context, 0), settings)
 
     variants = {"eager": learner(), "compiled": learner(), "eager, torch.optim.Muon": learner()}
-    compiling = _cpu_seconds(lambda: variants["compiled"].compile(data))
+    _, compiling = timed(lambda: variants["compiled"].compile(data))
     if not variants["compiled"].compiled:
         del variants["compiled"]
     _use_torch_muon(variants["eager, torch.optim.Muon"])
@@ -44,12 +44,10 @@ def measure(settings: Settings, data: Sequences, vocabulary_size: int) -> Costs:
     def take_steps(learner: Learner) -> Callable[[], object]:
         return lambda: [learner.step(data, rows, step) for step, rows in enumerate(batches)]
 
-    timed = {name: take_steps(each) for name, each in variants.items()}
+    jobs = {name: take_steps(each) for name, each in variants.items()}
     square = torch.randn(1024, 1024)
-    timed["peak"] = lambda: [square @ square for _ in range(STEPS)]
-    rounds = pd.DataFrame(
-        {name: _cpu_seconds(f) for name, f in timed.items()} for _ in range(ROUNDS)
-    )
+    jobs["peak"] = lambda: [square @ square for _ in range(STEPS)]
+    rounds = pd.DataFrame({name: timed(f)[1] for name, f in jobs.items()} for _ in range(ROUNDS))
     seconds = rounds.min()
     peak = STEPS * 2 * 1024**3 / seconds.pop("peak")
     lengths = [int(length) - 1 for rows in batches for length in data.lengths[rows]]
@@ -62,7 +60,7 @@ def measure(settings: Settings, data: Sequences, vocabulary_size: int) -> Costs:
         }
     )
     facts = {"peak_gflops": peak / 1e9, "compile_cpu_seconds": compiling}
-    return Costs(facts, {"steps": steps, "parts": _parts(timed["eager"])})
+    return Costs(facts, {"steps": steps, "parts": _parts(jobs["eager"])})
 
 
 def operations(model: Any, length: int) -> int:
@@ -81,12 +79,6 @@ def _use_torch_muon(learner: Learner) -> None:
     groups = learner.optimizers[0].param_groups
     kept = [{name: group[name] for name in ("params", "peak_lr")} for group in groups]
     learner.optimizers[0] = torch.optim.Muon(kept, weight_decay=0)
-
-
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def _parts(work: Callable[[], object]) -> pd.DataFrame:
