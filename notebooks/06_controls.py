@@ -134,7 +134,7 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. We have three seeds of the first two, and two of the others, which is too few for a verdict.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. Figures 6 and 7 have three seeds here. The others have two, which is too few for a verdict.
 
 # %% tags=["hide-input"]
 ablations = ("main", "no-skip", "no-rewrite", "half", "fifth", "tenth")
