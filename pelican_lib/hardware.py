@@ -6,7 +6,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.hardware_settings import Device, Precision
+from pelican_lib.hardware_settings import Device, InferencePrecision, Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -29,12 +29,12 @@ def choose_precision(device: torch.device, precision: Precision = "auto") -> Pre
     return "bf16" if _cpu_has_bf16() else "fp32"
 
 
-def describe(device: Device = "auto", precision: Precision = "auto") -> str:
+def describe(device: Device = "auto", precision: InferencePrecision = "auto") -> str:
     """The device and precision in words."""
     chosen = choose_device(device)
     gpu = chosen.type == "cuda"
     name = torch.cuda.get_device_name(chosen) if gpu else f"CPU × {torch.get_num_threads()}"
-    return f"{name}, {choose_precision(chosen, precision)}"
+    return f"{name}, {choose_precision(chosen) if precision == 'auto' else precision}"
 
 
 def any_shape_attention() -> AbstractContextManager[object]:

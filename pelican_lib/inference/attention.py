@@ -4,7 +4,7 @@ Each class takes the place of the attention function inside a transformers model
 layer's queries, keys and values as (heads, tokens, width), and returns (tokens, heads, width).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -33,8 +33,10 @@ class TreeAttention:
         held: np.ndarray,
         keep: np.ndarray,
         block: int,
+        kernel: Callable[..., Tensor] | None = None,
     ) -> None:
         self.tree, self.span, self.memory, self.block = tree, span, memory, block
+        self.attend = kernel or attend
         self.nodes = np.concatenate([held, np.arange(span.start, span.stop)])
         self.keep = torch.from_numpy(np.searchsorted(self.nodes, keep))
         self._plans: dict[int | None, list[tuple[Tensor, Tensor]]] = {}
@@ -48,13 +50,8 @@ class TreeAttention:
             self._plans[window] = [
                 self._plan(start, window, query) for start in self.span[:: self.block]
             ]
-        outputs = []
-        for queries, (seen, mask) in zip(
-            query.split(self.block, dim=1), self._plans[window], strict=True
-        ):
-            keys, values = known.index_select(2, seen)
-            outputs.append(_attend(queries, keys, values, mask, scale).transpose(0, 1))
-        return torch.cat(outputs)
+        blocks = zip(query.split(self.block, dim=1), self._plans[window], strict=True)
+        return torch.cat([self.attend(queries, known, *plan, scale) for queries, plan in blocks])
 
     def _plan(self, start: int, window: int | None, like: Tensor) -> tuple[Tensor, Tensor]:
         """Which of ``nodes`` the block at ``start`` looks at, and its mask over them."""
@@ -151,13 +148,17 @@ class DecodingAttention:
         return self._masks[window]
 
 
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+def attend(queries: Tensor, known: Tensor, seen: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """A block of queries over the places ``seen`` of the ``known`` keys and values."""
+    keys, values = known.index_select(2, seen)
     grouped = len(queries) > len(keys)
     if queries.is_cpu and queries.dtype == torch.bfloat16 and not grouped:
         # On AMD's processors the fused kernel makes no use of bf16, and takes twice as long.
-        return torch.baddbmm(mask, queries, keys.mT, alpha=scale).softmax(-1) @ values
-    rows = queries[None], keys[None], values[None]
-    return scaled_dot_product_attention(*rows, mask, scale=scale, enable_gqa=grouped)[0]
+        output = torch.baddbmm(mask, queries, keys.mT, alpha=scale).softmax(-1) @ values
+    else:
+        rows = queries[None], keys[None], values[None]
+        output = scaled_dot_product_attention(*rows, mask, scale=scale, enable_gqa=grouped)[0]
+    return output.transpose(0, 1)
 
 
 def _additive(visible: Tensor, like: Tensor) -> Tensor:

@@ -14,14 +14,16 @@ from pelican_lib.inference.tree_engine import TreeEngine
 Model: TypeAlias = PreTrainedModel | Function
 
 
-def engine_for(model: Model, batch_size: int | None = None) -> Engine:
+def engine_for(model: Model, batch_size: int | None = None, int16: bool = False) -> Engine:
     """The fastest engine for the model's present weights."""
     if batch_size is not None and batch_size < 1:
         raise PelicanError(f"The batch size must be at least 1, not {batch_size}.")
     model = getattr(model, "_orig_mod", model)  # under torch.compile
     if not isinstance(model, PreTrainedModel):
         return FunctionEngine(model)
-    return TreeEngine(model, batch_size) if layers.has_twin(model) else PlainEngine(model)
+    if not layers.has_twin(model):
+        return PlainEngine(model)
+    return TreeEngine(model, batch_size, int16=int16)
 
 
 def window_of(model: Model) -> int:

@@ -15,6 +15,8 @@ from transformers.activations import NewGELUActivation
 from transformers.models.gpt2.modeling_gpt2 import GPT2MLP
 from transformers.pytorch_utils import Conv1D
 
+from pelican_lib.inference.int16 import Int16Linear, fits
+
 ARCHITECTURES = (
     "gemma",
     "gemma3_text",
@@ -57,10 +59,11 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 64)
         self.bias = bias
-        self.then: tuple[str, list[float], str] = ("none", [], "")  # done in the same kernel
+        self.gelu = False  # done in the same kernel
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, *self.then)
+        then, form = ("gelu", "tanh") if self.gelu else ("none", "")
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, then, [], form)
 
 
 class FullPrecisionHead(nn.Module):
@@ -88,8 +91,13 @@ class WhereRead(nn.Module):
         return torch.zeros_like(hidden).index_copy_(1, self.rows, self.mlp(hidden[:, self.rows]))
 
 
-def twin(model: PreTrainedModel, pack: bool) -> tuple[PreTrainedModel, WhereRead]:
-    """The twin, which takes an ``attend`` argument, and its last MLP. ``model`` is left alone."""
+def twin(
+    model: PreTrainedModel, pack: bool, int16: bool = False
+) -> tuple[PreTrainedModel, WhereRead]:
+    """The twin, which takes an ``attend`` argument, and its last MLP. ``model`` is left alone.
+
+    With ``int16``, the linear layers of its blocks multiply in integers.
+    """
     weights = {id(t): t for t in itertools.chain(model.parameters(), model.buffers())}
     copied = copy.deepcopy(model, weights).eval()
     copied.config._attn_implementation = "pelican"
@@ -100,12 +108,16 @@ def twin(model: PreTrainedModel, pack: bool) -> tuple[PreTrainedModel, WhereRead
     for name, module in list(copied.named_modules()):
         if isinstance(module, NewGELUActivation):  # the same formula in one kernel, not eight
             copied.set_submodule(name, nn.GELU("tanh"))
-        elif pack and type(module) in (nn.Linear, Conv1D):
+        elif type(module) in (nn.Linear, Conv1D):
             weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-            copied.set_submodule(name, PackedLinear(weight, module.bias))
-    for mlp in copied.modules() if pack else ():
-        if isinstance(mlp, GPT2MLP) and getattr(mlp.act, "approximate", "") == "tanh":
-            mlp.c_fc.then, mlp.act = ("gelu", [], "tanh"), nn.Identity()
+            if int16 and fits(weight) and module is not copied.get_output_embeddings():
+                copied.set_submodule(name, Int16Linear(weight, module.bias))
+            elif pack:
+                copied.set_submodule(name, PackedLinear(weight, module.bias))
+    for mlp in copied.modules():
+        gelu = isinstance(mlp, GPT2MLP) and getattr(mlp.act, "approximate", "") == "tanh"
+        if gelu and isinstance(mlp.c_fc, PackedLinear | Int16Linear):
+            mlp.c_fc.gelu, mlp.act = True, nn.Identity()
     base = copied.base_model
     last = (base.h if hasattr(base, "h") else base.layers)[-1]
     last.mlp = WhereRead(last.mlp)

@@ -12,8 +12,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pelican_lib import hardware, thinking
 from pelican_lib.errors import PelicanError
-from pelican_lib.hardware_settings import Device, HardwareSettings, Precision
-from pelican_lib.inference import loading
+from pelican_lib.hardware_settings import Device, InferencePrecision, InferenceSettings
+from pelican_lib.inference import layers, loading
 from pelican_lib.inference.encoding import encode_all
 from pelican_lib.inference.engine import engine_for, window_of
 from pelican_lib.inference.interface import Completion, check_request
@@ -44,11 +44,15 @@ class LocalModel:
         cache: bool = True,
         batch_size: int | None = None,
         reasoning_budget: int = 0,
+        int16: bool = False,
     ) -> None:
         self.model, self.tokenizer, self.name, self.revision = model, tokenizer, name, revision
         self.window, self.batch_size = window_of(model), batch_size
         self.reasoning_budget = reasoning_budget or thinking.ROOM
         self.precision = {dtype: name for name, dtype in hardware.DTYPES.items()}[model.dtype]
+        if int16:
+            _check_int16(model)
+            self.precision = "int16"
         identity = {"model": name, "revision": revision, "precision": self.precision}
         self._store = Store(
             identity | {"device": model.device.type} if cache and revision else None
@@ -61,16 +65,17 @@ class LocalModel:
         cls,
         name: str,
         device: Device = "auto",
-        precision: Precision = "auto",
+        precision: InferencePrecision = "auto",
         *,
         cache: bool = True,
         batch_size: int | None = None,
         reasoning_budget: int = 0,
     ) -> Self:
         """Load a model of the hub or a folder. Raises ``UnavailableError`` if it can't be had."""
-        HardwareSettings(device=device, precision=precision)
+        InferenceSettings(device=device, precision=precision)
         chosen = hardware.choose_device(device)
-        dtype = hardware.DTYPES[hardware.choose_precision(chosen, precision)]
+        floats = "fp32" if precision == "int16" else precision
+        dtype = hardware.DTYPES[hardware.choose_precision(chosen, floats)]
         model, tokenizer, revision = loading.load(name, dtype)
         return cls(
             model.to(chosen),
@@ -80,12 +85,13 @@ class LocalModel:
             cache=cache,
             batch_size=batch_size,
             reasoning_budget=reasoning_budget,
+            int16=precision == "int16",
         )
 
     @cached_property
     def engine(self) -> Engine:
         """What runs the model. It is made at first use, which a resumed run may never reach."""
-        return engine_for(self.model, self.batch_size)
+        return engine_for(self.model, self.batch_size, self.precision == "int16")
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Token ids, after the start token if the model has one. Special tokens stay text."""
@@ -204,3 +210,10 @@ class LocalModel:
             if token is not None:
                 return np.array([token])
         raise PelicanError("This model has no start token, so a prompt can't be empty.")
+
+
+def _check_int16(model: PreTrainedModel) -> None:
+    if (model.device.type, model.dtype) != ("cpu", torch.float32):
+        raise PelicanError("The precision 'int16' is for fp32 weights on a CPU: set device=cpu.")
+    if not layers.has_twin(model):
+        raise PelicanError(f"The precision 'int16' can't serve this {type(model).__name__}.")

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from pelican_lib.hardware import any_shape_attention
+from pelican_lib.inference import int16 as integers
 from pelican_lib.inference import layers
 from pelican_lib.inference.attention import DecodingAttention, KeyValues, TreeAttention
 from pelican_lib.inference.protocols import Writer, finite
@@ -27,11 +28,18 @@ class TreeEngine:
     """
 
     def __init__(
-        self, model: PreTrainedModel, batch_size: int | None = None, pack: bool = True
+        self,
+        model: PreTrainedModel,
+        batch_size: int | None = None,
+        pack: bool = True,
+        int16: bool = False,
     ) -> None:
-        self.model, self._last_mlp = layers.twin(model, pack)
+        self.model, self._last_mlp = layers.twin(model, pack, int16)
         self.device, self.dtype, self.batch_size = model.device, model.dtype, batch_size
         self.chunk, self.block = (1024, 128) if self.device.type == "cpu" else (4096, 1024)
+        self._kernel = integers.attend if int16 else None
+        if int16:
+            self.chunk, self.block = 32 * integers.BLOCK, integers.BLOCK
         large = sum(weights.nbytes for weights in model.parameters()) > LARGE_MODEL
         self.free_tokens = (24 if self.device.type == "cpu" else 128) if large else 0
         self._remembered: tuple[np.ndarray, KeyValues] = (np.zeros(0, np.int64), {})
@@ -129,7 +137,7 @@ class TreeEngine:
             keep = np.concatenate([held, span])
             if not keep_all:
                 keep = keep[tree.ends[keep] >= span.stop]
-            attention = TreeAttention(tree, span, memory, held, keep, self.block)
+            attention = TreeAttention(tree, span, memory, held, keep, self.block, self._kernel)
             wanted = reads[slice(*np.searchsorted(reads, [span.start, span.stop]))]
             inputs = tree.tokens[first : span.stop], tree.depths[first : span.stop]
             yield span, wanted, self._forward(*inputs, wanted - first, attention)

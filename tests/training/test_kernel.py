@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import torch
 
+from pelican_lib import native
 from pelican_lib.errors import PelicanError
 from pelican_lib.training import kernel, loop, models, plain
 from pelican_lib.training.data import Sequences
-from pelican_lib.training.kernel import binding
 from pelican_lib.training.kernel.binding import library
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.muon import orthogonalise
@@ -41,7 +41,7 @@ def emulated_bf16():
     flags = f"-D__AVX512F__ -I{shlex.quote(str(Path(__file__).with_name('emulated')))}"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CXX", f"c++ {flags}")
-        patch.setattr(binding, "FLAGS", (*binding.FLAGS, "-O1"))
+        patch.setattr(native, "FLAGS", (*native.FLAGS, "-O1"))
         return library.__wrapped__(True, "x86-64")
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pelican_lib.hardware_settings import HardwareSettings
+from pelican_lib.hardware_settings import InferenceSettings
 from pelican_lib.settings import ExperimentSettings
 
 PAPER_MODEL = "openai-community/gpt2-large"
@@ -15,7 +15,7 @@ DatasetName = Literal["sst2", "cr", "mr", "subj"]
 Control = Literal["crossed", "words", "shuffled", "shots", "newlines", "endings"]
 
 
-class Settings(ExperimentSettings, HardwareSettings):
+class Settings(ExperimentSettings, InferenceSettings):
     """Which model classifies which sentences, and with which prompts."""
 
     EXPERIMENT: ClassVar[str] = "verbalizers"

@@ -2,7 +2,7 @@
 #pragma once
 #include <cmath>
 
-#include "vectors.hpp"
+#include "../../native/vectors.hpp"
 
 // `factor` gets one row: what each column of x was multiplied by.
 inline void normalise(const Matrix out, const Matrix factor, const Matrix x, float epsilon) {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "vectors.hpp"
+#include "../../native/vectors.hpp"
 
 // A lane holds TERMS consecutive terms of a sum: from the rows `down` a column, or `along` a row.
 #ifdef BF16
