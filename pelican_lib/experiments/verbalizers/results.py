@@ -141,6 +141,12 @@ class Results:
         leads = [(both - none + sign * (words - frame)) / 2 for both, frame, words, none in cells]
         return _estimate(leads, lowest=-1)
 
+    def beside(self, other: Self) -> pd.DataFrame:
+        """The answers that another run gave too, with its ``other_predicted`` and ``other_margin``."""
+        same = ["dataset", "scheme", "condition", "shots", "draw", "template", "words", "line"]
+        theirs = other.answers.set_index(same)[["predicted", "margin"]].add_prefix("other_")
+        return self.answers.join(theirs, on=same, how="inner")
+
     def majority(self, dataset: str) -> Estimate:
         """The accuracy of always naming the training file's commonest class."""
         sentences = self.answers[self.answers["dataset"] == dataset].drop_duplicates("line")
@@ -157,7 +163,6 @@ def _estimate(grids: list[np.ndarray], lowest: float) -> Estimate:
     """The mean of scores that lie between ``lowest`` and 1.
 
     Where each draw has sentences of its own, the draws are independent, and their means suffice.
-
     """
     apart = [np.nanmean(g, axis=1, keepdims=True) if np.isnan(g).any() else g for g in grids]
     found = replace(crossed_mean(apart), n=sum(grid.shape[1] for grid in grids))

@@ -16,12 +16,16 @@ STRETCH = 1280  # as in products.hpp
 BLOCK = 48  # queries that ``attend`` is best given at once
 
 
+def has_avx2() -> bool:
+    """Whether this processor can run the kernels."""
+    return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 @cache
 def library() -> ctypes.CDLL:
     """The functions of ``kernels.cpp``."""
-    has_avx2 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     source = Path(__file__).with_name("kernels.cpp")
-    if not (has_avx2 and (functions := native.build(source, "-march=haswell"))):
+    if not (has_avx2() and (functions := native.build(source, "-march=haswell"))):
         raise PelicanError("The precision 'int16' needs a processor with AVX2 and a C++ compiler.")
     functions.pack.argtypes = [c_void_p, c_int, c_int, c_void_p, c_void_p]
     functions.linear.argtypes = [c_void_p, *[c_int] * 3, *[c_void_p] * 3, c_bool, c_void_p]

@@ -35,7 +35,8 @@ inline float round_stretch(const float* from, int count, int16_t* to) {
   float sum = 0, top = 0;
   for (int lane = 0; lane < LANES; lane++) sum += squares[lane], top = std::max(top, largest[lane]);
   const float unit = std::max(std::sqrt(sum) / LONGEST, std::sqrt(top) / LARGEST);
-  const float scale = unit > 0 ? 1 / unit : 0;
+  if (!std::isnormal(unit)) return std::fill_n(to, count, 0), unit;  // or it could spoil its partner
+  const float scale = 1 / unit;
   for (int i = 0; i < count; i += WIDE) {
     const __m256i both = _mm256_packs_epi32(_mm256_cvtps_epi32(load(from + i) * scale),
                                             _mm256_cvtps_epi32(load(from + i + LANES) * scale));
