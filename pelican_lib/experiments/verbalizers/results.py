@@ -142,7 +142,7 @@ class Results:
         return _estimate(leads, lowest=-1)
 
     def beside(self, other: Self) -> pd.DataFrame:
-        """The answers that another run gave too, with its ``other_predicted`` and ``other_margin``."""
+        """The answers that both runs gave, with ``other_predicted`` and ``other_margin``."""
         same = ["dataset", "scheme", "condition", "shots", "draw", "template", "words", "line"]
         theirs = other.answers.set_index(same)[["predicted", "margin"]].add_prefix("other_")
         return self.answers.join(theirs, on=same, how="inner")
