@@ -20,6 +20,13 @@ class Mark(NamedTuple):
     valid_steps: int
 
 
+class Slip(NamedTuple):
+    """The number of a chain's first invalid step, or 0, and whether it spelt out its class."""
+
+    first_invalid: int
+    named_class: bool
+
+
 def stop_tokens(verbalizers: Sequence[int]) -> list[int]:
     """A chain ends at a verbalizer, or with no answer at the end of its paragraph."""
     return [*verbalizers, SEMICOLON, FULL_STOP]
@@ -30,6 +37,23 @@ def mark_chain(prompt: Prompt, verbalizers: Sequence[int], written: Sequence[int
 
     A step is valid if it has the form ``... -> word`` and the query entails each of its words.
     """
+    answer, _, valid = _read_chain(prompt, verbalizers, written)
+    right = prompt.verbalizer(prompt.query.label, verbalizers)
+    return Mark(answer is not None, answer == right, len(valid), sum(valid))
+
+
+def find_slip(prompt: Prompt, verbalizers: Sequence[int], written: Sequence[int]) -> Slip:
+    """Where a chain first went wrong, and whether it wrote its class's atom for the verbalizer."""
+    _, steps, valid = _read_chain(prompt, verbalizers, written)
+    task = prompt.task
+    own = task.inputs.world.vocabulary.atom_tokens(task.classes[prompt.query.label])
+    return Slip(0 if all(valid) else valid.index(False) + 1, any(s[-1] in own for s in steps))
+
+
+def _read_chain(
+    prompt: Prompt, verbalizers: Sequence[int], written: Sequence[int]
+) -> tuple[int | None, list[list[int]], list[bool]]:
+    """A chain's answer, its steps, and whether each is valid."""
     stops, inputs, query = stop_tokens(verbalizers), prompt.task.inputs, prompt.query
     end = next((i for i, token in enumerate(written) if token in stops), len(written))
     answer = written[end] if end < len(written) and written[end] in verbalizers else None
@@ -39,8 +63,8 @@ def mark_chain(prompt: Prompt, verbalizers: Sequence[int], written: Sequence[int
     true = {right, *atom_tokens(np.flatnonzero(inputs.entails[:, query.number]).tolist())}
     chain = [*atom_tokens(query.premises), ARROW, *written[: end + (answer is not None)]]
     steps = [list(s) for comma, s in itertools.groupby(chain, COMMA.__eq__) if not comma]
-    valid = sum(len(s) > 2 and s[-2] == ARROW and true >= {*s[:-2], s[-1]} for s in steps)
-    return Mark(answer is not None, answer == right, len(steps), valid)
+    valid = [len(s) > 2 and s[-2] == ARROW and true >= {*s[:-2], s[-1]} for s in steps]
+    return answer, steps, valid
 
 
 class Openings:

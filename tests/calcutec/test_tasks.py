@@ -18,7 +18,7 @@ from pelican_lib.calcutec.prompts import (
     shuffle_labels,
     spare_atoms,
 )
-from pelican_lib.calcutec.scoring import Openings, mark_chain
+from pelican_lib.calcutec.scoring import Openings, find_slip, mark_chain
 from pelican_lib.calcutec.tasks import KINDS, SHAPES, draw_tasks
 
 
@@ -110,6 +110,14 @@ def test_marking_a_chain(world, task, rng):
     assert mark(f"x{false} , x{a} -> r1") == (True, True, 2, 1)
     assert mark(f"x{middle} ; x{a} -> r1") == (False, False, 1, 1)
     assert mark(f"x{middle} , x{a} x{b}") == (False, False, 2, 1)
+
+    def slip(text):
+        return tuple(find_slip(prompt, COMMON, world.vocabulary.encode(text)))
+
+    assert slip(f"x{middle} , x{a} x{b} -> r1 ; x{false}") == (0, False)
+    assert slip(f"x{middle} , x{a} x{b} -> r2") == (2, False)
+    assert slip(f"x{false} , x{a} -> r2") == (1, False)
+    assert slip(f"x{middle} , x{a} x{b} -> x{task.classes[0][0]} ;") == (0, True)
 
 
 def test_openings_agree_with_the_text(small, world):

@@ -232,3 +232,19 @@ def test_a_corpus_with_one_step_replaced_can_be_trained_on():
     corpus = generate_with(Process(drop=lambda steps, proof, settings, rng: steps), SMOKE)
     assert len(corpus.tokens) > len(stages.make_corpus(SMOKE).tokens)
     assert stages.train(SMOKE, corpus).history["step"].iloc[-1] == SMOKE.steps
+
+
+def test_a_chain_is_counted_once_by_its_first_slip():
+    chains = pd.DataFrame(
+        [(1, 1, 3, 2, 0), (0, 1, 3, 3, 0), (0, 1, 3, 1, 0), (0, 0, 3, 3, 1), (0, 0, 3, 0, 1)]
+        + [(0, 0, 3, 0, 0)] * 5,
+        columns=["r1r2", "answered", "steps", "first_invalid", "named_class"],
+    )
+    assert summaries.slips(chains.assign(shape="balanced-4"))["balanced-4"].to_dict() == {
+        "right": 10,
+        "sound steps, then an invalid answer": 10,
+        "first step invalid": 10,
+        "a later step invalid": 10,
+        "sound, and names its class's atom": 10,
+        "sound, and never reaches its class": 50,
+    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import study
@@ -89,6 +90,21 @@ def chain_quality(outcomes: pd.DataFrame) -> pd.DataFrame:
             "steps in a chain": totals["steps"].mean(),
         }
     ).rename_axis(None)
+
+
+def slips(rows: pd.DataFrame) -> pd.DataFrame:
+    """The per cent of chains of thought that first go wrong in each way, by shape of input."""
+    first = rows["first_invalid"]
+    ways = {
+        "right": rows["r1r2"] == 1,
+        "sound steps, then an invalid answer": (rows["answered"] == 1) & (first == rows["steps"]),
+        "first step invalid": first == 1,
+        "a later step invalid": first > 1,
+        "sound, and names its class's atom": rows["named_class"] == 1,
+    }
+    way = np.select([*ways.values()], [*ways], "sound, and never reaches its class")
+    table = 100 * pd.crosstab(way, rows["shape"], normalize="columns")
+    return table.rename_axis(index=None, columns=None)
 
 
 def by_subset(rows: pd.DataFrame, column: str, names: Mapping[object, str]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from pelican_lib.calcutec.baselines import credit
 from pelican_lib.calcutec.corpus import Corpus
 from pelican_lib.calcutec.prompts import COMMON, RARE, shuffle_labels, spare_atoms
-from pelican_lib.calcutec.scoring import mark_chain, stop_tokens
+from pelican_lib.calcutec.scoring import find_slip, mark_chain, stop_tokens
 from pelican_lib.calcutec.vocabulary import ARROW, FIRST_PRONOUN, SEMICOLON, Vocabulary
 from pelican_lib.experiments.calcutec.exam import Sheet
 from pelican_lib.experiments.calcutec.settings import Reading
@@ -30,7 +30,8 @@ def answer(
         # Atoms differ from prompt to prompt, so `mark_chain` cuts those chains at their answers.
         stops = stop_tokens(() if reading == "atoms" else pronouns)
         chains = greedy(model, tokens, max_new_tokens=chain_tokens, stop_ids=stops)
-        return pd.DataFrame(map(mark_chain, prompts, pairs, chains)).astype(float)
+        marks = [pd.DataFrame(map(f, prompts, pairs, chains)) for f in (mark_chain, find_slip)]
+        return pd.concat(marks, axis=1).astype(float)
 
     rows, correct = log_probabilities(model, tokens, [[-1]] * len(tokens)), []
     for prompt, pair, (scores,) in zip(prompts, pairs, rows, strict=True):
