@@ -1,0 +1,42 @@
+"""The ledger's row on whether resolving a pronoun and reading a label are one mechanism."""
+
+from pelican_lib.experiments.calcutec_circuit import results
+from pelican_lib.reporting import intervals
+from pelican_lib.reporting.findings import FEWEST_SEEDS, Evidence, Finding, judge
+from pelican_lib.reporting.rules import Reaches
+from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
+
+
+def claims() -> list[Claim]:
+    """It is judged in the paper's world once that has three seeds, and till then in the small."""
+    finding = Finding(
+        "calcutec-circuit",
+        "The heads that carry a demonstration's label also carry a pronoun's meaning in documents.",
+        "per cent of the effect of swapping a document's pronouns that passes through the quarter "
+        "of the heads that carry most of a label",
+        None,
+        Reaches(80),
+        _evidence,
+        "ours",
+    )
+    command = " && ".join(results.command("main", seed) for seed in results.SEEDS)
+    return [judge(finding, PELICAN_SOUP, command)]
+
+
+def _evidence() -> Evidence | None:
+    large = results.runs("study")
+    if not (records := large if len(large) >= FEWEST_SEEDS else results.runs("main")):
+        return None
+    together = [results.shares(record)["chosen"] for record in records]
+    labels, pronouns = (
+        intervals.mean([each[kind] for each in together]) for kind in ("prompts", "documents")
+    )
+    facts = records[0].facts
+    return Evidence(
+        pronouns,
+        records,
+        f"{facts['atoms']} atoms, {facts['parameters'] / 1e6:.1f}M parameters and "
+        f"{len(records)} seeds",
+        f"the same heads' share of a label: {labels}",
+        seeds=len(records),
+    )
