@@ -29,7 +29,7 @@ def library() -> ctypes.CDLL:
         raise PelicanError("The precision 'int16' needs a processor with AVX2 and a C++ compiler.")
     functions.pack.argtypes = [c_void_p, c_int, c_int, c_void_p, c_void_p]
     functions.linear.argtypes = [c_void_p, *[c_int] * 3, *[c_void_p] * 3, c_bool, c_void_p]
-    keys = [c_void_p, c_void_p, c_int, c_int, c_void_p, c_int]
+    keys: list[type] = [c_void_p, c_void_p, c_int, c_int, c_void_p, c_int]
     functions.attend.argtypes = [c_void_p, *[c_int] * 3, *keys, c_void_p, c_float, c_void_p]
     functions.pack.restype = functions.linear.restype = functions.attend.restype = None
     return functions
