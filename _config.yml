@@ -33,6 +33,7 @@ sphinx:
       - sphinx_proof
       - sphinx_togglebutton
       - sphinxcontrib.bibtex
+    add_module_names: false
     autodoc_member_order: bysource
     autodoc_typehints_format: short
     html_context: {default_mode: auto}  # the theme logs an error without one

@@ -16,8 +16,9 @@ def pages() -> dict[str, bytes]:
     """Each generated file, by its path in the staged book."""
     parts = ledger.by_part()
     claims = [claim for rows in parts.values() for claim in rows]
+    front = headlines.table(claims, link="ledger.html")
     texts = {"tally.md": tally(claims), "ledger.md": ledger_page(parts)}
-    texts |= {"headlines.md": headlines.table(claims, link="ledger.html")}
+    texts |= {"headlines.md": f"```{{container}} headlines\n{front}```"}
     texts |= {"settings.md": settings_page(), "api.md": api_page()}
     files = {name: text.encode() for name, text in texts.items()} | {"cover.png": cover()}
     files |= {"ledger.png": style.png(plot(claims)), "adders.md": playgrounds.front_page().encode()}
@@ -34,15 +35,25 @@ def settings_page() -> str:
         }
         rows = []
         for setting, field in type(profiles["quick"]).model_fields.items():
-            values = {p: f"`{getattr(each, setting)!r}`" for p, each in profiles.items()}
-            shown = "<br>".join(f"{profile}: {value}" for profile, value in values.items())
-            default = values["quick"] if len(set(values.values())) == 1 else shown
+            takers: dict[str, list[str]] = {}
+            for profile, each in profiles.items():
+                value = _as_typed(each.model_dump(mode="json")[setting])
+                takers.setdefault(value, []).append(profile)
+            shown = "<br>".join(f"{', '.join(who)}: {value}" for value, who in takers.items())
+            default = value if len(takers) == 1 else shown
             if setting != "profile":
                 meaning = str(field.description).replace("|", r"\|")
                 rows.append(f"| `{setting}` | {meaning} | {default} |")
         table = "\n".join(["| setting | meaning | default |", "|---|---|---|", *rows])
         sections.append(f"## {name}\n\n{summary}\n\n{table}")
     return "\n\n".join(sections)
+
+
+def _as_typed(value: object) -> str:
+    """A value as ``--set`` takes it. A list has spaces, so that it can wrap."""
+    text = ", ".join(map(str, value)) if isinstance(value, list) else value
+    text = f"{text:g}" if isinstance(text, float) else text
+    return "none" if text in (None, "") else f"`{text}`"
 
 
 def api_page() -> str:

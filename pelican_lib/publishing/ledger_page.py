@@ -34,7 +34,7 @@ def tally(claims: list[Claim]) -> str:
     """A line that counts the verdicts on the papers' claims, and one for ours."""
     return "".join(
         f"- **{title}** ({sum(counts.values())}): "
-        + ", ".join(f"{count} {_badge(verdict)}" for verdict, count in counts.items())
+        + " ".join(_badge(verdict, f"{count} ") for verdict, count in counts.items())
         + "\n"
         for title, counts in ledger.tally(claims).items()
     )
@@ -73,8 +73,8 @@ def plot(claims: list[Claim]) -> Figure:
     return figure
 
 
-def _badge(verdict: Verdict) -> str:
-    return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
+def _badge(verdict: Verdict, count: str = "") -> str:
+    return f'<span class="verdict {verdict.replace(" ", "-")}">{count}{verdict}</span>'
 
 
 def _claim_row(claim: Claim) -> str:
@@ -84,6 +84,7 @@ def _claim_row(claim: Claim) -> str:
     )
     figures = [f"{who}: {value}" for who, value in values.items() if value is not None]
     summary = f"{claim.measure[0].upper()}{claim.measure[1:]}. {' · '.join(figures)}"
+    summary = summary.replace("n = ", "n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
     details = {"Control": claim.control, "Setting": claim.setting, "Rule": claim.rule}
     items = {title: html.escape(text) for title, text in (details | {"Note": claim.note}).items()}
     commands = [f"<code>{html.escape(each)}</code>" for each in claim.command.split(" && ")]
