@@ -26,5 +26,5 @@ class InferenceSettings(HardwareSettings):
     precision: InferencePrecision = Field(  # type: ignore[assignment]
         "auto",
         description="`auto` takes the fastest float that the device has natively. `int16` is "
-        "faster than fp32 on a CPU with AVX2, and needs a C++ compiler.",
+        "faster than fp32 on a CPU with AVX2 and no AVX-512, and needs a C++ compiler.",
     )
