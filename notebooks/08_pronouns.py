@@ -15,7 +15,7 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
-# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and our means lie near the paper's. Its pronoun scheme is ahead of foo/bar too, by less than our interval. But the two schemes also differ in their template. When we cross them, that lead seems to go with the template, and *he* and *she* add nothing that we can see.
+# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and keeps up with words chosen for the task. It beats foo/bar too, by about half of the paper's lead. But the two schemes also differ in their template. When we cross them, the lead goes with the template, and *he* and *she* add no accuracy that we can see.
 #
 # A *verbalizer* is the word that stands for a class in a prompt. In <a data-page="01_framework.ipynb">the framework</a>, a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
@@ -177,26 +177,26 @@ if live:
 table = Results.find("paper")
 page.show_table(figures.paper_table())
 page.show_table(figures.accuracies(table))
-done, planned = (
-    len(each.draws) for each in (Settings.stored(table.record.settings), Settings(profile="full"))
-)
 page.say(
-    f"Each data set has {done} of the {planned} draws that [the design](../book/departures.md) asks "
-    f"for, and each draw has {table.record.settings['limit']} test sentences of its own."
+    f"Each data set has {len(table.record.settings['draws'])} draws, and each draw has "
+    f"{table.record.settings['limit']} test sentences of its own. The pronoun scheme leads foo/bar "
+    f"by {table.difference('pronoun', 'foo/bar').percent()} points."
 )
-page.show_origin(table.record)
+
+# %% tags=["hide-cell"]
+page.show_origin(*table.records.values())
 
 # %% [markdown]
-# So few draws say little about any one data set, and each finding is judged on the mean of the four. The intervals are wide because prompts differ so much. Here is every one.
+# All of the paper's figures for foo/bar, for MR and for Subj lie within our intervals. On SST-2 and CR our other two schemes fall short of its figures. The luck of its draws may be the reason, or one of <a data-page="../book/departures.md">the choices that we had to make</a>. Here is every draw of ours. Much of the scatter comes from their few sentences. A draw that always gets the same word, whatever it means, lands on exactly 50.
 
 # %% tags=["hide-input"]
 page.show_figure(
     figures.spread(table),
-    "On four data sets, single prompts are spread over tens of points in every scheme.",
+    "On four data sets, single draws are spread over tens of points in every scheme.",
 )
 
 # %% [markdown]
-# ## Why do prompts differ so much?
+# ## Why so near to chance?
 #
 # A prompt gives the model a taste for one word, and that can drown out what it sees in a sentence. *One-sidedness*, below, is the share of a prompt's answers that go to its favourite class. Calibration tries to move the dividing line to the right place. *Ranking* ignores the line: it is the chance that a sentence of one class leans further that way than a sentence of the other.
 
@@ -204,7 +204,7 @@ page.show_figure(
 page.show_table(figures.measures(table))
 
 # %% [markdown]
-# In every scheme the model ranks far better than it classifies. So GPT-2 Large does pick up what an arbitrary word stands for, *foo* and *bar* included, and accuracy hides much of that.
+# In every scheme the model ranks far better than it classifies. So GPT-2 Large does pick up what an arbitrary word stands for, *foo* and *bar* included, and accuracy hides much of that. The task's own words rank best, and lose their lead to one-sidedness.
 #
 # ## The pronouns, or their template?
 #
@@ -215,6 +215,8 @@ page.show_table(figures.effects(table))
 page.say(report.credit(table))
 
 # %% [markdown]
+# **It is the template.** It accounts for nearly all of the lead in accuracy. Two things qualify this. Calibration closes the gap between the templates. And by ranking the words do matter, in opposite ways: pronouns are better in their own template, and worse in the others, where `It was she .` is hardly English.
+#
 # ## Other words
 #
 # The framework predicts an order among words. First names change their meaning often, so they should do well. Rare nouns such as *sedge* and *gannet* never do, so they should do badly. We put each pair into the pronoun template, with a smaller model, SmolLM2-360M, on 60 sentences of SST-2.
@@ -246,9 +248,9 @@ page.show_origin(words.record)
 #
 # ## What we found
 #
-# GPT-2 Large learns in context with pronouns. In the same template, *foo* and *bar* are as accurate, so the credit seems to be the template's. That is still in the framework's spirit: it presents the word as the name of someone with an opinion, and names change their meaning between documents.
+# GPT-2 Large learns in context with pronouns. In the same template, *foo* and *bar* are as accurate, so the credit is the template's. That is still in the framework's spirit: it presents the word as the name of someone with an opinion, and names change their meaning between documents.
 #
-# This is an early look at a larger design, which the profile `full` runs, so a verdict near its threshold may yet change. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# These are <a data-page="../book/ledger.md">the ledger's</a> rows. Two are inconclusive though their leads are clearly above 0, because each may or may not reach the size that we asked for before the run.
 
 # %% tags=["hide-input"]
 names = ["learns", "over-foo-bar", "competitive", "pronouns-themselves", "template"]

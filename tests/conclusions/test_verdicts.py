@@ -23,8 +23,8 @@ VERDICTS = {
         "inconclusive": "over-coverage",
     },
     "verbalizers": {
-        "reproduced": "learns",
-        "inconclusive": "over-foo-bar",
+        "reproduced": "learns competitive",
+        "inconclusive": "over-foo-bar template",
         "not reproduced": "pronouns-themselves",
     },
     "markup-rescored": {"rescored": "scan-needs-both addition-needs-both loops few-slips"},

@@ -75,7 +75,7 @@ def changes(results: Results, condition: str) -> pd.DataFrame:
 
 
 def spread(results: Results) -> Figure:
-    """Every prompt, every draw and the mean of each scheme, beside the paper's number."""
+    """Every draw and the mean of each scheme, beside the paper's number."""
     columns = min(len(results.datasets), 2)
     rows = -(-len(results.datasets) // columns)
     figure, panels = style.new_figure(rows, columns, height=3.2, sharex=True, squeeze=False)
@@ -84,11 +84,11 @@ def spread(results: Results) -> Figure:
         for place, scheme in enumerate(schemes):
             answers = results.select(scheme, dataset)
             right = 100 * (answers["predicted"] == answers["label"])
-            prompts, draws = (right.groupby(answers[key]).mean() for key in ("prompt", "draw"))
+            draws = right.groupby(answers["draw"]).mean()
             mean, colour = results.accuracy(scheme, dataset).percent(), COLOURS[scheme]
-            heights = np.full(len(prompts), place - 0.24)
-            axes.plot(prompts, heights, "|", color=colour, markersize=8, label="one prompt")
-            axes.plot(draws, [place] * len(draws), "o", color=colour, alpha=0.7, label="one draw")
+            pile = draws.groupby(draws).cumcount()
+            heights = place + 0.05 - 0.6 * pile / max(pile.max(), 10)
+            axes.plot(draws, heights, "o", color=colour, alpha=0.7, markersize=3, label="one draw")
             bars = style.whiskers([mean])
             axes.errorbar(
                 mean.value, place + 0.24, xerr=bars, fmt="s", color=colour, label="our mean"
@@ -99,7 +99,7 @@ def spread(results: Results) -> Figure:
         style.chance_line(axes, 100 * results.chance, vertical=True)
         axes.set_yticks(range(len(schemes)), schemes)
         axes.tick_params(labelbottom=True)
-        axes.set(title=_title(dataset), xlabel="accuracy (%)", ylim=(len(schemes) - 0.5, -0.5))
+        axes.set(title=_title(dataset), xlabel="accuracy (%)", ylim=(len(schemes) - 0.5, -0.7))
     for axes in panels.flat[len(results.datasets) :]:
         axes.remove()
     handles, labels = panels[0, 0].get_legend_handles_labels()
