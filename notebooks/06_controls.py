@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Take the pronouns out, and models stay at chance. Keep them, but let their meanings change from one paragraph to the next, and they do no better. Nor do they if half the paragraphs break the rules. We trained three seeds on each corpus, and no spoilt one reaches even the overlap rule.
+# **The answer.** No. Take the pronouns out, and models stay at chance. Keep them, but let their meanings change from one paragraph to the next, and they do no better. Nor do they if half the paragraphs break the rules. We trained three seeds on each corpus, and no spoilt one reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -51,15 +51,14 @@ from pelican_lib.experiments.calcutec.settings import Settings
 settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
-import numpy as np
-
-import pelican_lib
 from pelican_lib import records
-from pelican_lib.calcutec import process, prompts, tasks
+from pelican_lib.calcutec import process
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import difference, select
+from pelican_lib.experiments.calcutec_circuit import figures as circuit_figures
+from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_heads import figures as head_figures
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
@@ -150,20 +149,7 @@ page.show_origin(*(record for variant in ablations[1:] for record in study.runs(
 #
 # ## Finding the mechanism
 #
-# We can also spoil the model. If it answers by finding demonstrations that mean the same as the query, then some attention head should look from the query to those demonstrations. Here is where each head of the book's model looks, from the last arrow of a prompt whose answer is `r1`.
-
-# %% tags=["hide-input"]
-model = pelican_lib.load("calcutec")
-task = tasks.draw_tasks(model.language.world, "single", "branching-3", count=1, seed=0)[0]
-prompt = prompts.draw_prompts(task, shots=6, count=1, rng=np.random.default_rng(0))[0]
-looks = heads.attention(model.network, prompt.tokens())
-page.show_figure(
-    head_figures.attention_map(looks, prompt.text().split()),
-    "Attention of each head over a prompt. Some look at the query, and some at the labels.",
-)
-
-# %% [markdown]
-# Layers 0 and 2 can see only the last few tokens, by design. To rank the heads, we measure how much more attention each pays to demonstrations of the query's class than to the others. Then we remove heads, and test on fresh prompts.
+# We can also spoil the model. If it answers by finding demonstrations that mean the same as the query, then some attention head should look from the query to those demonstrations. To rank the heads of the book's model, we measure how much more attention each pays to demonstrations of the query's class than to the others. Then we remove heads, and test on fresh prompts.
 
 # %%
 page.show_source(heads.without)
@@ -181,13 +167,31 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # The other rows are the control, and they counsel care. Head 0.1 has no preference between the classes, yet its loss is nearly as bad. Removing a head shows that the model needs it, and doesn't show what for.
 #
+# ## One skill or two?
+#
+# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this for prompts, and for ordinary documents that stop just before a pronoun.
+
+# %% tags=["hide-input"]
+stable, unstable = circuits.runs("main"), circuits.runs("unstable")
+page.show_figure(
+    circuit_figures.circuit(stable, unstable),
+    "Left: in each seed one head carries most of both a label and a pronoun, and the rest little. "
+    "Right: both effects rise at the same point of training, and never with unstable pronouns.",
+)
+
+# %% tags=["hide-cell"]
+page.show_origin(*stable, *unstable)
+
+# %% [markdown]
+# **It is one skill.** In each of three seeds, a single head of the last layer carries most of the label, and the same head carries most of the pronoun's meaning. On the right we follow the two heads that matter most for prompts back through training. Both uses appear at the same moment, and no head learns either from unstable pronouns. These models have only eight heads, four of which can see far. A larger model might divide the work.
+#
 # ## What we found
 #
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]
-page.show_table(ledger.brief("calcutec", *names))
+names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "circuit", "figure-6", "figure-7"]
+page.show_table(ledger.brief("calcutec", *names, "figure-9"))
 
 # %% [markdown]
 # ## Exercises

@@ -9,7 +9,9 @@ from pelican_lib.experiments.calcutec import stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
 from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_corpus import figures
+from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
 from pelican_lib.records import open_record
 
 
@@ -137,3 +139,17 @@ def test_the_last_two_heads_do_the_matching():
     }
     assert min(left["3.0"].low, left["3.1"].low) > 50
     assert left["matching"].low < 50 < left["matching"].high and left["0.1"].value < 55
+
+
+def test_one_head_takes_up_labels_and_pronouns_at_once_and_only_if_they_are_stable():
+    stable, unstable = circuits.runs("main"), circuits.runs("unstable")
+    assert len(stable) == len(unstable) == 3
+    assert circuit_claims()[0].verdict == "reproduced at smaller scale"
+    for record in stable:
+        shares = circuits.shares(record).drop(columns="chosen")
+        (head,) = set(shares.idxmax(axis=1))
+        assert head.startswith("3.") and shares[head].min() > 70 and shares.shape[1] == 8
+        moved = circuits.effects(record["checkpoints"], "step")["chosen"].unstack()
+        assert (moved > 0.25).idxmax(axis=1).nunique() == 1
+    for record in unstable:
+        assert circuits.effects(record["heads"]).to_numpy().max() < 0.1
