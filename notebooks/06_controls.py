@@ -51,6 +51,8 @@ from pelican_lib.experiments.calcutec.settings import Settings
 settings = Settings.from_notebook(globals())
 
 # %% tags=["hide-input"]
+import pandas as pd
+
 from pelican_lib import records
 from pelican_lib.calcutec import process
 from pelican_lib.calcutec.world import make_world
@@ -190,8 +192,9 @@ page.show_origin(*stable, *unstable)
 # At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "circuit", "figure-6", "figure-7"]
-page.show_table(ledger.brief("calcutec", *names, "figure-9"))
+names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]
+rows = [ledger.brief("calcutec", *names), ledger.brief("calcutec-circuit", "calcutec-circuit")]
+page.show_table(pd.concat(rows, ignore_index=True))
 
 # %% [markdown]
 # ## Exercises
