@@ -10,8 +10,8 @@ from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead
 from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
-from pelican_lib.experiments.calcutec_corpus import figures
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
+from pelican_lib.experiments.calcutec_corpus import figures
 from pelican_lib.records import open_record
 
 
