@@ -342,7 +342,7 @@ bound.playground()
 #
 # We turn the identity's signs round, so that the five terms add up to the loss. A curve above zero is a cost, and a curve below zero is a refund.
 
-# %%
+# %% tags=["hide-input"]
 terms = finite.term_curves(settings, larger)
 page.show_figure(
     figures.terms_figure(terms),
@@ -371,7 +371,7 @@ page.show_figure(
 #
 # We chose these priors to make the point; they are not measured in text. Labels are certain and inputs say nothing of $z$, so $B = C = 0$ and only the prior is left.
 
-# %%
+# %% tags=["hide-input"]
 priors = finite.prior_curves(settings)
 page.show_figure(
     figures.priors_figure(priors),
@@ -460,7 +460,7 @@ page.show_table(figures.inequality_table(rows), digits=3)
 #
 # In this world the target has prior $0.001$, and the rival gives the right label probability $0.4$.
 
-# %%
+# %% tags=["hide-input"]
 stubborn = worlds.stubborn_rival()
 page.show_figure(
     figures.accuracy_figure(stubborn, 20),

@@ -128,7 +128,7 @@ page.show_agreement(
 )
 
 # %% [markdown]
-# These are percentages on *single* tasks, whose classes are one atom each. The inputs are *branching-3*: three premises, joined one after another. Brackets hold 95% intervals over tasks. To play with this model, run `pelican_lib.load(record).play()`.
+# These are percentages on *single* tasks, whose classes are one atom each. The inputs are *branching-3*: three premises, joined one after another. Brackets hold 95% intervals over tasks. A chain that never reaches a verbalizer is wrong, so chains can score below chance. To play with this model, run `pelican_lib.load(record).play()`.
 #
 # ## More than overlap?
 #

@@ -185,11 +185,11 @@ page.show_figure(
 page.show_origin(*stable, *unstable)
 
 # %% [markdown]
-# **It is one skill.** In each of three seeds, a single head of the last layer carries most of the label, and the same head carries most of the pronoun's meaning. On the right we follow the two heads that matter most for prompts back through training. Both uses appear at the same moment, and no head learns either from unstable pronouns. These models have only eight heads, four of which can see far. A larger model might divide the work.
+# **Here it is one skill.** In each of three seeds, a single head of the last layer carries most of the label, and the same head carries most of the pronoun's meaning. On the right we follow the two heads that matter most for prompts back through training. Both uses appear at the same moment, and no head learns either from unstable pronouns. These models have only eight heads, four of which can see far. A larger model might divide the work.
 #
 # ## What we found
 #
-# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]

@@ -106,7 +106,7 @@ if language_model:
     show_odds(("he", "she"))
 
 # %% [markdown]
-# A perfect learner would have 1 in the first row and 0 in the second. The last row is an input with no content, so it shows which word the model prefers before it has read a review. That preference is not learning, and we must keep it out of the results.
+# A perfect learner would have 1 in the first row and 0 in the second. The smallest GPT-2, which runs here by default, hardly tells them apart. The last row is an input with no content, so it shows which word the model prefers before it has read a review. That preference is not learning, and we must keep it out of the results.
 #
 # ## Three schemes
 #
@@ -212,7 +212,6 @@ page.show_table(figures.measures(table))
 
 # %% tags=["hide-input"]
 page.show_table(figures.effects(table))
-page.say(report.credit(table))
 
 # %% [markdown]
 # **It is the template.** It accounts for nearly all of the lead in accuracy. Two things qualify this. Calibration closes the gap between the templates. And by ranking the words do matter, in opposite ways: pronouns are better in their own template, and worse in the others, where `It was she .` is hardly English.

@@ -65,7 +65,7 @@ page.show_origin(*runs.values())
 #
 # We train in the small Calcutec world until 4-shot chain of thought reaches 70%, and note the validation loss there. The peer must reach the same loss. It is a GPT-2 of the same width and depth under transformers' `Trainer`, with the same batch size and no dropout. It gets three learning rates, and is stopped at five times our time.
 
-# %%
+# %% tags=["hide-input"]
 training = runs["training"]
 page.show_figure(
     figures.race(training),
@@ -145,7 +145,7 @@ page.show_figure(
 #
 # SmolLM2-135M-Instruct writes 128 tokens for each of 32 SCAN prompts, which share all but their last line.
 
-# %%
+# %% tags=["hide-input"]
 generation = runs["generation"]
 page.show_table(figures.methods(generation), digits=0)
 page.show_figure(

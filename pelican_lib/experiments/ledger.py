@@ -119,12 +119,12 @@ def brief(experiment: str, *names: str) -> pd.DataFrame:
     """Some of an experiment's rows, for the end of its chapter. A name may be a whole id."""
     rows = catalogue.part(experiment, "claims").claims()
     ids = {row.id for row in rows}
-    table = {
-        row.id: [row.claim, row.paper_value, our_value(row), str(row.verdict)]
-        for row in (find(name if name in ids else f"{experiment}-{name}", rows) for name in names)
-    }
-    columns = ["claim", "paper", "ours", "verdict"]
-    return pd.DataFrame(table.values(), columns=columns).fillna("–")
+    table = []
+    for name in names:
+        row = find(name if name in ids else f"{experiment}-{name}", rows)
+        ours = (our_value(row) or "–").partition(", n =")[0]
+        table.append([f"{row.claim} Measure: {row.measure}.", row.paper_value, ours, row.verdict])
+    return pd.DataFrame(table, columns=["claim", "paper", "ours", "verdict"]).fillna("–")
 
 
 def describe(rows: list[Claim]) -> str:

@@ -63,6 +63,8 @@ def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:
             _label(cell, "solution")
         elif chapters.has_tag(cell, "hide-cell") and "page.show_origin" in cell.source:
             _label(cell, "records")
+        elif chapters.has_tag(cell, "hide-output"):
+            _label(cell, "output")
         elif not cell.metadata.get("tags"):
             cell.metadata["tags"] = chapters.folding(cell.source)
     return nbformat.writes(notebook).encode()

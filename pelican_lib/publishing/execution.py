@@ -80,10 +80,14 @@ def _set_profile(notebook: NotebookNode, profile: str) -> None:
             cell.source = re.sub(r'^profile = "\w+"', line, cell.source, flags=re.MULTILINE)
 
 
+def _report(line: str) -> None:
+    print(f"{line}\n", end="", flush=True)  # in one write, or two threads' lines run together
+
+
 def _execute(name: str, notebook: NotebookNode, context: str, work: Path) -> None:
     kept = work / f"{name}.{digest(context, _code(notebook))}.ipynb"
     if kept.exists():
-        print(f"{name}: unchanged", flush=True)
+        _report(f"{name}: unchanged")
         executed = nbformat.read(kept, as_version=4)
     else:
         started = time.monotonic()
@@ -96,7 +100,7 @@ def _execute(name: str, notebook: NotebookNode, context: str, work: Path) -> Non
             with atomic(kept) as scratch:
                 nbformat.write(executed, scratch)
         remark = "" if live else ", without the steps that need a download"
-        print(f"{name}: executed in {time.monotonic() - started:.0f} s{remark}", flush=True)
+        _report(f"{name}: executed in {time.monotonic() - started:.0f} s{remark}")
     # Only outputs are taken, so an edit of a chapter's prose needs no new run.
     results = (cell for cell in executed.cells if cell.cell_type == "code")
     for cell in notebook.cells:

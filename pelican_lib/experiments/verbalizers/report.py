@@ -113,18 +113,3 @@ def conclusion(results: Results) -> str:
     found = "do better" if lead.low > 0 else "do worse" if lead.high < 0 else "can't be told apart"
     word = "from" if lead.low <= 0 <= lead.high else "than"
     return f"**With this model and these data,** pronouns {found} {word} *foo* and *bar*."
-
-
-def credit(results: Results) -> str:
-    """Which of the words and the template has a lead whose interval excludes 0, by each measure."""
-    sentences = []
-    for rule, measure in {"predicted": "accuracy", "ranking": "ranking"}.items():
-        effects = {
-            "the pronouns help": results.effect("words", rule=rule).low > 0,
-            "the pronouns harm": results.effect("words", rule=rule).high < 0,
-            "their template helps": results.effect("template", rule=rule).low > 0,
-            "their template harms": results.effect("template", rule=rule).high < 0,
-        }
-        clear = " and ".join(name for name, holds in effects.items() if holds)
-        sentences.append(f"By {measure}, {clear or 'neither effect can be told from 0'}.")
-    return " ".join(sentences)
