@@ -82,7 +82,7 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
         512, ge=16, le=65_536, description="The model's window. Longer documents are cut to it."
     )
     curriculum: tuple[str, ...] = Field(
-        (), description="Easier worlds to train on first, each as ATOMS/RULES/MIN_DEPTH/STEPS."
+        (), description="Easier worlds to train on first, each as `ATOMS/RULES/MIN_DEPTH/STEPS`."
     )
     kinds: tuple[Kind, ...] = Field(
         ("single", "double", "double-unseen", "triple"),
