@@ -24,6 +24,7 @@ sphinx:
     extensions:
       - jupyter_book
       - myst_nb
+      - pelican_lib.publishing.api_filter
       - sphinx.ext.autodoc
       - sphinx_book_theme
       - sphinx_comments
