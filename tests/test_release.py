@@ -47,7 +47,8 @@ def test_a_stored_record_and_its_checkpoint_give_their_outcomes_again():
     settings = Settings(**model.record.settings)
     again = stages.evaluate(settings, model.network, stages.draw_exam(settings))
     stored = model.record["outcomes"].drop(columns="opening")
-    pd.testing.assert_frame_equal(again[stored.columns], stored, check_dtype=False)
+    again = again.drop(columns=["first_invalid", "named_class"])  # the release had neither
+    pd.testing.assert_frame_equal(again, stored, check_dtype=False)
     check_vacant(STORED / "calcutec", settings)
     assert pelican_lib.compare(STORED / "calcutec").table["n"].sum() == len(stored)
 

@@ -96,11 +96,12 @@ def as_row(claim: Claim) -> dict[str, Any]:
     return row
 
 
-def our_value(claim: Claim) -> str | None:
+def our_value(claim: Claim, *, with_n: bool = True) -> str | None:
     """Our value as it is printed, if there is one."""
     value = claim.value
     if isinstance(value, Estimate):
-        return f"{value:{'.1f' if value.high - value.low >= 1 else '.3g'}}, n = {value.n:,}"
+        text = f"{value:{'.1f' if value.high - value.low >= 1 else '.3g'}}"
+        return f"{text}, n = {value.n:,}" if with_n else text
     return None if value is None else f"{value:.4g}"
 
 
@@ -122,7 +123,7 @@ def brief(experiment: str, *names: str) -> pd.DataFrame:
     table = []
     for name in names:
         row = find(name if name in ids else f"{experiment}-{name}", rows)
-        ours = (our_value(row) or "–").partition(", n =")[0]
+        ours = our_value(row, with_n=False)
         table.append([f"{row.claim} Measure: {row.measure}.", row.paper_value, ours, row.verdict])
     return pd.DataFrame(table, columns=["claim", "paper", "ours", "verdict"]).fillna("–")
 

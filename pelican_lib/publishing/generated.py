@@ -33,14 +33,14 @@ def settings_page() -> str:
             profile: catalogue.settings_for(name, {"profile": profile})
             for profile in ("quick", "full", "paper")
         }
+        values = {profile: each.model_dump(mode="json") for profile, each in profiles.items()}
         rows = []
         for setting, field in type(profiles["quick"]).model_fields.items():
             takers: dict[str, list[str]] = {}
-            for profile, each in profiles.items():
-                value = _as_typed(each.model_dump(mode="json")[setting])
-                takers.setdefault(value, []).append(profile)
+            for profile, each in values.items():
+                takers.setdefault(_as_typed(each[setting]), []).append(profile)
             shown = "<br>".join(f"{', '.join(who)}: {value}" for value, who in takers.items())
-            default = value if len(takers) == 1 else shown
+            default = next(iter(takers)) if len(takers) == 1 else shown
             if setting != "profile":
                 meaning = str(field.description).replace("|", r"\|")
                 rows.append(f"| `{setting}` | {meaning} | {default} |")

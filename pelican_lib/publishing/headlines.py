@@ -71,7 +71,7 @@ def table(claims: Sequence[Claim], link: str = "") -> str:
     lines = ["| Claim | Paper | Ours | Baseline, % | Verdict |", "|---|---|---|---|---|"]
     for name, (words, unit, rival) in ROWS.items():
         row = ledger.find(name, claims)
-        ours = (ledger.our_value(row) or "–").partition(", n =")[0].replace(", ", ",&nbsp;")
+        ours = (ledger.our_value(row, with_n=False) or "–").replace(", ", ",&nbsp;")
         paper = "–" if row.paper_value is None else row.paper_value
         score = re.search(rf"{rival}: (?:[^;]* seen, )?([\d.]+)", row.control)
         baseline = f"{rival}: {score[1]}" if score else "–"

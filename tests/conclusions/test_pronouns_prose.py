@@ -6,8 +6,13 @@ from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
 
 
-def test_gpt2_large_ranks_better_than_it_classifies_and_no_word_stands_out():
-    large, words = Results.find("paper"), Results.find("crossed")
+@pytest.fixture(scope="module")
+def large():
+    return Results.find("paper")
+
+
+def test_gpt2_large_ranks_better_than_it_classifies_and_no_word_stands_out(large):
+    words = Results.find("crossed")
     for scheme in ("direct", "foo/bar", "pronoun"):
         assert large.accuracy(scheme, rule="ranking").low > large.accuracy(scheme).value > 0.5
     for other in ("names", "rare words"):
@@ -19,11 +24,6 @@ def test_gpt2_large_ranks_better_than_it_classifies_and_no_word_stands_out():
         ).low
         > 0
     )
-
-
-@pytest.fixture(scope="module")
-def large():
-    return Results.find("paper")
 
 
 def test_only_two_schemes_on_two_data_sets_fall_short_of_the_paper(large):
