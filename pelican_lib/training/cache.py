@@ -82,7 +82,7 @@ def is_finished(folder: Path) -> bool:
 def finish(folder: Path, learner: Learner, history: History) -> None:
     """Keep the model and its history, which comes last and marks the end."""
     checkpoints.save_model(folder / "model", learner.model)
-    where = provenance() | {"precision": learner.precision, "runs_at_once": turns.company()}
+    where = provenance() | {"precision": learner.products, "runs_at_once": turns.company()}
     for name, content in {"provenance": where, "history": history}.items():
         with atomic(folder / f"{name}.json") as scratch:
             scratch.write_text(json.dumps(content, default=plain))

@@ -43,6 +43,7 @@ class Learner:
         self.settings, self.recipe = settings, recipe_of(settings)
         self.group, self.device = processes(settings)
         self.precision = choose_precision(self.device, settings.precision)
+        self.products: str = self.precision  # the kernel may choose another for its own
         self.model = model.to(self.device).train()
         self.optimizers = make_optimizers(self.model, settings)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
@@ -98,8 +99,12 @@ class Learner:
         alone_on_cpu = self.device.type == "cpu" and self.group.num_processes == 1
         if not (alone_on_cpu and type(self.recipe) is Fast and kernel.fits(self.model)):
             return False
-        if (functions := library(self.precision == "bf16")) is None:
+        free = self.settings.precision == "auto" and self.precision == "fp32"
+        avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"  # with AVX-512, floats are as fast
+        products = "int16" if free and avx2 else self.precision
+        if (functions := library(products)) is None:
             return False
+        self.products = products
         self.kernel = kernel.Kernel(self.model, data, functions)
         for optimizer in self.optimizers:
             if isinstance(optimizer, Muon):

@@ -42,19 +42,24 @@ def emulated_bf16():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CXX", f"c++ {flags}")
         patch.setattr(native, "FLAGS", (*native.FLAGS, "-O1"))
-        return library.__wrapped__(True, "x86-64")
+        return library.__wrapped__("bf16", "x86-64")
 
 
-@pytest.fixture(params=["fp32", "bf16", "narrow vectors"])
+@pytest.fixture(params=["fp32", "bf16", "int16", "narrow vectors"])
 def build(request):
     """The kernel's functions, and the relative error that their rounding may cause."""
     if request.param == "fp32":
-        return library(False), 2e-5
+        return library("fp32"), 2e-5
     if platform.machine() != "x86_64":
         pytest.skip("These instructions are those of x86.")
     if request.param == "bf16":
-        return library(True) if torch.cpu._is_avx512_bf16_supported() else emulated_bf16(), 3e-2
-    return library(False, "x86-64"), 2e-5
+        real = torch.cpu._is_avx512_bf16_supported()
+        return library("bf16") if real else emulated_bf16(), 3e-2
+    if request.param == "int16":
+        if torch.backends.cpu.get_cpu_capability() == "DEFAULT":
+            pytest.skip("This processor has no AVX2.")
+        return library("int16", "haswell"), 2e-3
+    return library("fp32", "x86-64"), 2e-5
 
 
 @pytest.fixture(params=[1, 3])
@@ -113,10 +118,21 @@ def test_a_run_that_uses_it_follows_the_plain_loop(monkeypatch):
     assert trained(SMALL, data).history.train_loss.tolist() == pytest.approx(expected, rel=1e-4)
 
 
-def test_it_reports_a_run_that_diverges(monkeypatch):
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX2", reason="needs AVX2 alone")
+def test_left_free_it_multiplies_in_integers_and_says_so(monkeypatch):
     monkeypatch.setattr(loop, "WORTH_THE_KERNEL", 0)
+    data = sequences([50, 20, 9, 41, 33, 60], masked=False)
+    free, exact = trained(SMALL.replace(precision="auto"), data), trained(SMALL, data)
+    assert (free.provenance["precision"], exact.provenance["precision"]) == ("int16", "fp32")
+    assert 0 < (free.history.train_loss - exact.history.train_loss).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("precision", ["fp32", "auto"])
+def test_it_reports_a_run_that_diverges(monkeypatch, precision):
+    monkeypatch.setattr(loop, "WORTH_THE_KERNEL", 0)
+    settings = SMALL.replace(learning_rate=1e30, eval_every=12, precision=precision)
     with pytest.raises(PelicanError, match="diverged"):
-        trained(SMALL.replace(learning_rate=1e30, eval_every=12), sequences([50, 20, 9, 41]))
+        trained(settings, sequences([50, 20, 9, 41]))
 
 
 class Derived(Fast):
@@ -149,10 +165,10 @@ def test_a_model_with_a_frozen_matrix_is_left_to_torch():
 
 def test_without_a_compiler_there_is_no_kernel(monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
-    assert library.__wrapped__(False) is None
+    assert library.__wrapped__("fp32") is None
 
 
 def test_a_token_outside_the_vocabulary_never_reaches_it():
     model = models.untrained(SMALL, WORDS - 1, 512, seed=0)
     with pytest.raises(PelicanError, match="token ids"):
-        kernel.Kernel(model, sequences([400]), library(False))
+        kernel.Kernel(model, sequences([400]), library("fp32"))

@@ -1,6 +1,6 @@
 // One head's attention and its gradient. A column is a token, so a vector holds several queries.
 #pragma once
-#include "products.hpp"
+#include "dense.hpp"
 
 constexpr int NEAR = 32;     // up to this span, shifting the keys is quicker than multiplying blocks
 constexpr int QUERIES = 64;  // in a block
@@ -99,7 +99,7 @@ struct Block {
     first_key = (first - s.reach[first]) / ROUND * ROUND;
     keys = first + count - first_key;
     weights = {room, keys, count, QUERIES};
-    multiply(weights, seen(h.key).T(), own(h.query));
+    dense(weights, seen(h.key).T(), own(h.query), SET);
     for (int t = 0; t < count; t += LANES) {
       Ints place;
       for (int i = 0; i < LANES; i++) place[i] = first + t + i - first_key;
@@ -126,7 +126,7 @@ struct Block {
 inline void forward(const Head h, const Sight s, float* room) {
   for (int first = 0; first < h.out.columns; first += QUERIES) {
     const Block b(h, s, first, room);
-    multiply(b.own(h.out), b.seen(h.value), b.weights);
+    dense(b.own(h.out), b.seen(h.value), b.weights, SET);
     b.normalise(b.own(h.out));
   }
 }
@@ -139,16 +139,16 @@ inline void backward(const Head h, const Head grad, const Sight s, float* room) 
     const Matrix weights = b.weights, d_out = b.own(grad.out), out = b.own(h.out);
     const Matrix scores{room + b.keys * QUERIES, b.keys, b.count, QUERIES};
     b.normalise(d_out);
-    add_to(b.seen(grad.value), d_out, weights.T());
-    multiply(scores, b.seen(h.value).T(), d_out);
+    dense(b.seen(grad.value), d_out, weights.T(), ADD);
+    dense(scores, b.seen(h.value).T(), d_out, SET);
     for (int t = 0; t < b.count; t += LANES) {
       Vec mean{};
       for (int f = 0; f < out.rows; f++) mean += d_out.get(f, t) * out.get(f, t);
       for (int k = 0; k < scores.rows; k++)
         scores.set(k, t, weights.get(k, t) * (scores.get(k, t) - mean) * s.scale);
     }
-    multiply(b.own(grad.query), b.seen(h.key), scores);
-    add_to(b.seen(grad.key), b.own(h.query), scores.T());
+    dense(b.own(grad.query), b.seen(h.key), scores, SET);
+    dense(b.seen(grad.key), b.own(h.query), scores.T(), ADD);
   }
 }
 

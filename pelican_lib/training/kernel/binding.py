@@ -23,9 +23,9 @@ class Shape(ctypes.Structure):
 
 
 @cache
-def library(bf16: bool, processor: str = "native") -> ctypes.CDLL | None:
-    """The functions, or ``None`` without a C++ compiler, or without the instructions for bf16."""
-    functions = native.build(SOURCE, f"-march={processor}", *["-DBF16"] * bf16)
+def library(precision: str, processor: str = "native") -> ctypes.CDLL | None:
+    """The functions, or ``None`` without a C++ compiler, or the precision's instructions."""
+    functions = native.build(SOURCE, f"-march={processor}", f"-D{precision.upper()}")
     if functions is None:
         return None
     shape = ctypes.POINTER(Shape)

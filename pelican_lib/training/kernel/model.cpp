@@ -94,7 +94,7 @@ class Pass {
     const auto& [first, second, qkv, mixed, attention, gate_up] = room.blocks[layer];
     const Weights::Block& m = w.blocks[layer];
     normalise(first.out, first.factor, room.x, s.epsilon);
-    multiply(qkv, m.qkv, first.out);
+    dense(qkv, m.qkv, first.out, SET);
     if (s.windows[layer]) rotate(qkv.some_rows(0, 2 * s.width), room.angles, 1);
     const Sight seen = sight(s.windows[layer]);
     for (int i = 0; i < s.heads; i++)
@@ -102,18 +102,18 @@ class Pass {
         far::forward(head(i, qkv, mixed), seen, room.scores);
       else
         near::forward(head(i, qkv, mixed), seen, attention.some_rows(i * NEAR, NEAR));
-    add_to(room.x, m.output, mixed);
+    dense(room.x, m.output, mixed, ADD);
 
     normalise(second.out, second.factor, room.x, s.epsilon);
-    multiply(gate_up, m.gate_up, second.out);
+    dense(gate_up, m.gate_up, second.out, SET);
     gate(room.hidden, gate_up);
-    add_to(room.x, m.down, room.hidden);
+    dense(room.x, m.down, room.hidden, ADD);
   }
 
   // From the gradient `d` of a matrix's output, to that of the matrix and of the residual stream.
   void back_through_norm(const Matrix m, const Matrix d_m, const Matrix d, const Room::Normed& n) {
-    add_to(d_m, d, n.out.T());
-    multiply(room.d_normed, m.T(), d);
+    dense(d_m, d, n.out.T(), ADD);
+    dense(room.d_normed, m.T(), d, SET);
     normalise_back(room.x, room.d_normed, n.out, n.factor, room.d_scores);
   }
 
@@ -121,13 +121,13 @@ class Pass {
   void backward(int layer) {
     const auto& [first, second, qkv, mixed, attention, gate_up] = room.blocks[layer];
     const Weights::Block &m = w.blocks[layer], &d_m = grad.blocks[layer];
-    multiply(room.hidden, m.down.T(), room.x);
+    dense(room.hidden, m.down.T(), room.x, SET);
     gate_back(room.hidden, gate_up);
-    add_to(d_m.down, room.x, room.hidden.T());
+    dense(d_m.down, room.x, room.hidden.T(), ADD);
     back_through_norm(m.gate_up, d_m.gate_up, gate_up, second);
 
-    add_to(d_m.output, room.x, mixed.T());
-    multiply(room.d_normed, m.output.T(), room.x);
+    dense(d_m.output, room.x, mixed.T(), ADD);
+    dense(room.d_normed, m.output.T(), room.x, SET);
     const Sight seen = sight(s.windows[layer]);
     for (int i = 0; i < s.heads; i++) {
       const Head h = head(i, qkv, mixed), d_h = head(i, room.d_qkv, room.d_normed);
@@ -151,11 +151,13 @@ class Pass {
     }
     for (int layer = 0; layer < s.layers; layer++) forward(layer);
     normalise(room.last.out, room.last.factor, room.x, s.epsilon);
-    multiply(room.logits, w.head, room.last.out);
+    multiply(room.logits, w.head, room.last.out, SET);  // the vocabulary has any size
     const double loss = cross_entropy(room.logits, targets, weight);
 
     room.x.clear();
-    back_through_norm(w.head, grad.head, room.logits, room.last);
+    multiply(grad.head, room.logits, room.last.out.T(), ADD);
+    multiply(room.d_normed, w.head.T(), room.logits, SET);
+    normalise_back(room.x, room.d_normed, room.last.out, room.last.factor, room.d_scores);
     for (int layer = s.layers; layer--;) backward(layer);
     for (int t = 0; t < room.x.columns; t++)
       for (int f = 0; f < s.width; f++) grad.embedding(tokens[t], f) += room.x(f, t);
@@ -190,12 +192,12 @@ void orthogonalise(float* numbers, int count, int rows, int columns) {
     const float shrink = 1 / std::max(std::sqrt(sum), 1e-7f);
     for (int i = 0; i < rows * columns; i += LANES) x.set(0, i, x.get(0, i) * shrink);
     for (int turn = 0; turn < 5; turn++) {
-      tall ? multiply(gram, x.T(), x) : multiply(gram, x, x.T());
-      multiply(step, gram, gram);
+      tall ? dense(gram, x.T(), x, SET) : dense(gram, x, x.T(), SET);
+      dense(step, gram, gram, SET);
       for (int i = 0; i < side * side; i += LANES)
         step.set(0, i, 2.0315f * step.get(0, i) - 4.7750f * gram.get(0, i));
       for (int i = 0; i < side; i++) step(i, i) += 3.4445f;
-      tall ? multiply(x, x, step) : multiply(x, step, x);
+      tall ? dense(x, x, step, SET) : dense(x, step, x, SET);
     }
   }
 }

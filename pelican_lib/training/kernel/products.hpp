@@ -144,7 +144,7 @@ void strip(const Matrix out, const Left left, const Matrix m, int first, bool ad
 
 // out = a b, or out += a b. `out` may be `a`, or a `b` that is not turned. The length of the sums
 // must be a multiple of ROUND, unless they run down the columns of both factors.
-inline void multiply(const Matrix out, const Matrix a, const Matrix b, bool add = false) {
+inline void multiply(const Matrix out, const Matrix a, const Matrix b, bool add) {
   const Left left(a, round_up(a.turned ? a.rows : a.columns, TERMS) / TERMS);
   int first = 0;
   for (; first + WIDE * LANES <= out.columns; first += WIDE * LANES)
@@ -152,5 +152,3 @@ inline void multiply(const Matrix out, const Matrix a, const Matrix b, bool add 
   for (; first + 2 * LANES <= out.columns; first += 2 * LANES) strip<2>(out, left, b, first, add);
   if (first < out.columns) strip<1>(out, left, b, first, add);
 }
-
-inline void add_to(const Matrix out, const Matrix a, const Matrix b) { multiply(out, a, b, true); }
