@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 
-from pelican_lib.calcutec.logic import Proof, Step, forward_chain
+from pelican_lib.calcutec.logic import Proof, Step
 from pelican_lib.calcutec.settings import Kind, Shape
 from pelican_lib.calcutec.world import World
 from pelican_lib.errors import PelicanError
@@ -36,16 +36,14 @@ class Inputs:
                 proofs.setdefault(proof.premises, {}).setdefault(atom, proof)
         self.premises, self.proofs = list(proofs), list(proofs.values())
 
-        tables = np.zeros((3, world.atoms, len(proofs)), dtype=bool)
-        self.proves, self.sooner, self.entails = tables
-        shape_depth = 3 if shape == "branching-4" else 2
-        for i, premises in enumerate(self.premises):
-            depth = forward_chain(world.rules, premises)[0]
-            self.proves[list(self.proofs[i]), i] = True
-            self.entails[list(depth), i] = True
-            self.sooner[[atom for atom in depth if depth[atom] < shape_depth], i] = True
-            for fewer in itertools.combinations(premises, len(premises) - 1):
-                self.sooner[list(forward_chain(world.rules, fewer)[0]), i] = True
+        self.proves = np.zeros((world.atoms, len(proofs)), dtype=bool)
+        for number, atoms in enumerate(self.proofs):
+            self.proves[list(atoms), number] = True
+        premises = np.array(self.premises, dtype=int).reshape(-1, int(shape[-1])).T
+        self.entails = _following(world, premises)
+        self.sooner = _following(world, premises, rounds=2 if shape == "branching-4" else 1)
+        for place in range(len(premises)):
+            self.sooner |= _following(world, np.delete(premises, place, axis=0))
 
     def eligible(self, own: tuple[int, ...], other: tuple[int, ...]) -> np.ndarray:
         """The inputs that reach the class ``own`` in this shape and no easier way, and only it."""
@@ -105,6 +103,19 @@ def draw_tasks(world: World, kind: Kind, shape: Shape, count: int, seed: int) ->
         if len(tasks) == count:
             break
     return tasks
+
+
+def _following(world: World, premises: np.ndarray, rounds: int | None = None) -> np.ndarray:
+    """``forward_chain`` for each column of premises at once, to a depth of ``rounds``."""
+    known = np.zeros((world.atoms, premises.shape[1]), dtype=bool)
+    np.put_along_axis(known, premises, True, axis=0)
+    for _ in range(rounds or world.atoms):
+        before = known.copy()
+        for (left, right), consequent in world.rules:
+            known[consequent] |= before[left] & before[right]
+        if (known == before).all():
+            break
+    return known
 
 
 def _proofs_of_shape(world: World, atom: int, shape: Shape) -> Iterator[Proof]:
