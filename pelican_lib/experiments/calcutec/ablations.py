@@ -5,6 +5,7 @@ A new ablation is one entry here. ``study.missing`` then gives the commands that
 
 from typing import Any, NamedTuple
 
+from pelican_lib.experiments.calcutec.settings import BUT_TRIPLES
 from pelican_lib.reporting.rules import Alike, Beats, Rule
 from pelican_lib.reporting.verdicts import Whose
 
@@ -14,8 +15,9 @@ CHANCE = "chance"
 # The paper's world, with its 50,000 training documents, and 100 to validate.
 WORLD: dict[str, Any] = {"atoms": 100, "rules_per_atom": 5, "min_depth": 5}
 WORLD |= {"documents": 50_100, "validation_share": 0.00199}
-BASE = WORLD | {"width": 128, "heads": 4, "batch_size": 32, "steps": 6000, "queries": 8}
-BASE |= {"learning_rate": 0.01, "weight_decay": 0.1}
+BASE = WORLD | {"width": 128, "heads": 4, "batch_size": 32, "steps": 5000}
+BASE |= {"learning_rate": 0.01, "weight_decay": 0.1, "decay_share": 0.8}
+BASE |= {"tasks": 240, "headline_queries": 8, "probe_tasks": 48, "bayes_kinds": BUT_TRIPLES}
 
 
 class Contrast(NamedTuple):
@@ -52,9 +54,9 @@ class Ablation(NamedTuple):
 
 
 # Their checkpoints are kept, to find when the circuit appears.
-_WATCHED = {"probe_tasks": 0, "keep_checkpoints": True}
+_WATCHED = {"eval_every": 200, "keep_checkpoints": True}
 _SINGLE_TASKS = {"kinds": ("single",), "shapes": ("branching-3", "balanced-4"), "chain_shots": (4,)}
-_BRIEF = _SINGLE_TASKS | {"readings": ("r1r2",), "probe_tasks": 0, "eval_every": 1500}
+_BRIEF = _SINGLE_TASKS | {"readings": ("r1r2",)}
 _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
 _GPT2 = _BRIEF | {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
 
@@ -70,7 +72,7 @@ def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
 
 
 ABLATIONS = {
-    MAIN: Ablation("the ordinary corpus", _WATCHED, seeds=5, stand_in="main"),
+    MAIN: Ablation("the ordinary corpus", _WATCHED | {"control_tasks": 32}, 5, stand_in="main"),
     "study-unstable": Ablation(
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
@@ -205,7 +207,7 @@ ABLATIONS = {
     ),
     "study-long": Ablation(
         "three times the steps",
-        _BRIEF | {"steps": 18_000},
+        _BRIEF | {"steps": 15_000},
         rows=_mends_table_5("length", "three times the training"),
     ),
     "study-shallow": Ablation(

@@ -1,6 +1,6 @@
 """The prompts that every model is tested on, and what the baselines make of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -31,6 +31,13 @@ class Sheet:
     chain: bool
     tasks: list[int]
     prompts: list[Prompt]
+
+    def first(self, tasks: int | None) -> "Sheet":
+        """The sheet of the first so many tasks, or of all."""
+        if tasks is None or tasks > self.tasks[-1]:
+            return self
+        end = self.tasks.index(tasks)
+        return replace(self, tasks=self.tasks[:end], prompts=self.prompts[:end])
 
     @cached_property
     def baselines(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The settings of one Calcutec model: its world, its corpus, its training and its tests."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -13,6 +13,7 @@ from pelican_lib.training.settings import TrainingSettings
 Reading = Literal["r1r2", "r3r4", "atoms", "shuffled", "untrained"]
 Shots = Annotated[int, Field(ge=0, le=1024, multiple_of=2)]
 
+BUT_TRIPLES = ("single", "double", "double-unseen")
 SMALL_WORLD: dict[str, Any] = {
     "atoms": 33,
     "rules_per_atom": 3,
@@ -70,6 +71,7 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
             "patience": 5,
             "queries": 200,
             "headline_queries": 200,
+            "bayes_kinds": BUT_TRIPLES,
         },
     }
 
@@ -124,6 +126,17 @@ class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
     readings: tuple[Reading, ...] = Field(
         ("r1r2", "r3r4", "atoms", "shuffled", "untrained"),
         description="Each prompt is read with each of these verbalizers and controls.",
+    )
+    control_tasks: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="Only so many tasks get the Bayesian reader and the readings `atoms`, "
+        "`shuffled` and `untrained`. By default all do.",
+    )
+    bayes_kinds: tuple[Kind, ...] = Field(
+        get_args(Kind),
+        description="The kinds that the Bayesian reader takes. Triples of 100 atoms take it hours.",
     )
     save_model: bool = Field(True, description="Put the trained model in the record's folder.")
 

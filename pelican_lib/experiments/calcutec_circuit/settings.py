@@ -36,4 +36,6 @@ class Settings(ExperimentSettings):
         if self.profile == "smoke":
             model = ModelSettings(profile="smoke", seed=self.seed, pronouns=model.pronouns)
         every = self.eval_every or model.eval_every
+        if model.keep_checkpoints and every == model.eval_every:
+            return model
         return model.replace(keep_checkpoints=True, probe_tasks=0, eval_every=every)

@@ -1,6 +1,7 @@
 """The stages of a Calcutec run: make the corpus, train, evaluate, record."""
 
 import time
+from math import nan
 from pathlib import Path
 
 import numpy as np
@@ -74,10 +75,14 @@ def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFram
     )
     started, tables = time.process_time(), []
     for sheet in progress(exam, "Testing"):
-        table = sheet.baselines.copy()
+        table, controlled = sheet.floor.copy(), sheet.first(settings.control_tasks)
+        table["bayes"] = (
+            controlled.baselines["bayes"] if sheet.kind in settings.bayes_kinds else nan
+        )
         for reading in settings.readings:
             reader = untrained if reading == "untrained" else model
-            marks = answer(reader, sheet, reading, settings.chain_tokens)
+            part = sheet if reading in ("r1r2", "r3r4") else controlled
+            marks = answer(reader, part, reading, settings.chain_tokens)
             table[reading] = marks.pop("correct")
             if reading == "r1r2":
                 table = table.join(marks)
