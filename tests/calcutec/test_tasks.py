@@ -7,7 +7,7 @@ import pytest
 from pelican_lib.calcutec import baselines
 from pelican_lib.calcutec.bayes import BayesianReader
 from pelican_lib.calcutec.corpus import generate
-from pelican_lib.calcutec.logic import Step
+from pelican_lib.calcutec.logic import Step, forward_chain
 from pelican_lib.calcutec.prompts import (
     COMMON,
     RARE,
@@ -19,7 +19,7 @@ from pelican_lib.calcutec.prompts import (
     spare_atoms,
 )
 from pelican_lib.calcutec.scoring import Openings, find_slip, mark_chain
-from pelican_lib.calcutec.tasks import KINDS, SHAPES, draw_tasks
+from pelican_lib.calcutec.tasks import KINDS, SHAPES, draw_tasks, inputs_of
 
 
 @pytest.fixture
@@ -30,6 +30,19 @@ def rng():
 @pytest.fixture
 def task(world):
     return draw_tasks(world, "single", "branching-3", 1, 0)[0]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_tables_of_inputs_are_those_of_forward_chaining_one_by_one(world, shape):
+    inputs, depth = inputs_of(world, shape), 3 if shape == "branching-4" else 2
+    for number in range(0, len(inputs.premises), 3):
+        premises = inputs.premises[number]
+        depths = forward_chain(world.rules, premises)[0]
+        sooner = {atom for atom in depths if depths[atom] < depth}
+        for left_out in premises:
+            sooner |= {*forward_chain(world.rules, {*premises} - {left_out})[0]}
+        assert {*np.flatnonzero(inputs.entails[:, number])} == {*depths}
+        assert {*np.flatnonzero(inputs.sooner[:, number])} == sooner
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -168,6 +168,27 @@ def test_a_comparison_shows_each_seed_beside_the_mean_and_the_rule():
     }
 
 
+def test_a_control_on_the_first_tasks_gives_what_it_gives_there_in_the_whole_exam():
+    settings = SMOKE.replace(tasks=3, kinds=("single", "double"), readings=("r1r2", "untrained"))
+    model, exam = models.untrained(settings, 41, 512, 5), draw_exam(settings)
+    whole = stages.evaluate(settings, model, exam)
+    part = stages.evaluate(settings.replace(control_tasks=2, bayes_kinds=("single",)), model, exam)
+    whole.loc[whole["task"] == 2, ["untrained", "bayes"]] = np.nan
+    whole.loc[whole["kind"] == "double", "bayes"] = np.nan
+    pd.testing.assert_frame_equal(part, whole)
+    rows = estimates.select(part, "plain", 16)
+    found = estimates.accuracy(rows, "bayes")
+    assert (found.n, found.value) == (8, pytest.approx(100 * rows["bayes"][:8].mean()))
+
+
+def test_a_trend_recovers_its_curve_and_owns_up_to_a_ceiling():
+    shots = np.array([2, 4, 8, 16])
+    rows = pd.DataFrame({"shots": [0, *shots], "r1r2": [0.5, *0.7 * np.exp(-0.6 / shots)]})
+    assert estimates.trend(rows, ceiling=None) == pytest.approx((-0.6, 70, 0), abs=1e-5)
+    assert estimates.trend(rows, ceiling=70).c == pytest.approx(-0.6)
+    assert estimates.trend(rows).miss > 15
+
+
 def test_onset_ignores_a_rise_that_does_not_last():
     history = pd.DataFrame({"tokens": [1, 2, 3, 4], "chain": [0.7, 0.5, 0.7, 0.9]})
     assert summaries.onset(history) == 3

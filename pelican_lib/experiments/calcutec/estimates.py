@@ -5,10 +5,11 @@ world share their tasks, so the two are crossed. With one seed, an interval cove
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import curve_fit
 
 from pelican_lib.reporting.intervals import Estimate, crossed_mean
 
@@ -31,7 +32,8 @@ def select(
 
 
 def accuracy(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
-    """The mean over tasks of one reading or baseline, in points."""
+    """The mean over tasks of one reading or baseline, in points. A control may lack some."""
+    rows = rows[rows[column].notna()]
     return _estimate([_grid(rows, rows[column])], len(rows)).within(0, 100)
 
 
@@ -50,6 +52,7 @@ def seed_range(rows: pd.DataFrame, column: str = "r1r2") -> Estimate:
 
 def lead(rows: pd.DataFrame, column: str = "r1r2", over: str = "overlap") -> Estimate:
     """By how many points one column beats another on the same prompts."""
+    rows = rows.dropna(subset=[column, over])
     return _estimate([_grid(rows, rows[column] - rows[over])], len(rows))
 
 
@@ -73,6 +76,30 @@ def error_of_five_tasks(rows: pd.DataFrame, column: str = "r1r2") -> float:
     noise = (tasks.var() / tasks.size()).mean()  # of our few prompts a task
     spread = tasks.mean().groupby(["kind", "shape", "replicate"]).var().mean() - noise
     return float(np.sqrt(max(spread, 0) / (5 * rows["kind"].nunique())))
+
+
+class Trend(NamedTuple):
+    """The curve ``ceiling * exp(c / shots)``, and its widest ``miss`` of the data, in points."""
+
+    c: float
+    ceiling: float
+    miss: float
+
+    def at(self, shots: np.ndarray) -> np.ndarray:
+        """The accuracy that it predicts."""
+        return self.ceiling * np.exp(self.c / shots)
+
+
+def trend(rows: pd.DataFrame, ceiling: float | None = 100) -> Trend:
+    """Fit the paper's exp(c/T) by least squares, and the ``ceiling`` too if it is None."""
+    means = 100 * rows[rows["shots"] > 0].groupby("shots")["r1r2"].mean()
+    shots, points = means.index.to_numpy(), means.to_numpy()
+
+    def curve(shots: np.ndarray, c: float, top: float | None = ceiling) -> np.ndarray:
+        return top * np.exp(c / shots)
+
+    c, *top = curve_fit(curve, shots, points, [-1, 100] if ceiling is None else [-1])[0].tolist()
+    return Trend(c, ceiling or top[0], float(np.abs(curve(shots, c, *top) - points).max()))
 
 
 def _by_task(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.calcutec import summaries
-from pelican_lib.experiments.calcutec.estimates import accuracy, seed_range, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, seed_range, select, trend
 from pelican_lib.experiments.calcutec.study import VARIANTS
 from pelican_lib.records import Record
 from pelican_lib.reporting import intervals, style
@@ -65,7 +66,7 @@ def surprise(losses: pd.DataFrame) -> Figure:
     return figure
 
 
-def against_baselines(outcomes: pd.DataFrame) -> Figure:
+def against_baselines(outcomes: pd.DataFrame, with_trend: bool = False) -> Figure:
     """Single tasks by shots: the model between the overlap rule and the Bayesian reader."""
     figure, panels = style.new_figure(1, 2, sharey=True)
     colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
@@ -77,6 +78,10 @@ def against_baselines(outcomes: pd.DataFrame) -> Figure:
                     axes, outcomes, column, format, color=colour, label=summaries.COLUMNS[column]
                 )
         axes.set_title(title.capitalize())
+    if with_trend:
+        plain = select(outcomes, "plain", outcomes["shots"].unique().tolist())
+        shots = np.linspace(2, plain["shots"].max())
+        panels[0].plot(shots, trend(plain).at(shots), "k--", linewidth=1, label="best exp(c/T)")
     return _finish(figure, [panels], ncols=3)
 
 
@@ -163,7 +168,7 @@ def draw_curve(
     """One column's accuracy against the count of demonstrations."""
     shots = sorted(outcomes.loc[outcomes["format"] == format, "shots"].unique())
     cells = [select(outcomes, format, count, kind=kind, shape=shape) for count in shots]
-    if len(cells[0]):
+    if cells[0][column].notna().any():
         estimates = [band(rows, column) for rows in cells]
         if len(shots) == 1:  # a band has no width at one point
             axes.errorbar(shots, estimates[0].value, style.whiskers(estimates), fmt="o", **options)

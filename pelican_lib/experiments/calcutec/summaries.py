@@ -187,6 +187,5 @@ def _beside_controls(rows: pd.DataFrame, paper: dict[str, str]) -> dict[str, str
         "untrained": "untrained",
         "bayes": "Bayes",
     }
-    return (
-        ours | paper | {n: f"{accuracy(rows, c).value:.0f}" for c, n in short.items() if c in rows}
-    )
+    means = {name: rows[column].mean() for column, name in short.items() if column in rows}
+    return ours | paper | {n: "–" if np.isnan(m) else f"{100 * m:.0f}" for n, m in means.items()}

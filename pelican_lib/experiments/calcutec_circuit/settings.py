@@ -2,20 +2,18 @@
 
 from typing import Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from pelican_lib.experiments.calcutec import study
+from pelican_lib.experiments.calcutec.member import MemberSettings
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
-from pelican_lib.settings import ExperimentSettings, suggestion
 
 
-class Settings(ExperimentSettings):
+class Settings(MemberSettings):
     """Which model of the study, and how many texts. ``seed`` is the model's number there."""
 
     EXPERIMENT: ClassVar[str] = "calcutec-circuit"
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {"smoke": {"tasks": 2, "documents": 8}}
 
-    variant: str = Field("main", description="A model of the study, such as `unstable` or `study`.")
     eval_every: int | None = Field(
         None, ge=1, description="Steps between checkpoints. By default the variant's own."
     )
@@ -23,18 +21,9 @@ class Settings(ExperimentSettings):
     tasks: int = Field(48, ge=2, le=1000, description="Single tasks, with 4 prompts each.")
     documents: int = Field(192, ge=4, le=10_000, description="Documents that it never read.")
 
-    @field_validator("variant")
-    @classmethod
-    def _is_in_the_study(cls, name: str) -> str:
-        if name not in study.VARIANTS:
-            raise ValueError(f"There is no model {name!r}. {suggestion(name, study.VARIANTS)}")
-        return name
-
     def of_model(self) -> ModelSettings:
-        """The settings of the run to patch. ``smoke`` takes the variant's pronouns alone."""
-        model = study.settings_for(self.variant, self.seed)
-        if self.profile == "smoke":
-            model = ModelSettings(profile="smoke", seed=self.seed, pronouns=model.pronouns)
+        """The settings of the run to patch: the variant's own, if that keeps the checkpoints."""
+        model = super().of_model()
         every = self.eval_every or model.eval_every
         if model.keep_checkpoints and every == model.eval_every:
             return model
