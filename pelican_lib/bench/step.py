@@ -1,5 +1,6 @@
 """Training steps of the model for the paper's world, beside the same model in torch and JAX."""
 
+import copy
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -65,6 +66,9 @@ def compare(
         OURS: (partial(kernel.step, data, step=0), numbers),
         "torch": (partial(eager.step, data, step=0), numbers),
     }
+    free = Learner(copy.deepcopy(eager.model), settings.replace(precision="auto"))
+    if free.use_kernel(data) and free.products == "int16":
+        methods[f"{OURS}, in int16"] = partial(free.step, data, step=0), numbers
     for count in peer_passes:
         methods[f"JAX, in passes of {count}"] = step_peer.trainer(eager.model, 0.01, count), batches
 

@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 from transformers import PreTrainedModel
 
 from pelican_lib.hardware import DTYPES, any_shape_attention, choose_device, choose_precision
+from pelican_lib.hardware_settings import InferencePrecision
 from pelican_lib.training import kernel
 from pelican_lib.training.data import IGNORED, Sequences
 from pelican_lib.training.kernel.binding import library
@@ -43,7 +44,7 @@ class Learner:
         self.settings, self.recipe = settings, recipe_of(settings)
         self.group, self.device = processes(settings)
         self.precision = choose_precision(self.device, settings.precision)
-        self.products: str = self.precision  # the kernel may choose another for its own
+        self.products: InferencePrecision = self.precision  # until the kernel chooses its own
         self.model = model.to(self.device).train()
         self.optimizers = make_optimizers(self.model, settings)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
@@ -101,7 +102,7 @@ class Learner:
             return False
         free = self.settings.precision == "auto" and self.precision == "fp32"
         avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"  # with AVX-512, floats are as fast
-        products = "int16" if free and avx2 else self.precision
+        products: InferencePrecision = "int16" if free and avx2 else self.precision
         if (functions := library(products)) is None:
             return False
         self.products = products

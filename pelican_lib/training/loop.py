@@ -110,7 +110,7 @@ def fit(
         native = each * settings.steps > WORTH_THE_KERNEL and learner.use_kernel(data)
         if not native and each * (settings.steps - step) > WORTH_COMPILING:
             steps.compile()
-    forecast = Forecast(settings, step)
+    forecast = Forecast(settings, step, learner.products)
 
     def tick() -> None:
         bar.update()
