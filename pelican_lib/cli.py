@@ -187,12 +187,13 @@ def bench(
     name: Annotated[str | None, typer.Argument(help="One benchmark; by default all.")] = None,
     out: Annotated[Path | None, typer.Option(help="Where to put the records' folders.")] = None,
     as_json: AsJson = False,
+    rounds: Annotated[int, typer.Option(help="Repeat it, and keep the median round.")] = 1,
 ) -> None:
     """Time our engines beside the usual tools. A ratio above 1 means that we lead."""
     from pelican_lib.bench import suite
 
     with contextlib.redirect_stdout(sys.stderr):  # the peers print
-        rows = suite.run(name, out)
+        rows = suite.run(name, out, rounds)
     _print_json(rows) if as_json else typer.echo(suite.describe(rows))
 
 

@@ -1,27 +1,27 @@
-"""Score SST-2's labels at 16 shots with GPT-2, beside lm-evaluation-harness."""
+"""Score SST-2's labels at 16 shots with GPT-2, beside lm-evaluation-harness and CTranslate2."""
 
-import logging
-from collections.abc import Sequence
 from importlib import metadata
 
 import numpy as np
 import pandas as pd
 
+from pelican_lib.bench import scoring_peers as peers
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.inference.int16 import has_avx2, library
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree_engine import TreeEngine
 from pelican_lib.storage import digest
 from pelican_lib.verbalizers import datasets, prompts, schemes
 
 MODEL = "openai-community/gpt2"
-PEER = "lm-evaluation-harness"
+PEER = peers.HARNESS
 SHOTS, DEMONSTRATION_SEED, LABELS = 16, 13, 2
 BATCH_SIZES = (1, 2, 4, 8)
 TOLERANCE = 1e-3  # nats; fp32 sums in another order differ by about a tenth of this
 
-Pairs = Sequence[tuple[str, str]]
+Pairs = peers.Pairs
 
 
 def work(queries: int = 200) -> list[tuple[str, str]]:
@@ -48,26 +48,24 @@ def peer_version() -> str:
 
 @one_thread()
 def compare(local: LocalModel, pairs: Pairs) -> Measurement:
-    """Time both sides from text to scores. Loading the weights counts for neither."""
-    trial = pairs[: LABELS * max(BATCH_SIZES)]
-    _peer(local, pairs[:LABELS], 1)  # the first pass also reads the weights from disk
-    trials = {size: _peer(local, trial, size)[1].cpu_seconds for size in BATCH_SIZES}
-    best = min(trials, key=lambda size: trials[size])
-    theirs, peer = _peer(local, pairs, best)
-    _, unpacked = _ours(local, pairs, "ours, without packed weights", pack=False)
-    scores, ours = _ours(local, pairs, "ours", pack=True)
-
-    difference = float(np.abs(scores - theirs).max())
-    same = scores.reshape(-1, LABELS).argmax(1) == theirs.reshape(-1, LABELS).argmax(1)
-    if difference > TOLERANCE or not same.all():
-        raise PelicanError(
-            f"We and {PEER} differ in {(~same).sum()} predictions, by up to {difference:.2g} nats."
-        )
-    watches = [peer, unpacked, ours]
+    """Time each method from text to scores. The peer is the fastest other one in fp32."""
+    sampled, harness, trials = _harness(local, pairs)
+    scores, ours = _ours(local, pairs)
+    try:
+        with peers.converted(local) as folder:
+            served = [peers.ctranslate2(local, pairs, folder, each) for each in ("float32", "int8")]
+        facts = {"version": metadata.version("ctranslate2")}
+    except UnavailableError as error:
+        served, facts = [], {"not_run": str(error)}
+    exact = [(sampled, harness), *served[:1]]
+    difference = max(_check(scores, theirs, watch.method) for theirs, watch in exact)
+    peer = min((watch for _, watch in exact), key=lambda watch: watch.cpu_seconds)
+    integers = [_ours(local, pairs, int16=True)] if has_avx2() else []
+    methods = [*exact, (scores, ours), *served[1:], *integers]
     return Measurement(
         ours=ours.cpu_seconds,
         peer=peer.cpu_seconds,
-        peer_name=PEER,
+        peer_name=peer.method,
         unit="CPU s",
         fingerprint=digest(pairs),
         facts={
@@ -75,41 +73,59 @@ def compare(local: LocalModel, pairs: Pairs) -> Measurement:
             "revision": local.revision,
             "precision": local.precision,
             "threads": 1,
-            "queries": len(same),
+            "queries": len(pairs) // LABELS,
             "shots": SHOTS,
-            "same_predictions": int(same.sum()),
+            "same_predictions": _count_same(scores, exact[-1][0]),
             "largest_difference": difference,
             "peer_version": peer_version(),
-            "peer_batch_size": best,
+            "peer_batch_size": BATCH_SIZES[int(np.argmin(trials["cpu_seconds"]))],
+            "ctranslate2": facts,
         },
         tables={
-            "methods": pd.DataFrame(watch.row() for watch in watches),
-            "parts": parts_table(watches),
-            "batch_sizes": pd.DataFrame(
-                {"batch_size": size, "queries": len(trial) // LABELS, "cpu_seconds": seconds}
-                for size, seconds in trials.items()
+            "methods": pd.DataFrame(
+                watch.row()
+                | {"queries": len(found) // LABELS, "same_predictions": _count_same(scores, found)}
+                for found, watch in methods
             ),
+            "parts": parts_table([harness, ours]),
+            "batch_sizes": trials,
         },
     )
 
 
-def _ours(local: LocalModel, pairs: Pairs, method: str, pack: bool) -> tuple[np.ndarray, Stopwatch]:
+def _ours(local: LocalModel, pairs: Pairs, int16: bool = False) -> peers.Timed:
     fresh = LocalModel(local.model, local.tokenizer)  # it remembers nothing
-    with Stopwatch(method) as watch:
-        fresh.engine = engine = TreeEngine(local.model, pack=pack)
+    if int16:
+        library()  # building it is no part of the work, as installing a peer isn't
+    with Stopwatch("ours, in int16" if int16 else "ours") as watch:
+        fresh.engine = engine = TreeEngine(local.model, int16=int16)
         watch.watch(engine.model)
         return fresh.score(pairs), watch
 
 
-def _peer(local: LocalModel, pairs: Pairs, batch_size: int) -> tuple[np.ndarray, Stopwatch]:
-    """The harness's model class alone, without its tasks, and with its cache of logits on."""
-    from lm_eval.api.instance import Instance
-    from lm_eval.models.huggingface import HFLM
+def _harness(local: LocalModel, pairs: Pairs) -> tuple[np.ndarray, Stopwatch, pd.DataFrame]:
+    """It shares nothing between queries, so its best time on the first few is scaled by tokens."""
+    sample = pairs[: LABELS * max(BATCH_SIZES)]
+    peers.harness(local, pairs[:LABELS], 1)  # the first pass also reads the weights from disk
+    runs = [peers.harness(local, sample, size) for size in BATCH_SIZES]
+    seconds = [watch.cpu_seconds for _, watch in runs]
+    scores, best = runs[int(np.argmin(seconds))]
+    lengths = [len(row) for row in local.encode([context for context, _ in pairs])]
+    best.scale(sum(lengths) / sum(lengths[: len(sample)]))
+    trials = {"batch_size": BATCH_SIZES, "queries": len(sample) // LABELS, "cpu_seconds": seconds}
+    return scores, best, pd.DataFrame(trials)
 
-    logging.getLogger("lm_eval").setLevel(logging.ERROR)
-    harness = HFLM(local.model, tokenizer=local.tokenizer, batch_size=batch_size)
-    requests = [Instance("loglikelihood", {}, pair, index) for index, pair in enumerate(pairs)]
-    with Stopwatch(PEER) as watch:
-        watch.watch(local.model)
-        results = harness.loglikelihood(requests, disable_tqdm=True)
-    return np.array([score for score, _ in results]), watch
+
+def _check(ours: np.ndarray, theirs: np.ndarray, peer: str) -> float:
+    """The largest difference in the scores that a peer gave, if it is small enough."""
+    difference = float(np.abs(ours[: len(theirs)] - theirs).max())
+    if (apart := len(theirs) // LABELS - _count_same(ours, theirs)) or not difference <= TOLERANCE:
+        raise PelicanError(
+            f"We and {peer} differ in {apart} predictions, by up to {difference:.2g} nats."
+        )
+    return difference
+
+
+def _count_same(ours: np.ndarray, theirs: np.ndarray) -> int:
+    first, second = (s[: len(theirs)].reshape(-1, LABELS).argmax(1) for s in (ours, theirs))
+    return int((first == second).sum())

@@ -66,6 +66,12 @@ class Stopwatch:
         self._count(model.get_input_embeddings(), "tokens_read")
         self._count(head, "tokens_predicted")
 
+    def scale(self, factor: float) -> None:
+        """Let a finished block that did a sample of the work stand for all of it."""
+        self.seconds, self.cpu_seconds = factor * self.seconds, factor * self.cpu_seconds
+        self.parts = {part: factor * seconds for part, seconds in self.parts.items()}
+        self.tokens = Counter({name: round(factor * count) for name, count in self.tokens.items()})
+
     def row(self) -> dict[str, Any]:
         """A line of the table ``methods``."""
         times = {"cpu_seconds": self.cpu_seconds, "seconds": self.seconds}

@@ -9,15 +9,20 @@ from pelican_lib.records import find_record
 from pelican_lib.storage import digest
 
 PROMPTS = [f"the pelican flew over the{ending}" for ending in (" soup", " fish and it", " it")]
+PAIRS = [(prompt, label) for prompt in PROMPTS for label in (" soup", " fish")]
 
 
 def test_generation_times_the_same_tokens_four_ways(needs_llama_server, model_folder):
     result = generation.compare(str(model_folder), PROMPTS, 5)
     methods = result.tables["methods"].set_index("method")
-    assert methods["same_completions"].tolist() == [3] * 4
+    assert list(methods.index) == [generation.PEER, "llama.cpp", "ours", "llama.cpp, in q8_0"]
+    assert methods["same_completions"].tolist()[:3] == [3] * 3
+    assert result.peer == methods["cpu_seconds"].iloc[:2].min()
+    assert result.peer == methods.loc[result.peer_name, "cpu_seconds"]
+    assert result.facts["llama_cpp"]["features"]
     # The five shared tokens once, the five others, and four of each row's new ones.
     assert methods.loc["ours", "tokens_read"] == 5 + 5 + 3 * 4
-    assert methods.loc[generation.PEER, "tokens_read"] == 3 * (8 + 4)
+    assert methods.loc[generation.PEER, "tokens_read"] == 5 + 3 * (3 + 4)
     parts = result.tables["parts"].groupby("method")["cpu_seconds"].sum()
     assert parts["ours"] == pytest.approx(result.ours)
 
@@ -34,16 +39,35 @@ def test_generation_fails_if_we_write_other_tokens(model_folder, monkeypatch, tm
         generation.compare(str(model_folder), PROMPTS, 3)
 
 
-def test_scoring_agrees_with_the_harness_and_fails_if_it_does_not(local, monkeypatch):
+def test_scoring_agrees_with_its_peers_and_fails_if_it_does_not(local, monkeypatch):
     pytest.importorskip("lm_eval", reason="needs the extra `bench`")
-    pairs = [(prompt, label) for prompt in PROMPTS for label in (" soup", " fish")]
-    result = scoring.compare(local, pairs)
-    assert result.facts["same_predictions"] == 3
-    assert result.tables["methods"].set_index("method").loc["ours", "tokens_read"] == 5 + 5
+    monkeypatch.setattr(scoring, "BATCH_SIZES", (1,))  # so the harness scores one query of three
+    result = scoring.compare(local, PAIRS)
+    methods = result.tables["methods"].set_index("method")
+    exact = methods.loc[[scoring.PEER, "CTranslate2", "ours"]]
+    assert exact["same_predictions"].tolist() == exact["queries"].tolist() == [1, 3, 3]
+    assert exact["tokens_read"].dropna().tolist() == [6 + 8 + 6, 5 + 5]
+    assert result.peer == exact["cpu_seconds"].iloc[:2].min()
+    sampled = result.tables["batch_sizes"]["cpu_seconds"].item()
+    assert exact["cpu_seconds"].iloc[0] == pytest.approx(sampled * 20 / 6)
     score = LocalModel.score
     monkeypatch.setattr(LocalModel, "score", lambda *arguments: score(*arguments) + 0.01)
     with pytest.raises(PelicanError, match="differ"):
-        scoring.compare(local, pairs)
+        scoring.compare(local, PAIRS)
+
+
+def test_scoring_holds_ctranslate2_to_our_scores_too(local, monkeypatch):
+    pytest.importorskip("lm_eval", reason="needs the extra `bench`")
+    monkeypatch.setattr("pelican_lib.bench.scoring_peers.log_softmax", lambda logits: logits)
+    with pytest.raises(PelicanError, match="We and CTranslate2 differ"):
+        scoring.compare(local, PAIRS)
+
+
+def test_labels_of_several_tokens_leave_the_harness_as_the_peer(local):
+    pytest.importorskip("lm_eval", reason="needs the extra `bench`")
+    result = scoring.compare(local, [(prompt, label + " and it") for prompt, label in PAIRS])
+    assert result.peer_name == scoring.PEER
+    assert "one token" in result.facts["ctranslate2"]["not_run"]
 
 
 @pytest.mark.parametrize("name", ["scoring", "generation"])
