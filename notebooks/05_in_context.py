@@ -189,17 +189,13 @@ page.show_origin(*study.runs("paper-world"))
 # %% [markdown]
 # ## Has it only memorised proofs?
 #
-# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. A small world has few proofs, so most queries aren't new. Here are 4 chains of thought, on single tasks of every shape, in worlds with more and more proofs.
+# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. A small world has few proofs, so most queries aren't new. Here are 4 chains of thought, on single tasks of every shape, in both worlds.
 
 # %% tags=["hide-input"]
-worlds = ("main", "tuned", "64-atoms", "64-atoms-wide", "paper-world")
-page.show_table(summaries.on_new_queries(*worlds))
-
-# %% tags=["hide-cell"]
-page.show_origin(*(run for name in worlds[1:-1] for run in study.runs(name)))
+page.show_table(summaries.on_new_queries("main", "paper-world"))
 
 # %% [markdown]
-# In the small world the model reasons mostly within proofs that it has read: on new queries it trails the rule, and a tuned recipe doesn't mend that. With more proofs it draws level, and in the paper's world it leads. The tasks, the width and the length of training change down the table too, so this suggests the cause and doesn't prove it.
+# In the small world the model reasons mostly within proofs that it has read: on new queries it trails the rule. In the paper's world, with far more proofs, it leads. The tasks, the width and the length of training differ too, so this suggests the cause and doesn't prove it.
 #
 # ## What we found
 #

@@ -4,10 +4,9 @@ import numpy as np
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
-from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
-from pelican_lib.experiments.calcutec.exam import HEADLINE, VALIDATION_STREAM
+from pelican_lib.experiments.calcutec.exam import HEADLINE
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
@@ -74,21 +73,11 @@ def test_the_papers_world_matches_table_1_and_not_table_5():
 
 
 def test_the_lead_on_new_queries_grows_with_the_world():
-    small, tuned, richer, wide, large = (
+    small, large = (
         lead(select(study.table(name), "chain", 4, shape=None, opening="new"))
-        for name in ("main", "tuned", "64-atoms", "64-atoms-wide", "paper-world")
+        for name in ("main", "paper-world")
     )
-    assert small.high < 0 and tuned.value < -10 and large.low > 0
-    assert richer.low < 0 < richer.high and wide.low < 0 < wide.high
-
-
-def test_the_tuned_recipes_lead_owes_nothing_to_the_tasks_that_it_was_tuned_on():
-    world, rows = make_world(study.settings_for("tuned")), select(study.table("tuned"), "plain", 16)
-    searched = tasks.draw_tasks(world, *HEADLINE, 96, world.seed + VALIDATION_STREAM)
-    tested = enumerate(tasks.draw_tasks(world, *HEADLINE, 48, world.seed))
-    shared = [number for number, task in tested if task.classes in [t.classes for t in searched]]
-    assert len(shared) == 9
-    assert round(lead(rows[~rows["task"].isin(shared)]).value) == round(lead(rows).value)
+    assert small.high < 0 < large.low
 
 
 def test_every_control_trains_and_none_reaches_the_overlap_rule():

@@ -42,10 +42,11 @@ ABLATIONS = {
     "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
-    "tuned": Ablation("the tuned recipe", _TUNED, seeds=3),
-    "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=3),
+    # These three can be run, but the book has no record of them and plans none.
+    "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
+    "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
     "64-atoms-wide": Ablation(
-        "twice the width in a world of 64 atoms", _RICHER | {"width": 128, "heads": 2}, seeds=3
+        "twice the width in a world of 64 atoms", _RICHER | {"width": 128, "heads": 2}, seeds=0
     ),
     # With the tests of the paper's Tables 1 and 5, and our 16 plain shots.
     "paper-world": Ablation(
