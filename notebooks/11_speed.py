@@ -14,7 +14,7 @@
 #
 # **The question.** The papers' experiments took GPUs, and this book runs on two CPU cores. Smaller worlds explain most of that. How much comes from the code, and where does the time still go?
 #
-# **The answer.** Beside the usual tools, we train, score and generate many times as fast; the table below has each ratio. Little of that is faster arithmetic. Training takes fewer steps, and inference never reads the same text twice.
+# **The answer.** Mostly from doing less. Training takes fewer steps, and inference never reads the same text twice. Against a tool that is set up to skip the same work, our lead is modest: the table has the ratio to the fastest peer that we found for each job.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -59,7 +59,7 @@ page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs both sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time. The machines are shared virtual ones. `step` had its machine to itself, and its seconds are for a million tokens. The rest are single runs with other work on the second core, and for `scoring` on the same core too. So trust the ratios to one figure, and don't compare seconds between rows. `pelican bench` measures your own machine.
+# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` is the exception: it ran once, on a faster machine with other work on its second core. `pelican bench --rounds 3` measures your own.
 #
 # ## Training
 #
@@ -87,7 +87,7 @@ page.say(
 )
 
 # %% [markdown]
-# The kernel leads JAX by a little, and is past half of what the core can do. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
+# The kernel leads JAX by a quarter. The share of the peak is kind to every method here, since this is an old processor, whose arithmetic is slow beside its memory. It is no faster in integers than in floats either, so the kernel's int16 products gain nothing on it. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
 #
 # ## Scoring
 #
@@ -129,34 +129,30 @@ if pairs:
     page.show_agreement(np.allclose(shared, plain, atol=1e-3), "sharing changes no score")
 
 # %% [markdown]
-# The benchmark has 200 such queries. Its peer is lm-evaluation-harness, at the best of four batch sizes, and all 200 predictions are the same.
+# The benchmark has 200 such queries. lm-evaluation-harness, the usual tool, reads each prompt whole; we time it on eight and scale that up. CTranslate2 can keep the demonstrations in a cache, as we do, and we use it in that way. The last two rows round their numbers to gain speed.
 
 # %%
 page.show_table(figures.methods(runs["scoring"]), digits=0)
-page.show_figure(
-    figures.parts(runs["scoring"]),
-    "The harness spends most of its time in the linear layers and the output layer. Ours is short.",
-)
 
 # %% [markdown]
-# We read a small part of the tokens. We also apply the output layer, with its 50,257 words, only where a label comes next. The harness applies it everywhere, which is a third of its time. Packing the weights for the CPU gains nothing here; it is meant for generation's small products.
+# Sharing is nearly all of the gain. We read a fourteenth of the harness's tokens, and apply the output layer, with its 50,257 words, only where a label comes next. CTranslate2 comes close to us, and closer in 8-bit integers, where it still gives every prediction that we do.
 #
 # ## Generation
 #
-# SmolLM2-135M-Instruct writes 128 tokens for each of 32 SCAN prompts, which share all but their last line.
+# SmolLM2-135M-Instruct writes 128 tokens for each of 32 SCAN prompts, which share all but their last line. Every method reads that prefix once: the peers copy its cache to each prompt.
 
 # %% tags=["hide-input"]
 generation = runs["generation"]
 page.show_table(figures.methods(generation), digits=0)
 page.show_figure(
     figures.parts(generation),
-    "Caching the prefix removes most of the linear layers' time. Ours also cuts attention's.",
+    "Most of the time of transformers' generate goes into attention. Ours needs a fifth as much there.",
 )
 
 # %% [markdown]
-# The second row is a stronger peer, with the prefix read once and its cache copied to every prompt. We are still several times as fast. That peer reads 32 copies of the cache for each new token, where we keep one, and all rows attend to it in a single product. Attention is half of the time that we have left.
+# Most of our lead is in attention. For each new token the peers read 32 copies of the cache, where we keep one, and all rows attend to it in a single product.
 #
-# llama.cpp is far behind here, which is no verdict on it. This is conda-forge's portable build, which uses no AVX instructions, and we hold it to fp32, although it is made for quantised weights. Its text differs from the others' on a few prompts.
+# llama.cpp runs code built for this processor's instructions, and writes the same text as the others. It is made for quantised weights, with which it about matches `generate`, but then most of its completions differ somewhere.
 
 # %% [markdown]
 # ## Writing the corpus

@@ -12,13 +12,16 @@ from pelican_lib.reporting import style
 def summary(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each benchmark. A peer that was stopped gives only a lower bound."""
     rows = {}
-    for facts in (record.facts for record in records):
+    for record in records:
+        facts = record.facts
+        ratios = record["repeats"]["ratio"] if "repeats" in record.tables else pd.Series()
         bound = "" if facts.get("peer_arrived", True) else "over "
         rows[facts["name"]] = {
             "peer": facts["peer_name"],
             "ours, CPU s": f"{facts['ours']:,.0f}",
             "peer, CPU s": f"{bound}{facts['peer']:,.0f}",
-            "ratio": f"{bound}{facts['ratio']:.1f}",
+            "ratio": f"{bound}{_ratio(facts['ratio'])}",
+            "its range": _range(ratios) if len(ratios) > 1 else "one round",
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -55,9 +58,14 @@ def step_parts(record: Record) -> pd.DataFrame:
 
 def methods(record: Record) -> pd.DataFrame:
     """Each method's time, and how many tokens it put through the model's two ends."""
-    names = {"cpu_seconds": "CPU s", "tokens_read": "tokens read"}
+    names = {"cpu_seconds": "CPU s", "least": "least", "most": "most", "tokens_read": "tokens read"}
     names |= {"tokens_predicted": "tokens predicted", "same_completions": "same completions"}
+    names |= {"same": "same predictions"}
     table = record["methods"].set_index("method").rename_axis(None)
+    if "queries" in table:
+        table["same"] = table["same_predictions"].astype(str) + table["queries"].map(
+            " of {}".format
+        )
     return table.filter(items=list(names)).rename(columns=names)
 
 
@@ -72,3 +80,11 @@ def parts(record: Record) -> Figure:
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=3)
     return figure
+
+
+def _ratio(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2f}".removesuffix(".00")
+
+
+def _range(ratios: pd.Series) -> str:
+    return f"{_ratio(ratios.min())} to {_ratio(ratios.max())}"

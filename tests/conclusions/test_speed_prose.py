@@ -1,7 +1,9 @@
 """What the chapter on speed says of its records."""
 
 import numpy as np
+import pytest
 
+from pelican_lib.bench import figures, suite
 from pelican_lib.records import open_record
 
 
@@ -16,14 +18,42 @@ def test_training_gains_by_fewer_steps_and_not_by_cheaper_ones():
     assert np.ptp(ends["cpu_seconds"] / ends["step"]) < 0.01
 
 
-def test_the_kernel_leads_jax_by_a_little_and_is_past_half_of_the_peak():
-    facts = open_record("bench-step").facts
-    assert 1 < facts["ratio"] < 1.6 and 0.5 < facts["share_of_peak"] < 1
+def test_every_benchmark_but_the_race_has_three_rounds():
+    shown = figures.summary(open_record(f"bench-{name}") for name in suite.NAMES)
+    assert shown.loc["training", ["ratio", "its range"]].tolist() == ["over 5", "one round"]
+    for name in {*suite.NAMES, *suite.BY_NAME} - {"training"}:
+        record = open_record(f"bench-{name}")
+        ratios = record["repeats"]["ratio"]
+        assert len(ratios) == 3 and ratios.median() == pytest.approx(record.facts["ratio"])
 
 
-def test_inference_gains_by_reading_less_and_writes_the_same():
-    read = open_record("bench-scoring")["methods"]["tokens_read"]
-    assert read.max() > 10 * read.min()
-    methods = open_record("bench-generation")["methods"]
-    assert methods["cpu_seconds"][1] > 3 * methods["cpu_seconds"][2]
-    assert list(methods["same_completions"] == 32) == [True, True, True, False]
+def test_the_kernel_leads_jax_by_a_quarter_and_integers_gain_nothing():
+    record = open_record("bench-step")
+    assert record["repeats"]["ratio"].between(1.2, 1.3).all()
+    rates = record["steps"].set_index("method")["tokens_per_second"]
+    assert 0.9 < rates["our kernel, in int16"] / rates["our kernel"] <= 1
+
+
+def test_scoring_gains_by_reading_less_and_ctranslate2_comes_close():
+    methods = open_record("bench-scoring")["methods"].set_index("method")
+    read, seconds = methods["tokens_read"], methods["cpu_seconds"]
+    assert round(read["lm-evaluation-harness"] / read["ours"]) == 14
+    assert (
+        1
+        < seconds["CTranslate2, in int8"] / seconds["ours"]
+        < seconds["CTranslate2"] / seconds["ours"]
+        < 1.5
+    )
+    assert methods["same_predictions"].tolist() == [8, 200, 200, 200, 200]
+
+
+def test_generation_gains_in_attention_and_llama_cpp_is_built_for_the_processor():
+    record = open_record("bench-generation")
+    parts = record["parts"].pivot_table("cpu_seconds", "part", "method")
+    saved = parts["transformers generate"] - parts["ours"]
+    assert saved["attention"] > saved.sum() / 2
+    assert round(parts.loc["attention"].max() / parts.loc["attention", "ours"]) == 5
+    assert {"AVX2", "FMA"} <= set(record.facts["llama_cpp"]["features"])
+    *exact, quantised = record["methods"].itertuples()
+    assert [row.same_completions for row in exact] == [32] * 3 and quantised.same_completions < 16
+    assert quantised.cpu_seconds == pytest.approx(exact[0].cpu_seconds, rel=0.1)
