@@ -87,7 +87,7 @@ page.say(
 )
 
 # %% [markdown]
-# The kernel leads JAX by a quarter. The share of the peak is kind to every method here, since this is an old processor, whose arithmetic is slow beside its memory. It is no faster in integers than in floats either, so the kernel's int16 products gain nothing on it. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
+# The kernel leads JAX by a quarter. The share of the peak is kind to every method here, since this is an old processor, whose arithmetic is slow beside its memory. The kernel's int16 products gain nothing on it. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
 #
 # ## Scoring
 #
@@ -180,6 +180,8 @@ page.show_table(in_browser["cases"].rename(columns=lambda name: name.replace("_"
 page.show_origin(in_browser)
 
 # %% [markdown]
+# The browser wins on the sum, which is a long answer to a short question. On the prompts, which are mostly reading, torch wins.
+#
 # ## What we found
 #
 # The large gains came from doing less: fewer steps, fewer tokens, fewer copies. They suit this book's work, with its tiny models and long shared prompts, and would shrink for prompts that share nothing. None of this has been measured on a GPU. <a data-page="../book/reference/inference.md">The reference</a> lists each technique.

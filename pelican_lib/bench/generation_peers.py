@@ -68,8 +68,8 @@ def llama_server(
 ) -> tuple[Rows, dict[str, Any], str]:
     """Its tokens, its line of ``methods`` and its build.
 
-    Each prompt has a slot. One reads the prefix, and the rest copy it. On a CPU, flash attention
-    reads a little faster and writes half as fast, so it is off.
+    Each prompt has a slot. One reads the prefix, and the rest copy it. Flash attention is off:
+    in a trial it read a little faster, and wrote half as fast.
     """
     ids = AutoTokenizer.from_pretrained(loading.locate(name)[0])(list(prompts))["input_ids"]
     window = max(map(len, ids)) + count + 1

@@ -9,7 +9,7 @@ from pelican_lib.bench import scoring_peers as peers
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference.int16 import has_avx2, library
+from pelican_lib.inference.int16 import library
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree_engine import TreeEngine
 from pelican_lib.storage import digest
@@ -60,8 +60,9 @@ def compare(local: LocalModel, pairs: Pairs) -> Measurement:
     exact = [(sampled, harness), *served[:1]]
     difference = max(_check(scores, theirs, watch.method) for theirs, watch in exact)
     peer = min((watch for _, watch in exact), key=lambda watch: watch.cpu_seconds)
-    integers = [_ours(local, pairs, int16=True)] if has_avx2() else []
-    methods = [*exact, (scores, ours), *served[1:], *integers]
+    methods = [*exact, (scores, ours), *served[1:]]
+    if _has_int16():
+        methods.append(_ours(local, pairs, int16=True))
     return Measurement(
         ours=ours.cpu_seconds,
         peer=peer.cpu_seconds,
@@ -95,12 +96,18 @@ def compare(local: LocalModel, pairs: Pairs) -> Measurement:
 
 def _ours(local: LocalModel, pairs: Pairs, int16: bool = False) -> peers.Timed:
     fresh = LocalModel(local.model, local.tokenizer)  # it remembers nothing
-    if int16:
-        library()  # building it is no part of the work, as installing a peer isn't
     with Stopwatch("ours, in int16" if int16 else "ours") as watch:
         fresh.engine = engine = TreeEngine(local.model, int16=int16)
         watch.watch(engine.model)
         return fresh.score(pairs), watch
+
+
+def _has_int16() -> bool:
+    """Builds the kernels, which is no part of the timed work."""
+    try:
+        return bool(library())
+    except PelicanError:
+        return False
 
 
 def _harness(local: LocalModel, pairs: Pairs) -> tuple[np.ndarray, Stopwatch, pd.DataFrame]:

@@ -57,3 +57,8 @@ def test_generation_gains_in_attention_and_llama_cpp_is_built_for_the_processor(
     *exact, quantised = record["methods"].itertuples()
     assert [row.same_completions for row in exact] == [32] * 3 and quantised.same_completions < 16
     assert quantised.cpu_seconds == pytest.approx(exact[0].cpu_seconds, rel=0.1)
+
+
+def test_the_browser_wins_on_the_sum_alone():
+    cases = open_record("bench-playground")["cases"]
+    assert (cases["seconds"] < cases["peer_seconds"]).tolist() == [True, False, False]

@@ -12,7 +12,7 @@ from pelican_lib.calcutec.corpus import generate_with
 from pelican_lib.calcutec.process import Process
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.errors import PelicanError
+from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.experiments.calcutec import data, estimates, evidence, stages, study, summaries
 from pelican_lib.experiments.calcutec.exam import draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
@@ -269,3 +269,8 @@ def test_a_chain_is_counted_once_by_its_first_slip():
         "sound, and names its class's atom": 10,
         "sound, and never reaches its class": 50,
     }
+
+
+def test_a_variant_without_a_record_is_named_with_its_command():
+    with pytest.raises(UnavailableError, match=r"'tuned' has no record\. `pelican run calcutec"):
+        summaries.on_new_queries("main", "tuned")

@@ -63,9 +63,12 @@ def test_scoring_holds_ctranslate2_to_our_scores_too(local, monkeypatch):
         scoring.compare(local, PAIRS)
 
 
-def test_labels_of_several_tokens_leave_the_harness_as_the_peer(local):
+def test_scoring_goes_on_without_the_methods_that_cannot_run(local, monkeypatch):
     pytest.importorskip("lm_eval", reason="needs the extra `bench`")
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    monkeypatch.setattr(scoring, "library", scoring.library.__wrapped__)
     result = scoring.compare(local, [(prompt, label + " and it") for prompt, label in PAIRS])
+    assert result.tables["methods"]["method"].tolist() == [result.peer_name, "ours"]
     assert result.peer_name == scoring.PEER
     assert "one token" in result.facts["ctranslate2"]["not_run"]
 

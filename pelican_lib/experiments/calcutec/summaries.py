@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from pelican_lib.errors import UnavailableError
 from pelican_lib.experiments.calcutec import study
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.study import VARIANTS
@@ -126,7 +127,11 @@ def on_new_queries(*variants: str) -> pd.DataFrame:
     """For each variant, the lead of 4 chains of thought over the overlap rule."""
     rows = {}
     for variant in variants:
-        chains = select(study.tables(variant)[variant], "chain", 4, shape=None)
+        if (outcomes := study.table(variant)) is None:
+            raise UnavailableError(
+                f"{variant!r} has no record. `{study.command(variant)}` makes one."
+            )
+        chains = select(outcomes, "chain", 4, shape=None)
         runs, new = study.runs(variant), chains["opening"] == "new"
         rows[VARIANTS[variant].label] = {
             "distinct proofs": f"{runs[0].facts['distinct_proofs']:,}",
