@@ -189,7 +189,7 @@ page.show_origin(*study.runs("paper-world"))
 # %% [markdown]
 # ## Has it only memorised proofs?
 #
-# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. A small world has few proofs, so most queries aren't new. Here are 4 chains of thought, on single tasks of every shape, in both worlds.
+# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. Most queries aren't new, in either world. Here are 4 chains of thought, on single tasks of every shape.
 
 # %% tags=["hide-input"]
 page.show_table(summaries.on_new_queries("main", "paper-world"))
