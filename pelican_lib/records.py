@@ -21,6 +21,7 @@ from pelican_lib.storage import atomic, digest, plain, runs_root
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "recorded"
+SUCCESSORS = {"calcutec-paper-world": "calcutec-study"}  # a released name, and its record now
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,7 @@ def recorded(prefix: str = "") -> dict[str, Record]:
 
 def find_record(name: str) -> Record | None:
     """The record of that name among ``recorded()``, if that run has been made."""
+    name = SUCCESSORS.get(name, name)
     return recorded(name).get(name)
 
 
@@ -211,13 +213,13 @@ def open_record(name_or_folder: str) -> Record:
     folder = Path(name_or_folder).expanduser()
     if (folder / "record.json").is_file():
         return load_record(folder)
-    known = recorded()
-    if name_or_folder not in known:
+    known, name = recorded(), SUCCESSORS.get(name_or_folder, name_or_folder)
+    if name not in known:
         raise UnavailableError(
             f"{name_or_folder!r} is neither a run's folder nor a record's name. "
             f"{suggestion(name_or_folder, known)}"
         )
-    return known[name_or_folder]
+    return known[name]
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def test_every_command_has_settings_that_its_experiment_takes(claims):
 @pytest.mark.parametrize(
     ("name", "folders"),
     [
-        ("calcutec-figure-2-learning", "calcutec(-seed.)?"),
+        ("calcutec-figure-2-learning", "calcutec-study(-seed.)?"),
         ("calcutec-cause-broken", "calcutec(-broken)?(-seed.)?"),
         ("arithmetic-merge-any-over-single-step", "arithmetic-paper-[0-3]"),
     ],

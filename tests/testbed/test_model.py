@@ -39,7 +39,7 @@ def test_importing_the_package_and_listing_the_models_loads_no_torch():
 
 def test_every_listed_folder_opens_with_plain_transformers():
     rows = json.loads(pelican("models", "--json"))
-    assert {"calcutec", "calcutec-unstable", "adder", "scan"} <= {row["name"] for row in rows}
+    assert {row["name"] for row in rows} == {*shelf.ENTRIES}
     for row in rows:
         ours, tokenizer = (
             pelican_lib.load(row["name"]),

@@ -38,8 +38,8 @@ KINDS = ["single", "double", "triple"]
 LEAD = "lead in points"
 
 # The closest setting comes first. An accuracy that the paper prints means nothing in another world.
-IN_THE_PAPERS_WORLD = (MAIN, "paper-world")
-ANYWHERE = (*IN_THE_PAPERS_WORLD, "main")
+IN_THE_PAPERS_WORLD = (MAIN,)
+ANYWHERE = (MAIN, "main")
 
 # The ids that have merged into each row.
 _WHERE = ("", "-tuned", "-64-atoms", "-64-atoms-wide")
@@ -132,8 +132,7 @@ def _tables(outcomes: Outcomes) -> Iterator[Finding]:
         return round(float(np.mean([PAPER_TABLE_5[shape, kind][place] for kind in kinds])), 1)
 
     def score(name: str, claim: str, value: float, column: str = "r1r2", **cell: Any) -> Finding:
-        found = [table for name in IN_THE_PAPERS_WORLD if (table := outcomes(name)) is not None]
-        rows = select(found[0], **cell) if found else pd.DataFrame()
+        rows = pd.DataFrame() if (table := outcomes(MAIN)) is None else select(table, **cell)
         error = error_of_five_tasks(rows, column) if len(rows) and column in rows else 0
         rule = Reaches(value, max(MARGIN, round(error, 1)))
         return _main_row(

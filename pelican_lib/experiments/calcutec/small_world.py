@@ -1,4 +1,4 @@
-"""The models that a CPU can train, as changes to the profile ``full``. Seeds share their rules."""
+"""The models of the small world, as changes to the profile ``full``. Seeds share their rules."""
 
 from typing import Any
 
@@ -42,19 +42,18 @@ ABLATIONS = {
     "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
-    # These three can be run, but the book has no record of them and plans none.
+    # The study supersedes these. They can be run, but the book plans no seed of them.
     "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
     "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
     "64-atoms-wide": Ablation(
         "twice the width in a world of 64 atoms", _RICHER | {"width": 128, "heads": 2}, seeds=0
     ),
-    # With the tests of the paper's Tables 1 and 5, and our 16 plain shots.
     "paper-world": Ablation(
         "the paper's world, with our model",
         WORLD
         | {"precision": "bf16", "width": 128, "heads": 4, "steps": 20_000, "eval_every": 250}
         | {"shapes": ("branching-3", "balanced-4"), "shots": (4, 16), "chain_shots": (4,)},
-        seeds=1,
+        seeds=0,
     ),
 }
 CONTROLS = ("no-pronouns", "unstable", "broken")

@@ -12,7 +12,7 @@ from pelican_lib.experiments.calcutec import small_world
 from pelican_lib.experiments.calcutec.ablations import ABLATIONS, BASE, MAIN, Ablation
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.small_world import CONTROLS, DEPTHS, EVEN_DEPTHS, SIZES
-from pelican_lib.records import Record, find_record, recorded
+from pelican_lib.records import SUCCESSORS, Record, find_record, recorded
 
 __all__ = [
     "CONTROLS",
@@ -65,7 +65,7 @@ def command(variant: str, replicate: int = 0) -> str:
 
 def runs(variant: str) -> list[Record]:
     """A variant's records, one for each seed that has been run."""
-    name = record_name(variant)
+    name = SUCCESSORS.get(record_name(variant), record_name(variant))
     pattern = re.compile(rf"{name}(-seed\d+)?")
     return [record for folder, record in recorded(name).items() if pattern.fullmatch(folder)]
 

@@ -133,7 +133,7 @@ def on_new_queries(*variants: str) -> pd.DataFrame:
             )
         chains = select(outcomes, "chain", 4, shape=None)
         runs, new = study.runs(variant), chains["opening"] == "new"
-        rows[VARIANTS[variant].label] = {
+        rows[f"{runs[0].settings['atoms']} atoms, {VARIANTS[variant].label}"] = {
             "distinct proofs": f"{runs[0].facts['distinct_proofs']:,}",
             "seeds": len(runs),
             "new queries": f"{new.mean():.0%}",

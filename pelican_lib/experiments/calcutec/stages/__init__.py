@@ -27,6 +27,7 @@ from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, samp
 from pelican_lib.experiments.calcutec.stages.reading import (
     answer,
     complete,
+    lean,
     pronoun_odds,
     surprise_at_consequents,
 )
@@ -44,6 +45,7 @@ __all__ = [
     "evaluate",
     "examine",
     "export_model",
+    "lean",
     "load_model",
     "make_corpus",
     "probe",
