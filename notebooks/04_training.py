@@ -126,7 +126,7 @@ last = trained.history.iloc[-1]
 page.say(
     f"This live model has {trained.model.num_parameters():,} weights. It read "
     f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes "
-    f"({hardware.describe(settings.device, settings.precision)})."
+    f"({hardware.describe(settings.device, trained.run.provenance['precision'])})."
 )
 history = study.table("main", "history")
 page.show_figure(
@@ -165,23 +165,26 @@ page.show_figure(
 # %% [markdown]
 # ## The paper's world
 #
-# The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded one model there, on the paper's 50,000 documents. It has our recipe, at twice the width.
+# The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded three models there, each with a knowledge base of its own and the paper's 50,000 documents. They have our layout at twice the width, and larger batches.
 
 # %% tags=["hide-input"]
-large = study.runs("paper-world")[0]
+large = study.runs("study")
+hours = np.mean([run.facts["cpu_seconds"] for run in large]) / 3600
 page.say(
-    f"It has {large.facts['parameters']:,} weights, and read "
-    f"{large.facts['trained_tokens'] / 1e6:.0f} million tokens in "
-    f"{large.facts['cpu_seconds'] / 3600:.1f} hours on one CPU core."
+    f"Each has {large[0].facts['parameters']:,} weights, and read about "
+    f"{large[0].facts['trained_tokens'] / 1e6:.0f} million tokens in {hours:.1f} hours on one "
+    "CPU core."
 )
 page.show_figure(
-    figures.training({"the paper's world": large["history"]}),
-    "In the paper's world, chains of thought climb slowly. Plain prompts level off early, and lower.",
+    figures.training({"the paper's world, a line for each seed": study.table("study", "history")}),
+    "In the paper's world, chains of thought climb steadily in every seed, and plain prompts in two.",
 )
-page.show_origin(large)
+
+# %% tags=["hide-cell"]
+page.show_origin(*large)
 
 # %% [markdown]
-# Here the ability comes slowly. Chains of thought keep climbing for the whole run, and end higher than in the small world. Plain prompts level off early. <a data-page="05_in_context.ipynb">The next chapter</a> tests this model beside the paper's.
+# Here the ability comes slowly. Chains of thought climb through most of the run, and end higher than in the small world. Plain prompts of 16 shots climb in two seeds. In the other they rise, and then wander back towards chance, while its loss falls as smoothly as theirs. <a data-page="05_in_context.ipynb">The next chapter</a> looks into that, and tests these models beside the paper's.
 #
 # The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
 

@@ -15,7 +15,7 @@
 #
 # **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** In a small world it beats that rule, and copes with rare verbalizers and new classes. But its lead vanishes on premises unlike any that it has read. In the paper's larger world, our one model matches the paper's chains of thought and keeps its lead on new premises, while its plain prompts do little better than the rule.
+# **The answer.** Yes. In the paper's own world, our models come close to its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But they are less steady on long plain prompts, and they miss the paper's figures on balanced proofs, where they answer too soon.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -62,14 +62,16 @@ if on_drive:
 import pelican_lib
 from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
-from pelican_lib.experiments.calcutec import figures, stages, study, summaries
-from pelican_lib.experiments.calcutec.estimates import accuracy, lead, select
+from pelican_lib.experiments.calcutec import exam, figures, stages, study, summaries
+from pelican_lib.experiments.calcutec.estimates import accuracy, lead, seed_range, select, trend
+from pelican_lib.experiments.calcutec_hints import figures as hint_figures
+from pelican_lib.experiments.calcutec_hints import results as hints
 from pelican_lib.reporting import page
 
 # %% [markdown]
 # ## Try it
 #
-# This is the book's trained model, running in your browser. Each line of the prompt but the last is a *demonstration*: three premises, and the steps to the pronoun of their class. Nothing says what `r1` and `r2` stand for. The last line is the *query*. We open on a prompt that the model gets right; it doesn't always.
+# This is the book's model of the small world, running in your browser. Each line of the prompt but the last is a *demonstration*: three premises, and the steps to the pronoun of their class. Nothing says what `r1` and `r2` stand for. The last line is the *query*. We open on a prompt that the model gets right; it doesn't always.
 
 # %%
 model = pelican_lib.load("calcutec")
@@ -130,80 +132,100 @@ page.show_agreement(
 # %% [markdown]
 # These are percentages on *single* tasks, whose classes are one atom each. The inputs are *branching-3*: three premises, joined one after another. Brackets hold 95% intervals over tasks. A chain that never reaches a verbalizer is wrong, so chains can score below chance. To play with this model, run `pelican_lib.load(record).play()`.
 #
-# ## More than overlap?
+# ## The paper's Table 1
 #
-# From here on, the numbers are from the book's records: three models, each with its own corpus and first weights. The intervals cover both the draw of tasks and the luck of training.
+# From here on, the numbers are from <a data-page="04_training.ipynb">our three models of the paper's world</a>. Each has its own knowledge base, and sat 240 tasks of each kind and shape. The intervals are over these three, so they cover the luck of the world and of training. The column *paper* has its results with `r1 r2` and with `r3 r4`.
 
 # %% tags=["hide-input"]
-outcomes = study.table("main")
-plain = select(outcomes, "plain", 16)
-page.show_figure(
-    figures.against_baselines(outcomes),
-    "Accuracy against demonstrations. The model lies between the overlap rule and the ceiling.",
-)
-ties, misled = (accuracy(plain[plain["overlap"] == credit]) for credit in (0.5, 0))
-page.say(
-    f"With 16 plain demonstrations the model scores {accuracy(plain):.0f}, which is "
-    f"{lead(plain):.0f} points over the rule. Where the rule ties, the model still gets "
-    f"{ties:.0f}. Where the rule is wrong, it gets {misled:.0f}. So it follows overlap, and also "
-    "sees past it."
-)
+outcomes = study.table("study")
+page.show_table(summaries.four_shots(outcomes, "branching-3"))
 
 # %% tags=["hide-cell"]
-page.show_origin(*study.runs("main"))
+page.show_origin(*study.runs("study"), *hints.runs())
 
 # %% [markdown]
+# With `r1` and `r2`, each of the paper's chains of thought lies within our interval, though our models have under a million weights. The ledger asks for more, that the whole interval be at most 5 points below the paper's figure, and three seeds don't quite give that. The paper's plain figures are about what the overlap rule earns. **Our plain prompts get past that rule,** so chains add less for us than for the paper.
+#
+# ## More demonstrations
+#
+# The paper sees accuracy rise with the count $T$ of demonstrations, in a trend like its bound's $\exp(c/T)$. The dashed line is the best such curve. In this figure and the next, a band runs from the lowest seed to the highest.
+
+# %% tags=["hide-input"]
+page.show_figure(
+    figures.against_baselines(outcomes, with_trend=True, band=seed_range),
+    "Accuracy against demonstrations. The models lie between the overlap rule and the ceiling, "
+    "but at 16 plain shots the lowest seed drops below the rule.",
+)
+strict, free = (trend(select(outcomes, "plain", [2, 4, 8, 16]), top) for top in (100, None))
+page.say(
+    f"That curve must level off at 100%. It has c = {strict.c:.1f}, and misses by up to "
+    f"{strict.miss:.0f} points. If it may level off at {free.ceiling:.0f}%, it has "
+    f"c = {free.c:.1f} and misses by {free.miss:.0f} at most."
+)
+
+# %% [markdown]
+# Up to 8 plain shots, accuracy rises in every seed. At 16 the seeds part: one falls back towards chance. That one is the model that ships with the book, so we can ask it why, on fresh tasks.
+
+# %%
+large = pelican_lib.load("calcutec-paper-world")
+for shots in (8, 16):
+    sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, shots, False, 96, 4, seed=1)
+    found = stages.lean(large.network, sheet)
+    print(f"{shots} shots:", ", ".join(f"{name} {share:.0f}%" for name, share in found.items()))
+
+# %% [markdown]
+# On the long prompts it has come to *lean*: it says `r2` to most queries. Take that constant away from its log-odds, and over half of the loss comes back. The query of such a prompt is a 17th paragraph, which no training document has, so training gives little reason to get it right. We haven't shown that this is the cause.
+#
 # ## When the test is unlike the training
 #
 # The first row is the paper's Figure 2, and the others its Figure 5. They change the verbalizers to the rare pronouns, the classes to pairs and triples of atoms, and the inputs to four premises. *Unseen* pairs are those that no pronoun has ever meant. A *balanced* input joins two pairs of premises, a shape that never led to a topic in training.
 
 # %% tags=["hide-input"]
 page.show_figure(
-    figures.by_kind(outcomes, ["branching-3", "branching-4", "balanced-4"]),
+    figures.by_kind(outcomes, ["branching-3", "branching-4", "balanced-4"], seed_range),
     "Accuracy against demonstrations, for four kinds of task, three shapes of input and two pairs "
-    "of verbalizers. The curves rise in every panel, and so do those of the overlap rule.",
+    "of verbalizers. Most curves rise, and at 16 shots the seeds lie far apart.",
 )
 
 # %% [markdown]
-# Rare verbalizers cost little, and new classes are learnt too. Balanced inputs even look easiest. But the third column shows why: longer inputs share more atoms, so the overlap rule gains as much.
+# New classes are learnt too, and unseen pairs about as well as seen ones. Rare verbalizers cost little with few demonstrations, and more with 16. Balanced inputs even look easiest there, but the third column shows that they are the easiest for the overlap rule as well. Branching inputs of four premises are the hardest: on those the models do no better than the rule.
 #
-# ## In the paper's world
+# ## Where balanced proofs go wrong
 #
-# The paper's Table 1 is for 100 atoms and deep proofs. We have <a data-page="04_training.ipynb">one model of that world</a>, so these intervals leave out the luck of training, and the ledger calls them inconclusive. The column *paper* has its results with `r1 r2` and with `r3 r4`.
+# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label.
 
 # %% tags=["hide-input"]
-large = study.table("paper-world")
-page.show_table(summaries.four_shots(large, "branching-3"))
+page.show_table(hint_figures.table(hints.runs()))
+slips = summaries.slips(select(outcomes, "chain", 4, kind=None, shape="balanced-4"))["balanced-4"]
+unaided = hints.outcomes(hints.runs()).query("given == 0")
+forking = sum(run.facts["forking_share"] for run in hints.runs()) / len(hints.runs())
+page.say(
+    f"Unaided, {slips['sound steps, then an invalid answer'] / (100 - slips['right']):.0%} of the "
+    "wrong chains take only sound steps before their answer. But just "
+    f"{unaided['both'].mean():.0%} of all chains derive both branches. In the corpus, "
+    f"{forking:.0%} of the proofs have two such branches."
+)
 
 # %% [markdown]
-# With `r1` and `r2`, each of the paper's chains of thought lies within our interval, though our model has under a million weights. Now read the plain rows beside the overlap rule. **In this world, most of plain in-context learning is what overlap alone would earn,** in the paper's figures as in ours.
+# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Such proofs are rare in our corpus, which may be why. We haven't tested whether another reading of the generator, more layers or a longer training would mend it.
 #
-# On the balanced inputs of its Table 5, our chains fall short. We don't know why.
-
-# %% tags=["hide-input"]
-page.show_table(summaries.four_shots(large, "balanced-4"))
-
-# %% tags=["hide-cell"]
-page.show_origin(*study.runs("paper-world"))
-
-# %% [markdown]
 # ## Has it only memorised proofs?
 #
-# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. Most queries aren't new, in either world. Here are 4 chains of thought, on single tasks of every shape.
+# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. Here is the lead of 4 chains of thought over the overlap rule, on single tasks of every shape.
 
 # %% tags=["hide-input"]
-page.show_table(summaries.on_new_queries("main", "paper-world"))
+page.show_table(summaries.on_new_queries("main", "study"))
 
 # %% [markdown]
-# In the small world the model reasons mostly within proofs that it has read: on new queries it trails the rule. In the paper's world, with far more proofs, it leads. The tasks, the width and the length of training differ too, so this suggests the cause and doesn't prove it.
+# In the small world a model reasons mostly within proofs that it has read: on new queries it trails the rule. In the paper's world, with far more proofs, it leads. The tasks, the width and the length of training differ too, so this suggests the cause and doesn't prove it.
 #
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, with rare verbalizers too, and in the small world it gets past overlap. Whether it matches the paper's own figures, and reasons beyond the proofs that it has read, rests on one model. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. Before these runs we fixed 16 plain shots as the test of Figures 2 and 5. That is just where our seeds disagree, so those rows are inconclusive. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["figure-2-learning", "figure-2-rare-verbalizers", "plain-over-overlap"]
-names += ["table-1-paper-world", "table-5-paper-world", "chains-on-new-queries"]
+names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
+names += ["figure-2-rare-verbalizers", "table-5-paper-world", "chains-on-new-queries"]
 page.show_table(ledger.brief("calcutec", *names))
 
 # %% [markdown]

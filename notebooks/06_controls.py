@@ -110,7 +110,7 @@ show_document(p_broken=0.5)
 # %% [markdown]
 # ## Does the ability go?
 #
-# We trained three models on each corpus, with fresh documents and fresh weights for each seed. All have the same size and count of steps, and all get the same prompts. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers. In the table, *onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# These controls live in the small world. We trained three models on each corpus, with fresh documents and fresh weights for each seed. All have the same size and count of steps, and all get the same prompts. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers. In the table, *onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
 corpora = ("main", *study.CONTROLS)
@@ -171,21 +171,21 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # ## One skill or two?
 #
-# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this for prompts, and for ordinary documents that stop just before a pronoun.
+# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this in our three models of the paper's world, for prompts, and for ordinary documents that stop just before a pronoun.
 
 # %% tags=["hide-input"]
-stable, unstable = circuits.runs("main"), circuits.runs("unstable")
+patched = circuits.runs("study")
 page.show_figure(
-    circuit_figures.circuit(stable, unstable),
-    "Left: in each seed one head carries most of both a label and a pronoun, and the rest little. "
-    "Right: both effects rise at the same point of training, and never with unstable pronouns.",
+    circuit_figures.circuit(patched, []),
+    "Left: in each seed one head carries all of a pronoun and most of a label. Right: its effect "
+    "on documents rises first in training, and its effect on prompts follows.",
 )
 
 # %% tags=["hide-cell"]
-page.show_origin(*stable, *unstable)
+page.show_origin(*patched, *circuits.runs("main"), *circuits.runs("unstable"))
 
 # %% [markdown]
-# **Here it is one skill.** In each of three seeds, a single head of the last layer carries most of the label, and the same head carries most of the pronoun's meaning. On the right we follow the two heads that matter most for prompts back through training. Both uses appear at the same moment, and no head learns either from unstable pronouns. These models have only eight heads, four of which can see far. A larger model might divide the work.
+# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone, and a third pulls against them. On the right we follow the four heads that matter most for prompts back through training. They resolve pronouns first, and their effect on prompts grows behind that. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
 #
 # ## What we found
 #

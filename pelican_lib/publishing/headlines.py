@@ -16,8 +16,13 @@ ROWS = {
         "% of random worlds",
         "a reader that ignores the history",
     ),
+    "calcutec-table-1-plain": (
+        "A model that only predicts Calcutec learns a task from 4 demonstrations",
+        "% right",
+        "overlap rule",
+    ),
     "calcutec-figure-2-learning": (
-        "A model that only predicts Calcutec learns tasks from a prompt",
+        "The same with 16, on every kind of task",
         "points ahead",
         "chance",
     ),

@@ -6,11 +6,12 @@ import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
 from pelican_lib.experiments.calcutec import stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
-from pelican_lib.experiments.calcutec.exam import HEADLINE
+from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
 from pelican_lib.experiments.calcutec_corpus import figures
+from pelican_lib.experiments.calcutec_hints import results as hints
 from pelican_lib.records import open_record
 
 
@@ -44,9 +45,11 @@ def test_the_ability_comes_at_once_in_the_small_world_and_slowly_in_the_papers()
     seeds = study.table("main", "history").groupby("replicate")
     assert seeds.first()[["plain", "chain"]].min(axis=None) > summaries.ONSET
     assert 0.75 < seeds.last()[["plain", "chain"]].mean(axis=None) < 0.85
-    large = study.table("paper-world", "history")
-    assert summaries.onset(large) > 5 * seeds.first()["tokens"].max()
-    assert large["plain"].iloc[-1] < seeds.last()["chain"].max() < large["chain"].iloc[-1]
+    large = study.table("study", "history").groupby("replicate")
+    assert min(summaries.onset(each) for _, each in large) > 2 * seeds.first()["tokens"].max()
+    assert large["chain"].last().min() > seeds["chain"].last().mean()
+    assert (large["plain"].max() - large["plain"].last() > 0.1).tolist() == [True, False, False]
+    assert large["validation_loss"].is_monotonic_decreasing.all()
 
 
 def test_a_pronoun_loses_half_its_surprise_over_a_document_and_an_atom_less():
@@ -62,20 +65,50 @@ def test_a_pronoun_loses_half_its_surprise_over_a_document_and_an_atom_less():
 
 
 def test_the_papers_world_matches_table_1_and_not_table_5():
-    large = study.table("paper-world")
+    large = study.table("study")
     for (shape, kind), (plain, chain, *_) in summaries.PAPER_TABLE_5.items():
         ours = accuracy(select(large, "chain", 4, shape=shape, kind=kind))
         if shape == "balanced-4":
             assert ours.high < chain
         else:
             assert ours.low < chain < ours.high
-            assert abs(plain - accuracy(select(large, "plain", 4, kind=kind), "overlap").value) < 2
+            rows = select(large, "plain", 4, kind=kind)
+            assert abs(plain - accuracy(rows, "overlap").value) < 2 and lead(rows).low > 0
+
+
+def test_every_seed_gains_up_to_8_shots_and_then_the_shipped_one_leans():
+    outcomes, model = study.table("study"), pelican_lib.load("calcutec-paper-world")
+    gains = np.diff([each_seed(select(outcomes, "plain", n)) for n in (2, 4, 8, 16)], axis=0)
+    assert (gains[:2] > 0).all() and (gains[2] < -5).tolist() == [True, False, False]
+    sheets = [draw_sheet(model.language.world, *HEADLINE, n, False, 96, 4, seed=1) for n in (8, 16)]
+    short, long = (stages.lean(model.network, sheet) for sheet in sheets)
+    assert long["answers r1"] < 20 and 40 < short["answers r1"] < 60
+    assert long["right without the lean"] > (short["right"] + long["right"]) / 2
+
+
+def test_which_unusual_tests_cost_most():
+    few = select(study.table("study"), "plain", [2, 4], kind=None)
+    assert lead(plain("study"), "r3r4", "r1r2").value < -4 < lead(few, "r3r4", "r1r2").value
+    shapes = plain("study", kind=None, shape=None).groupby("shape")[["r1r2", "overlap"]].mean()
+    assert {*shapes.idxmax()} == {"balanced-4"} and shapes["r1r2"].idxmin() == "branching-4"
+    assert shapes["r1r2"]["branching-4"] < shapes["overlap"]["branching-4"]
+
+
+def test_balanced_chains_are_sound_but_short_and_reach_table_5_when_given_both_branches():
+    chains = select(study.table("study"), "chain", 4, kind=None, shape="balanced-4")
+    slips = summaries.slips(chains)["balanced-4"]
+    assert slips["first step invalid"] + slips["a later step invalid"] < 5
+    runs = hints.runs()
+    assert len(runs) == 3 and max(r.facts["forking_share"] for r in runs) < 0.15
+    assert hints.outcomes(runs).query("given == 0")["both"].mean() < 0.3
+    for kind, rows in hints.outcomes(runs).query("given == 2").groupby("kind"):
+        assert abs(accuracy(rows).value - summaries.PAPER_TABLE_5["balanced-4", kind][1]) < 5
 
 
 def test_the_lead_on_new_queries_grows_with_the_world():
     small, large = (
         lead(select(study.table(name), "chain", 4, shape=None, opening="new"))
-        for name in ("main", "paper-world")
+        for name in ("main", "study")
     )
     assert small.high < 0 < large.low
 
@@ -128,6 +161,19 @@ def test_the_last_two_heads_do_the_matching():
     }
     assert min(left["3.0"].low, left["3.1"].low) > 50
     assert left["matching"].low < 50 < left["matching"].high and left["0.1"].value < 55
+
+
+def test_in_the_papers_world_one_head_resolves_pronouns_first_and_then_reads_labels():
+    helpers = []
+    for record in circuits.runs("study"):
+        shares = circuits.shares(record).drop(columns="chosen")
+        (head,) = set(shares.idxmax(axis=1))
+        assert shares[head]["documents"] > 95 and shares[head]["prompts"] > 70
+        helpers.append((shares.loc["prompts"] > 10).sum() - 1)
+        moved = circuits.effects(record["checkpoints"], "step")["chosen"].unstack()
+        first = (moved > 0.25).idxmax(axis=1)
+        assert first["documents"] < first["prompts"] and shares.shape[1] == 16
+    assert helpers == [0, 0, 1]
 
 
 def test_one_head_takes_up_labels_and_pronouns_at_once_and_only_if_they_are_stable():

@@ -11,10 +11,11 @@ VERDICTS = {
         "corrected": "second-term description-length",
     },
     "calcutec": {
-        HOLDS: "figure-2-learning figure-2-rare-verbalizers figure-2-triples plain-over-overlap "
+        HOLDS: "table-1-plain table-1-chain table-6 chains-on-new-queries "
         "cause-unstable cause-no-pronouns cause-broken figure-6 rewrite-for-chains",
-        "inconclusive": "table-1-paper-world table-5-paper-world chains-on-new-queries "
-        "figure-7 figure-8 figure-9",
+        "not reproduced": "table-5-paper-world",
+        "inconclusive": "table-1-paper-world figure-2-learning figure-2-shots "
+        "figure-2-rare-verbalizers figure-5-balanced figure-7 figure-8 figure-9",
     },
     "arithmetic": {
         HOLDS: "sums sums-over-coverage merge-any-over-single-step loss-on-results "

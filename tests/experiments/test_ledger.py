@@ -62,6 +62,8 @@ def test_every_command_has_settings_that_its_experiment_takes(claims):
     ("name", "folders"),
     [
         ("calcutec-figure-2-learning", "calcutec-study(-seed.)?"),
+        ("calcutec-circuit", "calcutec-circuit-study-."),
+        ("calcutec-balanced-hints", "calcutec-hints-."),
         ("calcutec-cause-broken", "calcutec(-broken)?(-seed.)?"),
         ("arithmetic-merge-any-over-single-step", "arithmetic-paper-[0-3]"),
     ],

@@ -66,7 +66,9 @@ def surprise(losses: pd.DataFrame) -> Figure:
     return figure
 
 
-def against_baselines(outcomes: pd.DataFrame, with_trend: bool = False) -> Figure:
+def against_baselines(
+    outcomes: pd.DataFrame, with_trend: bool = False, band: Band = accuracy
+) -> Figure:
     """Single tasks by shots: the model between the overlap rule and the Bayesian reader."""
     figure, panels = style.new_figure(1, 2, sharey=True)
     colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
@@ -74,9 +76,8 @@ def against_baselines(outcomes: pd.DataFrame, with_trend: bool = False) -> Figur
     for axes, (format, title) in zip(panels, summaries.FORMATS.items(), strict=True):
         for column, colour in colours.items():
             if column in outcomes:
-                draw_curve(
-                    axes, outcomes, column, format, color=colour, label=summaries.COLUMNS[column]
-                )
+                label = summaries.COLUMNS[column]
+                draw_curve(axes, outcomes, column, format, band=band, color=colour, label=label)
         axes.set_title(title.capitalize())
     if with_trend:
         plain = select(outcomes, "plain", outcomes["shots"].unique().tolist())

@@ -1,14 +1,15 @@
 """The ledger's row on whether resolving a pronoun and reading a label are one mechanism."""
 
+from pelican_lib.experiments.calcutec.ablations import MAIN
 from pelican_lib.experiments.calcutec_circuit import results
 from pelican_lib.reporting import intervals
-from pelican_lib.reporting.findings import FEWEST_SEEDS, Evidence, Finding, judge
+from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.rules import Reaches
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
 
 def claims() -> list[Claim]:
-    """It is judged in the paper's world once that has three seeds, and till then in the small."""
+    """It is judged on the study's main model, in the paper's world."""
     finding = Finding(
         "calcutec-circuit",
         "The heads that carry a demonstration's label also carry a pronoun's meaning in documents.",
@@ -19,13 +20,12 @@ def claims() -> list[Claim]:
         _evidence,
         "ours",
     )
-    command = " && ".join(results.command("main", seed) for seed in results.SEEDS)
+    command = " && ".join(results.command(MAIN, seed) for seed in results.SEEDS)
     return [judge(finding, PELICAN_SOUP, command)]
 
 
 def _evidence() -> Evidence | None:
-    large = results.runs("study")
-    if not (records := large if len(large) >= FEWEST_SEEDS else results.runs("main")):
+    if not (records := results.runs(MAIN)):
         return None
     together = [results.shares(record)["chosen"] for record in records]
     labels, pronouns = (

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS
 from pelican_lib.experiments.calcutec_circuit.settings import Settings
 from pelican_lib.records import Record, recorded
 
@@ -15,8 +16,9 @@ def runs(variant: str) -> list[Record]:
 
 
 def command(variant: str, seed: int) -> str:
-    """The command that records a small model. These learn so early that we look often."""
-    settings = Settings(profile="full", variant=variant, seed=seed, eval_every=50)
+    """The command that adds a record. The small world's models learn early, so we look often."""
+    every = None if variant in ABLATIONS else 50
+    settings = Settings(profile="full", variant=variant, seed=seed, eval_every=every)
     return f"{settings.command()} --out pelican_lib/recorded/{Settings.EXPERIMENT}-{variant}-{seed}"
 
 
