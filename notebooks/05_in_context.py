@@ -168,8 +168,9 @@ page.say(
 
 # %%
 large = pelican_lib.load("calcutec-paper-world")
+fresh = {"chain": False, "tasks": 96, "queries": 4, "seed": 1}
 for shots in (8, 16):
-    sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, shots, False, 96, 4, seed=1)
+    sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, shots, **fresh)
     found = stages.lean(large.network, sheet)
     print(f"{shots} shots:", ", ".join(f"{name} {share:.0f}%" for name, share in found.items()))
 

@@ -178,14 +178,14 @@ patched = circuits.runs("study")
 page.show_figure(
     circuit_figures.circuit(patched, []),
     "Left: in each seed one head carries all of a pronoun and most of a label. Right: its effect "
-    "on documents rises first in training, and its effect on prompts follows.",
+    "on both grows through training, and is larger on documents.",
 )
 
 # %% tags=["hide-cell"]
 page.show_origin(*patched, *circuits.runs("main"), *circuits.runs("unstable"))
 
 # %% [markdown]
-# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone, and a third pulls against them. On the right we follow the four heads that matter most for prompts back through training. They resolve pronouns first, and their effect on prompts grows behind that. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
+# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone, and a third pulls against them. On the right we follow the four heads that matter most for prompts back through training. Both effects set in during its first quarter, and that on pronouns is the larger throughout. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
 #
 # ## What we found
 #

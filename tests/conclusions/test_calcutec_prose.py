@@ -163,7 +163,7 @@ def test_the_last_two_heads_do_the_matching():
     assert left["matching"].low < 50 < left["matching"].high and left["0.1"].value < 55
 
 
-def test_in_the_papers_world_one_head_resolves_pronouns_first_and_then_reads_labels():
+def test_in_the_papers_world_one_head_resolves_pronouns_and_reads_labels():
     helpers = []
     for record in circuits.runs("study"):
         shares = circuits.shares(record).drop(columns="chosen")
@@ -171,8 +171,8 @@ def test_in_the_papers_world_one_head_resolves_pronouns_first_and_then_reads_lab
         assert shares[head]["documents"] > 95 and shares[head]["prompts"] > 70
         helpers.append((shares.loc["prompts"] > 10).sum() - 1)
         moved = circuits.effects(record["checkpoints"], "step")["chosen"].unstack()
-        first = (moved > 0.25).idxmax(axis=1)
-        assert first["documents"] < first["prompts"] and shares.shape[1] == 16
+        assert (moved[1200] > 0.5).all() and (moved.loc["documents"] > moved.loc["prompts"]).all()
+        assert shares.shape[1] == 16
     assert helpers == [0, 0, 1]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from pelican_lib.experiments.calcutec_circuit import results
 from pelican_lib.records import Record
@@ -36,6 +37,8 @@ def circuit(stable: Sequence[Record], unstable: Sequence[Record]) -> Figure:
                 time.plot(moved[kind].index / 1e6, moved[kind], line, color=colour, label=label)
     time.set(title="The chosen heads, in training", xscale="log")
     time.set(xlabel="training tokens (millions)", ylabel="effect of the patch (nats)")
+    time.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     time.xaxis.set_major_formatter("{x:g}")
+    time.xaxis.set_minor_formatter("")
     figure.legend(loc="outside lower right", ncols=2)
     return figure
