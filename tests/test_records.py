@@ -78,7 +78,7 @@ def test_the_user_s_records_replace_shipped_ones(tmp_path, monkeypatch):
 
 
 def test_shipped_records_are_whole_small_and_free_of_local_paths():
-    assert sum(path.stat().st_size for path in records.SHIPPED.rglob("*")) < 20e6
+    assert sum(path.stat().st_size for path in records.SHIPPED.rglob("*") if path.is_file()) < 20e6
     for record in records.recorded().values():
         assert all(list(record[name]) == table["columns"] for name, table in record.tables.items())
         assert '"/' not in (record.folder / "record.json").read_text(), record.folder
