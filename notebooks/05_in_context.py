@@ -62,10 +62,9 @@ if on_drive:
 import pelican_lib
 from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
-from pelican_lib.experiments.calcutec import exam, figures, stages, study, summaries
+from pelican_lib.experiments.calcutec import exam, figures, member_records, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, lead, seed_range, select, trend
 from pelican_lib.experiments.calcutec_hints import figures as hint_figures
-from pelican_lib.experiments.calcutec_hints import results as hints
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -137,11 +136,11 @@ page.show_agreement(
 # From here on, the numbers are from <a data-page="04_training.ipynb">our three models of the paper's world</a>. Each has its own knowledge base, and sat 240 tasks of each kind and shape. The intervals are over these three, so they cover the luck of the world and of training. The column *paper* has its results with `r1 r2` and with `r3 r4`.
 
 # %% tags=["hide-input"]
-outcomes = study.table("study")
+outcomes, hinted = study.table("study"), member_records.runs("calcutec-hints")
 page.show_table(summaries.four_shots(outcomes, "branching-3"))
 
 # %% tags=["hide-cell"]
-page.show_origin(*study.runs("study"), *hints.runs())
+page.show_origin(*study.runs("study"), *hinted)
 
 # %% [markdown]
 # With `r1` and `r2`, each of the paper's chains of thought lies within our interval, though our models have under a million weights. The ledger asks for more, that the whole interval be at most 5 points below the paper's figure, and three seeds don't quite give that. The paper's plain figures are about what the overlap rule earns. **Our plain prompts get past that rule,** so chains add less for us than for the paper.
@@ -196,10 +195,10 @@ page.show_figure(
 # On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label.
 
 # %% tags=["hide-input"]
-page.show_table(hint_figures.table(hints.runs()))
+page.show_table(hint_figures.table(hinted))
 slips = summaries.slips(select(outcomes, "chain", 4, kind=None, shape="balanced-4"))["balanced-4"]
-unaided = hints.outcomes(hints.runs()).query("given == 0")
-forking = sum(run.facts["forking_share"] for run in hints.runs()) / len(hints.runs())
+unaided = member_records.outcomes(hinted).query("given == 0")
+forking = sum(run.facts["forking_share"] for run in hinted) / len(hinted)
 page.say(
     f"Unaided, {slips['sound steps, then an invalid answer'] / (100 - slips['right']):.0%} of the "
     "wrong chains take only sound steps before their answer. But just "

@@ -4,14 +4,13 @@ import numpy as np
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
-from pelican_lib.experiments.calcutec import stages, study, summaries
+from pelican_lib.experiments.calcutec import member_records, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
 from pelican_lib.experiments.calcutec_corpus import figures
-from pelican_lib.experiments.calcutec_hints import results as hints
 from pelican_lib.records import open_record
 
 
@@ -98,10 +97,10 @@ def test_balanced_chains_are_sound_but_short_and_reach_table_5_when_given_both_b
     chains = select(study.table("study"), "chain", 4, kind=None, shape="balanced-4")
     slips = summaries.slips(chains)["balanced-4"]
     assert slips["first step invalid"] + slips["a later step invalid"] < 5
-    runs = hints.runs()
+    runs = member_records.runs("calcutec-hints")
     assert len(runs) == 3 and max(r.facts["forking_share"] for r in runs) < 0.15
-    assert hints.outcomes(runs).query("given == 0")["both"].mean() < 0.3
-    for kind, rows in hints.outcomes(runs).query("given == 2").groupby("kind"):
+    assert member_records.outcomes(runs).query("given == 0")["both"].mean() < 0.3
+    for kind, rows in member_records.outcomes(runs).query("given == 2").groupby("kind"):
         assert abs(accuracy(rows).value - summaries.PAPER_TABLE_5["balanced-4", kind][1]) < 5
 
 

@@ -1,6 +1,7 @@
 """The ledger's row on whether resolving a pronoun and reading a label are one mechanism."""
 
-from pelican_lib.experiments.calcutec.ablations import MAIN
+from pelican_lib.experiments.calcutec import member_records
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, MAIN
 from pelican_lib.experiments.calcutec_circuit import results
 from pelican_lib.reporting import intervals
 from pelican_lib.reporting.findings import Evidence, Finding, judge
@@ -20,7 +21,7 @@ def claims() -> list[Claim]:
         _evidence,
         "ours",
     )
-    command = " && ".join(results.command(MAIN, seed) for seed in results.SEEDS)
+    command = " && ".join(results.command(MAIN, seed) for seed in range(ABLATIONS[MAIN].seeds))
     return [judge(finding, PELICAN_SOUP, command)]
 
 
@@ -31,12 +32,5 @@ def _evidence() -> Evidence | None:
     labels, pronouns = (
         intervals.mean([each[kind] for each in together]) for kind in ("prompts", "documents")
     )
-    facts = records[0].facts
-    return Evidence(
-        pronouns,
-        records,
-        f"{facts['atoms']} atoms, {facts['parameters'] / 1e6:.1f}M parameters and "
-        f"{len(records)} seeds",
-        f"the same heads' share of a label: {labels}",
-        seeds=len(records),
-    )
+    control = f"the same heads' share of a label: {labels}"
+    return member_records.evidence(pronouns, records, control)

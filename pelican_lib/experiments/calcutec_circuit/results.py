@@ -6,8 +6,6 @@ from pelican_lib.experiments.calcutec.ablations import ABLATIONS
 from pelican_lib.experiments.calcutec_circuit.settings import Settings
 from pelican_lib.records import Record, recorded
 
-SEEDS = range(3)
-
 
 def runs(variant: str) -> list[Record]:
     """A variant's records, one for each seed."""

@@ -1,8 +1,9 @@
 """The ledger's row on where chains of thought fail on balanced proofs."""
 
+from pelican_lib.experiments.calcutec import member_records
 from pelican_lib.experiments.calcutec.estimates import accuracy, difference
-from pelican_lib.experiments.calcutec_hints import results
-from pelican_lib.reporting.findings import FEWEST_SEEDS, Evidence, Finding, judge
+from pelican_lib.experiments.calcutec_hints.settings import Settings
+from pelican_lib.reporting.findings import Evidence, Finding, judge
 from pelican_lib.reporting.rules import Beats
 from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
@@ -18,19 +19,13 @@ def claims() -> list[Claim]:
         _evidence,
         "ours",
     )
-    return [judge(finding, PELICAN_SOUP, " && ".join(map(results.command, range(FEWEST_SEEDS))))]
+    return [judge(finding, PELICAN_SOUP, member_records.commands(Settings))]
 
 
 def _evidence() -> Evidence | None:
-    if not (records := results.runs()):
+    if not (records := member_records.runs(Settings.EXPERIMENT)):
         return None
-    rows, facts = results.outcomes(records), records[0].facts
+    rows = member_records.outcomes(records)
     given, unaided = (rows[rows["given"] == count] for count in (2, 0))
-    return Evidence(
-        difference(given, unaided),
-        records,
-        f"{facts['atoms']} atoms, {facts['parameters'] / 1e6:.1f}M parameters and "
-        f"{len(records)} seeds, each with its own knowledge base",
-        f"given both: {accuracy(given)}; unaided: {accuracy(unaided)}",
-        seeds=len(records),
-    )
+    control = f"given both: {accuracy(given)}; unaided: {accuracy(unaided)}"
+    return member_records.evidence(difference(given, unaided), records, control)

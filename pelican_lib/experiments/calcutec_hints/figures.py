@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from pelican_lib.experiments.calcutec import member_records
 from pelican_lib.experiments.calcutec.estimates import accuracy
 from pelican_lib.experiments.calcutec.summaries import PAPER_TABLE_5
-from pelican_lib.experiments.calcutec_hints import results
 from pelican_lib.records import Record
 
 NAMES = {0: "model, unaided", 1: "model, given one branch", 2: "model, given both"}
@@ -20,7 +20,7 @@ def summary(record: Record) -> pd.DataFrame:
 def table(records: Sequence[Record]) -> pd.DataFrame:
     """Accuracy on balanced inputs with each hint, beside the paper's Table 5 and the rule."""
     columns = {}
-    for kind, rows in results.outcomes(records).groupby("kind", sort=False):
+    for kind, rows in member_records.outcomes(records).groupby("kind", sort=False):
         hinted = {name: rows[rows["given"] == given] for given, name in NAMES.items()}
         columns[kind] = {
             "paper": f"{PAPER_TABLE_5['balanced-4', str(kind)][1]}",

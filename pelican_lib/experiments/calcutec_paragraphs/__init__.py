@@ -1,0 +1,1 @@
+"""Write a Calcutec prompt in fewer paragraphs, to find why long prompts fail."""

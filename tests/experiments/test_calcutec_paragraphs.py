@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from pelican_lib.calcutec.prompts import COMMON
+from pelican_lib.calcutec.vocabulary import FULL_STOP, SEMICOLON
+from pelican_lib.experiments.calcutec.exam import exam_digest
+from pelican_lib.experiments.calcutec_paragraphs import figures, stages
+from pelican_lib.experiments.calcutec_paragraphs.settings import Settings
+from pelican_lib.records import recorded
+
+SMOKE = Settings(profile="smoke")
+
+
+@pytest.mark.parametrize(
+    ("apart", "joined"),
+    [
+        ("x9 ->", "x9 ->"),
+        ("x1 -> r1 ; x9 ->", "x1 -> r1 ; x9 ->"),
+        ("x1 -> r1 ; x2 -> r2 ; x9 ->", "x1 -> r1 , x2 -> r2 ; x9 ->"),
+        ("x1 -> r1 ; x2 -> r2 ; x3 -> r1 ; x9 ->", "x1 -> r1 ; x2 -> r2 , x3 -> r1 ; x9 ->"),
+    ],
+)
+def test_joining_changes_only_every_second_semicolon_before_the_querys(apart, joined):
+    vocabulary = stages.draw_exam(SMOKE)[0].prompts[0].task.inputs.world.vocabulary
+    assert vocabulary.decode(stages.join(vocabulary.encode(apart))) == joined
+
+
+def test_a_model_that_stops_after_16_paragraphs_answers_only_the_joined_prompt():
+    sheet = stages.draw_exam(SMOKE)[-1]
+    answers = {tuple(stages.join(p.tokens())): p for p in sheet.prompts}
+
+    def model(tokens):
+        if (tokens == SEMICOLON).sum() >= 16:
+            return np.log(np.eye(41)[[FULL_STOP]] * 39 + 1)
+        prompt = answers.get(tuple(tokens[0].tolist()), sheet.prompts[0])
+        return 30 * np.eye(41)[[prompt.verbalizer(prompt.query.label, COMMON)]]
+
+    found = [stages.answer(model, sheet, j)[["r1r2", "full_stop"]].mean() for j in (False, True)]
+    assert [each.tolist() for each in found] == [[0.5, 0.5], [1, 0]]
+
+
+def test_a_run_asks_every_prompt_both_ways():
+    record = stages.run(SMOKE)
+    assert record["outcomes"].groupby(["joined", "shots"]).size().tolist() == [8] * 12
+    last = 100 * record["outcomes"]["r1r2"].tail(8).mean()
+    table = figures.summary(record)
+    assert table.loc[("two to a paragraph", 24), "accuracy, %"] == pytest.approx(last, abs=0.06)
+
+
+@pytest.mark.parametrize("record", recorded(Settings.EXPERIMENT).values())
+def test_the_code_still_makes_the_recorded_prompts(record):
+    assert exam_digest(stages.draw_exam(Settings(**record.settings))) == record.fingerprint
