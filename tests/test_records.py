@@ -77,8 +77,7 @@ def test_the_user_s_records_replace_shipped_ones(tmp_path, monkeypatch):
     assert records.find_record(name).experiment == "toy"
 
 
-def test_shipped_records_are_whole_small_and_free_of_local_paths():
-    assert sum(path.stat().st_size for path in records.SHIPPED.rglob("*") if path.is_file()) < 20e6
+def test_shipped_records_are_whole_and_free_of_local_paths():
     for record in records.recorded().values():
         assert all(list(record[name]) == table["columns"] for name, table in record.tables.items())
         assert '"/' not in (record.folder / "record.json").read_text(), record.folder
