@@ -13,7 +13,16 @@ from pelican_lib.calcutec.process import Process
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.experiments.calcutec import data, estimates, evidence, stages, study, summaries
+from pelican_lib.experiments import ledger
+from pelican_lib.experiments.calcutec import (
+    claims,
+    data,
+    estimates,
+    evidence,
+    stages,
+    study,
+    summaries,
+)
 from pelican_lib.experiments.calcutec.exam import draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
@@ -228,6 +237,18 @@ def test_a_row_is_judged_on_the_closest_setting_with_enough_seeds(
     found = evidence.closest(known.get, settings, Beats(), over_chance)
     assert found.value.value == pytest.approx(judged)
     assert verdict_on(Beats(), found)[0] == verdict
+
+
+@pytest.mark.parametrize(("recorded", "judged"), [(True, 30), (False, 10)])
+def test_an_ablation_is_read_at_8_shots_and_its_stand_in_at_16(monkeypatch, recorded, judged):
+    scores = {8: 0.8, 16: 0.6}
+    parts = [outcomes_of(np.full((4, 3), score)).assign(shots=n) for n, score in scores.items()]
+    table = pd.concat(parts, ignore_index=True).assign(format="plain", world=0, overlap=0.5)
+    known = {"no-skip": table, "study-no-skip": table if recorded else None}
+    runs = study.runs("main")
+    monkeypatch.setattr(study, "runs", lambda name: runs)
+    monkeypatch.setattr(study, "table", known.get)
+    assert ledger.find("calcutec-figure-6", claims.claims()).value.value == pytest.approx(judged)
 
 
 @pytest.mark.parametrize("name", MODELS)

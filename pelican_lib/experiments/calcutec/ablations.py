@@ -24,7 +24,7 @@ class Contrast(NamedTuple):
     """A row that sets an ablation against a ``rival``, on single tasks and the same prompts.
 
     The rule judges the rival's lead, or the ablation's if it is said to be ``ahead``. ``reading``
-    names the verbalizers that the ablation is given.
+    names the verbalizers that the ablation is given. A stand-in sits a plain ``test`` at 16 shots.
     """
 
     id: str
@@ -34,7 +34,7 @@ class Contrast(NamedTuple):
     whose: Whose = "ours"
     rival: str = MAIN
     ahead: bool = False
-    test: tuple[str, int] = ("plain", 16)
+    test: tuple[str, int] = ("plain", 8)  # at 16, some seeds expect the document to end
     shape: str = "branching-3"
     reading: str = "r1r2"
     formerly: tuple[str, ...] = ()

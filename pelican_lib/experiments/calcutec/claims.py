@@ -240,23 +240,27 @@ def _main_row(
 
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
+    small = ("plain", 16) if row.test[0] == "plain" else row.test
+
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
-        rows = cells(own, *row.test, shape=row.shape, reading=row.reading)
+        test = row.test if own.attrs["variant"] == name else small
+        rows = cells(own, *test, shape=row.shape, reading=row.reading)
         if rival is None:
             return _over_chance(rows)
         sides = [
             (rows, own.attrs["label"], row.reading),
-            (cells(rival, *row.test, shape=row.shape), rival.attrs["label"], "r1r2"),
+            (cells(rival, *test, shape=row.shape), rival.attrs["label"], "r1r2"),
         ]
         (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
         return _versus(a, first, b, second, a_column, b_column)
 
     models = (name,) if row.rival == CHANCE else (name, row.rival)
     stand_ins = tuple(ABLATIONS[model].stand_in for model in models)
+    differs = f"; {small[1]} in the small world" * (all(stand_ins) and small != row.test)
     return Finding(
         f"calcutec-{row.id}",
         row.claim,
-        f"{LEAD}, on single tasks ({heading(*row.test)})",
+        f"{LEAD}, on single tasks ({heading(*row.test)}{differs})",
         row.paper_value,
         row.rule,
         partial(closest, outcomes, [models, stand_ins], row.rule, find),

@@ -65,7 +65,7 @@ def _evidence(
     worlds = set.intersection(*({*table["world"]} for table in found.values()))
     shared = [table[table["world"].isin(worlds)] for table in found.values()]
     for name, table in zip(models, shared, strict=True):
-        table.attrs["label"] = study.VARIANTS[name].label
+        table.attrs |= {"variant": name, "label": study.VARIANTS[name].label}
     value, control = find(*shared)
     records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
     first, seeds = records[0], min(table["replicate"].nunique() for table in shared)
