@@ -15,7 +15,7 @@
 #
 # **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** Yes. In the paper's own world, our models come close to its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But they are less steady on long plain prompts, and they miss the paper's figures on balanced proofs, where they answer too soon.
+# **The answer.** Yes. In the paper's own world, our models come close to its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But long plain prompts make them expect the document's end, and they miss the paper's figures on balanced proofs, where they answer too soon.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -59,12 +59,15 @@ if on_drive:
     colab.keep_runs_on_drive()
 
 # %% tags=["hide-input"]
+import re
+
 import pelican_lib
 from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec import exam, figures, member_records, stages, study, summaries
 from pelican_lib.experiments.calcutec.estimates import accuracy, lead, seed_range, select, trend
 from pelican_lib.experiments.calcutec_hints import figures as hint_figures
+from pelican_lib.experiments.calcutec_paragraphs import figures as paragraph_figures
 from pelican_lib.reporting import page
 
 # %% [markdown]
@@ -137,7 +140,9 @@ page.show_agreement(
 
 # %% tags=["hide-input"]
 outcomes, hinted = study.table("study"), member_records.runs("calcutec-hints")
-page.show_table(summaries.four_shots(outcomes, "branching-3"))
+page.show_table(
+    summaries.four_shots(outcomes, "branching-3").drop(columns=["shuffled", "untrained"])
+)
 
 # %% tags=["hide-cell"]
 page.show_origin(*study.runs("study"), *hinted)
@@ -163,18 +168,34 @@ page.say(
 )
 
 # %% [markdown]
-# Up to 8 plain shots, accuracy rises in every seed. At 16 the seeds part: one falls back towards chance. That one is the model that ships with the book, so we can ask it why, on fresh tasks.
+# Up to 8 plain shots, accuracy rises in every seed. At 16 the seeds part. To see why, ask the one that ships with the book what it expects after the query's arrow.
 
 # %%
 large = pelican_lib.load("calcutec-paper-world")
-fresh = {"chain": False, "tasks": 96, "queries": 4, "seed": 1}
-for shots in (8, 16):
-    sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, shots, **fresh)
-    found = stages.lean(large.network, sheet)
-    print(f"{shots} shots:", ", ".join(f"{name} {share:.0f}%" for name, share in found.items()))
+sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, 24, False, tasks=1, queries=1, seed=0)
+apart = sheet.prompts[0].text()
+print(large.next_tokens(apart, count=3).round(2).to_dict())
 
 # %% [markdown]
-# On the long prompts it has come to *lean*: it says `r2` to most queries. Take that constant away from its log-odds, and over half of the loss comes back. The query of such a prompt is a 17th paragraph, which no training document has, so training gives little reason to get it right. We haven't shown that this is the cause.
+# A full stop never follows an arrow. But every training document ends after 16 paragraphs, and each demonstration is a paragraph. If the model is counting them, the same demonstrations should work once they take half as many.
+
+# %%
+joined = re.sub(r";([^;]*;)", r",\1", apart)
+print(large.next_tokens(joined, count=3).round(2).to_dict())
+
+# %% tags=["hide-input"]
+rejoined = member_records.runs("calcutec-paragraphs")
+page.show_figure(
+    paragraph_figures.by_shots(rejoined),
+    "With a paragraph for each demonstration, a full stop grows likely in long prompts, and "
+    "accuracy falls. With two to a paragraph it stays unlikely, and accuracy goes on rising.",
+)
+
+# %% tags=["hide-cell"]
+page.show_origin(*rejoined)
+
+# %% [markdown]
+# **Long prompts fail because the model expects the document to end.** Each line is one seed. The expectation sets in earlier in some than in others, and accuracy falls as it does. With the paragraphs joined, every seed learns more from 24 demonstrations than from 8. Short prompts gain nothing on average, so the comma is no help in itself. The paper gives each demonstration a paragraph, and we judge its claims on prompts of that form.
 #
 # ## When the test is unlike the training
 #

@@ -11,6 +11,7 @@ from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
 from pelican_lib.experiments.calcutec_corpus import figures
+from pelican_lib.experiments.calcutec_paragraphs.stages import join
 from pelican_lib.records import open_record
 
 
@@ -75,14 +76,25 @@ def test_the_papers_world_matches_table_1_and_not_table_5():
             assert abs(plain - accuracy(rows, "overlap").value) < 2 and lead(rows).low > 0
 
 
-def test_every_seed_gains_up_to_8_shots_and_then_the_shipped_one_leans():
-    outcomes, model = study.table("study"), pelican_lib.load("calcutec-paper-world")
+def test_every_seed_gains_up_to_8_shots_and_beyond_only_if_paragraphs_are_joined():
+    outcomes = study.table("study")
     gains = np.diff([each_seed(select(outcomes, "plain", n)) for n in (2, 4, 8, 16)], axis=0)
-    assert (gains[:2] > 0).all() and (gains[2] < -5).tolist() == [True, False, False]
-    sheets = [draw_sheet(model.language.world, *HEADLINE, n, False, 96, 4, seed=1) for n in (8, 16)]
-    short, long = (stages.lean(model.network, sheet) for sheet in sheets)
-    assert long["answers r1"] < 20 and 40 < short["answers r1"] < 60
-    assert long["right without the lean"] > (short["right"] + long["right"]) / 2
+    assert (gains[:2] > 0).all() and gains[2].min() < -5 and gains[2].max() > 0
+    rows = member_records.outcomes(member_records.runs("calcutec-paragraphs"))
+    means = rows.groupby(["joined", "shots", "replicate"])[["r1r2", "full_stop"]].mean()
+    apart, joined = means.loc[False], means.loc[True]
+    assert (joined.loc[24, "r1r2"] > joined.loc[8, "r1r2"]).all()
+    assert joined["full_stop"].max() < 0.01 and apart.loc[24, "full_stop"].mean() > 0.5
+    assert (joined - apart).loc[[4, 8], "r1r2"].mean() < 0
+    assert (apart - joined).corr().iloc[0, 1] < -0.9
+
+
+def test_the_shipped_model_expects_a_full_stop_until_the_paragraphs_are_joined():
+    model = pelican_lib.load("calcutec-paper-world")
+    prompt = draw_sheet(model.language.world, *HEADLINE, 24, False, 1, 1, 0).prompts[0]
+    assert model.next_tokens(prompt.text(), 1)["."] > 0.9
+    joined = model.language.vocabulary.decode(join(prompt.tokens()))
+    assert model.next_tokens(joined, 1).index[0] in ("r1", "r2")
 
 
 def test_which_unusual_tests_cost_most():

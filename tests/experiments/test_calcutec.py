@@ -297,21 +297,6 @@ def test_a_variant_without_a_record_is_named_with_its_command():
         summaries.on_new_queries("main", "tuned")
 
 
-def test_a_lean_hides_what_a_model_knows_until_it_is_taken_away():
-    sheet = draw_exam(SMOKE)[2]
-    answers = {tuple(p.tokens()): p.verbalizer(p.query.label, COMMON) for p in sheet.prompts}
-
-    def model(tokens):
-        right = answers.get(tuple(tokens[0].tolist()), 0)
-        return np.eye(41)[[right]] + 3 * np.eye(41)[COMMON[1]]
-
-    assert stages.lean(model, sheet) == {
-        "answers r1": 0,
-        "right": 50,
-        "right without the lean": 100,
-    }
-
-
 def test_the_released_name_of_the_papers_world_leads_to_the_study():
     record = find_record("calcutec-study")
     assert find_record("calcutec-paper-world") == open_record("calcutec-paper-world") == record

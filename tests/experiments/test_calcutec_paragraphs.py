@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,12 @@ SMOKE = Settings(profile="smoke")
 def test_joining_changes_only_every_second_semicolon_before_the_querys(apart, joined):
     vocabulary = stages.draw_exam(SMOKE)[0].prompts[0].task.inputs.world.vocabulary
     assert vocabulary.decode(stages.join(vocabulary.encode(apart))) == joined
+
+
+def test_the_chapters_one_line_joins_the_exams_prompts_in_the_same_way():
+    for prompt in (sheet.prompts[0] for sheet in stages.draw_exam(SMOKE)):
+        joined = prompt.task.inputs.world.vocabulary.decode(stages.join(prompt.tokens()))
+        assert re.sub(r";([^;]*;)", r",\1", prompt.text()) == joined
 
 
 def test_a_model_that_stops_after_16_paragraphs_answers_only_the_joined_prompt():

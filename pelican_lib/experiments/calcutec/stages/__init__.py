@@ -27,7 +27,6 @@ from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, samp
 from pelican_lib.experiments.calcutec.stages.reading import (
     answer,
     complete,
-    lean,
     pronoun_odds,
     surprise_at_consequents,
 )
@@ -45,7 +44,6 @@ __all__ = [
     "evaluate",
     "examine",
     "export_model",
-    "lean",
     "load_model",
     "make_corpus",
     "probe",

@@ -41,22 +41,6 @@ def answer(
     return pd.DataFrame({"correct": correct})
 
 
-def lean(model: Model, sheet: Sheet) -> dict[str, float]:
-    """On plain prompts, in per cent: is the model wrong because it leans to one verbalizer?
-
-    Taking the lean away uses no label: it is the mean of the log-odds over the sheet.
-    """
-    tokens = [prompt.tokens() for prompt in sheet.prompts]
-    scores = np.concatenate(log_probabilities(model, tokens, [[-1]] * len(tokens), COMMON))
-    odds = scores[:, 0] - scores[:, 1]
-    first = np.array([p.verbalizer(p.query.label, COMMON) == COMMON[0] for p in sheet.prompts])
-    return {
-        "answers r1": 100 * np.mean(odds > 0),
-        "right": 100 * np.mean((odds > 0) == first),
-        "right without the lean": 100 * np.mean((odds > odds.mean()) == first),
-    }
-
-
 def pronoun_odds(model: Model, vocabulary: Vocabulary, prompt: str) -> pd.Series:
     """The share of each pronoun, among the pronouns, as the next word of any Calcutec text."""
     pronouns = range(FIRST_PRONOUN, vocabulary.first_atom)
