@@ -165,7 +165,7 @@ page.show_figure(
 # %% [markdown]
 # ## The paper's world
 #
-# The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded three models there, each with a knowledge base of its own and the paper's 50,000 documents. They have our layout at twice the width, and larger batches.
+# The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded five models there, each with a knowledge base of its own and the paper's 50,000 documents. They have our layout at twice the width, and larger batches.
 
 # %% tags=["hide-input"]
 large = study.runs("study")
@@ -177,14 +177,14 @@ page.say(
 )
 page.show_figure(
     figures.training({"the paper's world, a line for each seed": study.table("study", "history")}),
-    "In the paper's world, chains of thought climb steadily in every seed, and plain prompts in two.",
+    "In the paper's world, chains of thought climb steadily in every seed, and plain prompts in four.",
 )
 
 # %% tags=["hide-cell"]
 page.show_origin(*large)
 
 # %% [markdown]
-# Here the ability comes slowly. Chains of thought climb through most of the run, and end higher than in the small world. Plain prompts of 16 shots climb in two seeds. In the other they rise, and then wander back towards chance, while its loss falls as smoothly as theirs. <a data-page="05_in_context.ipynb">The next chapter</a> looks into that, and tests these models beside the paper's.
+# Here the ability comes slowly. Chains of thought climb through most of the run, and end higher than in the small world. Plain prompts of 16 shots climb in four seeds, if unsteadily. In the other they rise, and then wander back towards chance, while its loss falls as smoothly as theirs. <a data-page="05_in_context.ipynb">The next chapter</a> looks into that, and tests these models beside the paper's.
 #
 # The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
 

@@ -15,7 +15,7 @@
 #
 # **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** Yes. In the paper's own world, our models come close to its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But long plain prompts make them expect the document's end, and they miss the paper's figures on balanced proofs, where they answer too soon.
+# **The answer.** Yes. In the paper's own world, our models match its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But they falter when a prompt has more paragraphs than a document, and they miss the paper's figures on balanced proofs, where they answer too soon.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -136,7 +136,7 @@ page.show_agreement(
 #
 # ## The paper's Table 1
 #
-# From here on, the numbers are from <a data-page="04_training.ipynb">our three models of the paper's world</a>. Each has its own knowledge base, and sat 240 tasks of each kind and shape. The intervals are over these three, so they cover the luck of the world and of training. The column *paper* has its results with `r1 r2` and with `r3 r4`.
+# From here on, the numbers are from <a data-page="04_training.ipynb">our five models of the paper's world</a>. Each has its own knowledge base, and sat 240 tasks of each kind and shape. The intervals are over these five, so they cover the luck of the world and of training. The column *paper* has its results with `r1 r2` and with `r3 r4`.
 
 # %% tags=["hide-input"]
 outcomes, hinted = study.table("study"), member_records.runs("calcutec-hints")
@@ -148,7 +148,7 @@ page.show_table(
 page.show_origin(*study.runs("study"), *hinted)
 
 # %% [markdown]
-# With `r1` and `r2`, each of the paper's chains of thought lies within our interval, though our models have under a million weights. The ledger asks for more, that the whole interval be at most 5 points below the paper's figure, and three seeds don't quite give that. The paper's plain figures are about what the overlap rule earns. **Our plain prompts get past that rule,** so chains add less for us than for the paper.
+# **With `r1` and `r2`, our chains of thought reproduce the paper's,** though our models have under a million weights. With the rare `r3` and `r4`, one seed does far worse, so that row stays open. The paper's plain figures are about what the overlap rule earns. **Our plain prompts get past that rule,** so chains add less for us than for the paper.
 #
 # ## More demonstrations
 #
@@ -177,7 +177,7 @@ apart = sheet.prompts[0].text()
 print(large.next_tokens(apart, count=3).round(2).to_dict())
 
 # %% [markdown]
-# A full stop never follows an arrow. But every training document ends after 16 paragraphs, and each demonstration is a paragraph. If the model is counting them, the same demonstrations should work once they take half as many.
+# It expects a full stop, which never follows an arrow. But every training document ends after 16 paragraphs, and each demonstration is a paragraph. If the model is counting them, the same demonstrations should work once they take half as many.
 
 # %%
 joined = re.sub(r";([^;]*;)", r",\1", apart)
@@ -187,15 +187,15 @@ print(large.next_tokens(joined, count=3).round(2).to_dict())
 rejoined = member_records.runs("calcutec-paragraphs")
 page.show_figure(
     paragraph_figures.by_shots(rejoined),
-    "With a paragraph for each demonstration, a full stop grows likely in long prompts, and "
-    "accuracy falls. With two to a paragraph it stays unlikely, and accuracy goes on rising.",
+    "With a paragraph for each demonstration, accuracy falls on long prompts, and three seeds come "
+    "to expect a full stop. With two to a paragraph, neither happens.",
 )
 
 # %% tags=["hide-cell"]
 page.show_origin(*rejoined)
 
 # %% [markdown]
-# **Long prompts fail because the model expects the document to end.** Each line is one seed. The expectation sets in earlier in some than in others, and accuracy falls as it does. With the paragraphs joined, every seed learns more from 24 demonstrations than from 8. Short prompts gain nothing on average, so the comma is no help in itself. The paper gives each demonstration a paragraph, and we judge its claims on prompts of that form.
+# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. All five lose accuracy on the longest prompts, though only three come to expect a full stop. With the paragraphs joined, every seed learns more from 24 demonstrations than from 8. Short prompts gain nothing on average, so the comma is no help in itself. The paper gives each demonstration a paragraph, and we judge its claims on prompts of that form.
 #
 # ## When the test is unlike the training
 #
@@ -209,7 +209,7 @@ page.show_figure(
 )
 
 # %% [markdown]
-# New classes are learnt too, and unseen pairs about as well as seen ones. Rare verbalizers cost little with few demonstrations, and more with 16. Balanced inputs even look easiest there, but the third column shows that they are the easiest for the overlap rule as well. Branching inputs of four premises are the hardest: on those the models do no better than the rule.
+# New classes are learnt too, and unseen pairs about as well as seen ones. Rare verbalizers cost a few points on average, and much more in some seeds. Balanced inputs even look easiest there, but the third column shows that they are the easiest for the overlap rule as well. Branching inputs of four premises are the hardest: on those the models do no better than the rule.
 #
 # ## Where balanced proofs go wrong
 #
@@ -242,11 +242,11 @@ page.show_table(summaries.on_new_queries("main", "study"))
 #
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. Before these runs we fixed 16 plain shots as the test of Figures 2 and 5. That is just where our seeds disagree, so those rows are inconclusive. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. Before these runs we fixed 16 plain shots as the test of Figures 2 and 5. That is just where our seeds part, so some of those rows are inconclusive. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
-names += ["figure-2-rare-verbalizers", "table-5-paper-world", "chains-on-new-queries"]
+names += ["figure-2-shots", "table-5-paper-world", "chains-on-new-queries"]
 page.show_table(ledger.brief("calcutec", *names))
 
 # %% [markdown]

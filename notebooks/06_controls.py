@@ -171,7 +171,7 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # ## One skill or two?
 #
-# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this in our three models of the paper's world, for prompts, and for ordinary documents that stop just before a pronoun.
+# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this in our five models of the paper's world, for prompts, and for ordinary documents that stop just before a pronoun.
 
 # %% tags=["hide-input"]
 patched = circuits.runs("study")
@@ -185,7 +185,7 @@ page.show_figure(
 page.show_origin(*patched, *circuits.runs("main"), *circuits.runs("unstable"))
 
 # %% [markdown]
-# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone, and a third pulls against them. On the right we follow the four heads that matter most for prompts back through training. Both effects set in during its first quarter, and that on pronouns is the larger throughout. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
+# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone. In most, another pulls against the label, so the main head's share can pass 100%. On the right we follow the four heads that matter most for prompts back through training. Both effects set in during its first third, and that on pronouns is the larger throughout. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
 #
 # ## What we found
 #

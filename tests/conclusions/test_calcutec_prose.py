@@ -48,7 +48,7 @@ def test_the_ability_comes_at_once_in_the_small_world_and_slowly_in_the_papers()
     large = study.table("study", "history").groupby("replicate")
     assert min(summaries.onset(each) for _, each in large) > 2 * seeds.first()["tokens"].max()
     assert large["chain"].last().min() > seeds["chain"].last().mean()
-    assert (large["plain"].max() - large["plain"].last() > 0.1).tolist() == [True, False, False]
+    assert (large["plain"].max() - large["plain"].last() > 0.1).tolist() == [True] + [False] * 4
     assert large["validation_loss"].is_monotonic_decreasing.all()
 
 
@@ -84,9 +84,9 @@ def test_every_seed_gains_up_to_8_shots_and_beyond_only_if_paragraphs_are_joined
     means = rows.groupby(["joined", "shots", "replicate"])[["r1r2", "full_stop"]].mean()
     apart, joined = means.loc[False], means.loc[True]
     assert (joined.loc[24, "r1r2"] > joined.loc[8, "r1r2"]).all()
-    assert joined["full_stop"].max() < 0.01 and apart.loc[24, "full_stop"].mean() > 0.5
+    assert (apart.loc[24, "r1r2"] < apart.loc[12, "r1r2"]).all()
+    assert joined["full_stop"].max() < 0.01 and (apart.loc[24, "full_stop"] > 0.1).sum() == 3
     assert (joined - apart).loc[[4, 8], "r1r2"].mean() < 0
-    assert (apart - joined).corr().iloc[0, 1] < -0.9
 
 
 def test_the_shipped_model_expects_a_full_stop_until_the_paragraphs_are_joined():
@@ -98,8 +98,10 @@ def test_the_shipped_model_expects_a_full_stop_until_the_paragraphs_are_joined()
 
 
 def test_which_unusual_tests_cost_most():
-    few = select(study.table("study"), "plain", [2, 4], kind=None)
-    assert lead(plain("study"), "r3r4", "r1r2").value < -4 < lead(few, "r3r4", "r1r2").value
+    rows = select(study.table("study"), "plain", [2, 4, 8, 16], kind=None)
+    cost = np.subtract(each_seed(rows), each_seed(rows, "r3r4"))
+    assert 2 < cost.mean() < 6 and cost.max() > 2 * cost.mean()
+    assert sum(x < 70 for x in each_seed(select(study.table("study"), "chain", 4), "r3r4")) == 1
     shapes = plain("study", kind=None, shape=None).groupby("shape")[["r1r2", "overlap"]].mean()
     assert {*shapes.idxmax()} == {"balanced-4"} and shapes["r1r2"].idxmin() == "branching-4"
     assert shapes["r1r2"]["branching-4"] < shapes["overlap"]["branching-4"]
@@ -110,7 +112,7 @@ def test_balanced_chains_are_sound_but_short_and_reach_table_5_when_given_both_b
     slips = summaries.slips(chains)["balanced-4"]
     assert slips["first step invalid"] + slips["a later step invalid"] < 5
     runs = member_records.runs("calcutec-hints")
-    assert len(runs) == 3 and max(r.facts["forking_share"] for r in runs) < 0.15
+    assert len(runs) == 5 and max(r.facts["forking_share"] for r in runs) < 0.15
     assert member_records.outcomes(runs).query("given == 0")["both"].mean() < 0.3
     for kind, rows in member_records.outcomes(runs).query("given == 2").groupby("kind"):
         assert abs(accuracy(rows).value - summaries.PAPER_TABLE_5["balanced-4", kind][1]) < 5
@@ -175,16 +177,17 @@ def test_the_last_two_heads_do_the_matching():
 
 
 def test_in_the_papers_world_one_head_resolves_pronouns_and_reads_labels():
-    helpers = []
+    helpers, pulled_back = [], 0
     for record in circuits.runs("study"):
         shares = circuits.shares(record).drop(columns="chosen")
         (head,) = set(shares.idxmax(axis=1))
         assert shares[head]["documents"] > 95 and shares[head]["prompts"] > 70
         helpers.append((shares.loc["prompts"] > 10).sum() - 1)
+        pulled_back += shares.loc["prompts"].min() < -10
         moved = circuits.effects(record["checkpoints"], "step")["chosen"].unstack()
-        assert (moved[1200] > 0.5).all() and (moved.loc["documents"] > moved.loc["prompts"]).all()
+        assert (moved[1600] > 0.5).all() and (moved.loc["documents"] > moved.loc["prompts"]).all()
         assert shares.shape[1] == 16
-    assert helpers == [0, 0, 1]
+    assert helpers == [0, 0, 1, 0, 0] and pulled_back >= 3
 
 
 def test_one_head_takes_up_labels_and_pronouns_at_once_and_only_if_they_are_stable():

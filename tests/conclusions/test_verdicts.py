@@ -11,12 +11,14 @@ VERDICTS = {
         "corrected": "second-term description-length",
     },
     "calcutec": {
-        HOLDS: "table-1-plain table-1-chain table-6 chains-on-new-queries "
+        HOLDS: "table-1-plain table-1-chain table-1-paper-world table-1-paper-world-compound "
+        "table-6 chains-on-new-queries figure-2-learning figure-2-unseen-pairs figure-5-balanced "
         "cause-unstable cause-no-pronouns cause-broken figure-6 rewrite-for-chains",
         "not reproduced": "table-5-paper-world",
-        "inconclusive": "table-1-paper-world figure-2-learning figure-2-shots "
-        "figure-2-rare-verbalizers figure-5-balanced figure-7 figure-8 figure-9",
+        "inconclusive": "table-1-rare-verbalizers figure-2-shots figure-2-rare-verbalizers "
+        "figure-7 figure-8 figure-9",
     },
+    "calcutec-paragraphs": {HOLDS: "calcutec-joined-paragraphs"},
     "arithmetic": {
         HOLDS: "sums sums-over-coverage merge-any-over-single-step loss-on-results "
         "loss-on-operands",
@@ -41,6 +43,5 @@ def test_the_verdicts_that_the_prose_relies_on(experiment):
     rows = {row.id: row.verdict for row in catalogue.part(experiment, "claims").claims()}
     for verdict, names in VERDICTS[experiment].items():
         for name in names.split():
-            assert rows[f"{experiment.removesuffix('-rescored')}-{name}"] == verdict, (
-                "Rewrite the prose about this row."
-            )
+            row = name if name in rows else f"{experiment.removesuffix('-rescored')}-{name}"
+            assert rows[row] == verdict, "Rewrite the prose about this row."

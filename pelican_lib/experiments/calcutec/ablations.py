@@ -34,7 +34,7 @@ class Contrast(NamedTuple):
     whose: Whose = "ours"
     rival: str = MAIN
     ahead: bool = False
-    test: tuple[str, int] = ("plain", 8)  # at 16, some seeds expect the document to end
+    test: tuple[str, int] = ("plain", 8)  # 16 shots are more paragraphs than a document has
     shape: str = "branching-3"
     reading: str = "r1r2"
     formerly: tuple[str, ...] = ()
