@@ -61,6 +61,8 @@ if on_drive:
 # %% tags=["hide-input"]
 import re
 
+import pandas as pd
+
 import pelican_lib
 from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
@@ -172,16 +174,16 @@ page.say(
 
 # %%
 large = pelican_lib.load("calcutec-paper-world")
-sheet = exam.draw_sheet(large.language.world, *exam.HEADLINE, 24, False, tasks=1, queries=1, seed=0)
-apart = sheet.prompts[0].text()
-print(large.next_tokens(apart, count=3).round(2).to_dict())
+one = {"shots": 24, "chain": False, "tasks": 1, "queries": 1, "seed": 0}
+apart = exam.draw_sheet(large.language.world, *exam.HEADLINE, **one).prompts[0].text()
+print(large.next_tokens(apart, count=3).round(2).to_string())
 
 # %% [markdown]
 # It expects a full stop, which never follows an arrow. But every training document ends after 16 paragraphs, and each demonstration is a paragraph. If the model is counting them, the same demonstrations should work once they take half as many.
 
 # %%
 joined = re.sub(r";([^;]*;)", r",\1", apart)
-print(large.next_tokens(joined, count=3).round(2).to_dict())
+print(large.next_tokens(joined, count=3).round(2).to_string())
 
 # %% tags=["hide-input"]
 rejoined = member_records.runs("calcutec-paragraphs")
@@ -247,7 +249,8 @@ page.show_table(summaries.on_new_queries("main", "study"))
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
 names += ["figure-2-shots", "table-5-paper-world", "chains-on-new-queries"]
-page.show_table(ledger.brief("calcutec", *names))
+ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
+page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
 
 # %% [markdown]
 # Next we ask <a data-page="06_controls.ipynb">what in the corpus causes the ability</a>.
