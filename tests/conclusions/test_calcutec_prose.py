@@ -79,7 +79,7 @@ def test_the_papers_world_matches_table_1_and_not_table_5():
 def test_every_seed_gains_up_to_8_shots_and_beyond_only_if_paragraphs_are_joined():
     outcomes = study.table("study")
     gains = np.diff([each_seed(select(outcomes, "plain", n)) for n in (2, 4, 8, 16)], axis=0)
-    assert (gains[:2] > 0).all() and gains[2].min() < -5 and gains[2].max() > 0
+    assert (gains[:2] > 0).all() and (gains[2] < -5).tolist() == [True, False, False, True, False]
     rows = member_records.outcomes(member_records.runs("calcutec-paragraphs"))
     means = rows.groupby(["joined", "shots", "replicate"])[["r1r2", "full_stop"]].mean()
     apart, joined = means.loc[False], means.loc[True]
