@@ -69,9 +69,14 @@ def _evidence(
     value, control = find(*shared)
     records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
     first, seeds = records[0], min(table["replicate"].nunique() for table in shared)
-    setting = (
-        f"{first.settings['atoms']} atoms, {first.facts['parameters'] / 1e6:.1f}M parameters and "
-        + (f"{seeds} seeds" if seeds > 1 else "one seed")
-        + ", each with its own knowledge base" * (len(worlds) > 1)
-    )
+    setting = describe(first.settings["atoms"], first.facts["parameters"], seeds, len(worlds))
     return value, Evidence(value, records, setting, control, seeds=seeds)
+
+
+def describe(atoms: int, parameters: int, seeds: int, worlds: int) -> str:
+    """A setting, as the ledger names it."""
+    return (
+        f"{atoms} atoms, {parameters / 1e6:.1f}M parameters and "
+        + (f"{seeds} seeds" if seeds > 1 else "one seed")
+        + ", each with its own knowledge base" * (worlds > 1)
+    )

@@ -1,19 +1,20 @@
-"""The records ``EXPERIMENT-N`` of an experiment that tests each seed of the study's main model."""
+"""The records of an experiment that tests each seed of a model in the paper's world."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from pelican_lib.experiments.calcutec.ablations import ABLATIONS, MAIN
+from pelican_lib.experiments.calcutec.evidence import describe
 from pelican_lib.experiments.calcutec.member import MemberSettings
 from pelican_lib.records import Record, recorded
 from pelican_lib.reporting.findings import Evidence
 from pelican_lib.reporting.intervals import Estimate
 
 
-def runs(experiment: str) -> list[Record]:
-    """The records."""
-    return [r for r in recorded(experiment).values() if r.settings["variant"] == MAIN]
+def runs(experiment: str, variant: str = MAIN) -> list[Record]:
+    """The records on one model of the study, a seed each."""
+    return [r for r in recorded(experiment).values() if r.settings["variant"] == variant]
 
 
 def commands(settings: type[MemberSettings]) -> str:
@@ -33,9 +34,6 @@ def outcomes(records: Sequence[Record]) -> pd.DataFrame:
 
 def evidence(value: Estimate, records: Sequence[Record], control: str) -> Evidence:
     """A value that was measured on these records, for the ledger."""
-    facts = records[0].facts
-    setting = (
-        f"{facts['atoms']} atoms, {facts['parameters'] / 1e6:.1f}M parameters and "
-        f"{len(records)} seeds, each with its own knowledge base"
-    )
-    return Evidence(value, records, setting, control, seeds=len(records))
+    facts, seeds = records[0].facts, len(records)
+    setting = describe(facts["atoms"], facts["parameters"], seeds, worlds=seeds)
+    return Evidence(value, records, setting, control, seeds=seeds)

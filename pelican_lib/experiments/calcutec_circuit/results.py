@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from pelican_lib.experiments.calcutec import member_records
 from pelican_lib.experiments.calcutec.ablations import ABLATIONS
 from pelican_lib.experiments.calcutec_circuit.settings import Settings
-from pelican_lib.records import Record, recorded
+from pelican_lib.records import Record
 
 
 def runs(variant: str) -> list[Record]:
     """A variant's records, one for each seed."""
-    found = recorded(Settings.EXPERIMENT).values()
-    return [record for record in found if record.settings["variant"] == variant]
+    return member_records.runs(Settings.EXPERIMENT, variant)
 
 
 def command(variant: str, seed: int) -> str:
