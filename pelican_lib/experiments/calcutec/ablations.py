@@ -11,6 +11,7 @@ from pelican_lib.reporting.verdicts import Whose
 
 MAIN = "study"
 CHANCE = "chance"
+_PLAIN_SHOTS = 8  # 16 shots are more paragraphs than a document has
 
 # The paper's world, with its 50,000 training documents, and 100 to validate.
 WORLD: dict[str, Any] = {"atoms": 100, "rules_per_atom": 5, "min_depth": 5}
@@ -24,7 +25,7 @@ class Contrast(NamedTuple):
     """A row that sets an ablation against a ``rival``, on single tasks and the same prompts.
 
     The rule judges the rival's lead, or the ablation's if it is said to be ``ahead``. ``reading``
-    names the verbalizers that the ablation is given. A stand-in sits a plain ``test`` at 16 shots.
+    names the verbalizers that the ablation is given. A stand-in has its own ``plain_shots``.
     """
 
     id: str
@@ -34,7 +35,7 @@ class Contrast(NamedTuple):
     whose: Whose = "ours"
     rival: str = MAIN
     ahead: bool = False
-    test: tuple[str, int] = ("plain", 8)  # 16 shots are more paragraphs than a document has
+    test: tuple[str, int] = ("plain", _PLAIN_SHOTS)
     shape: str = "branching-3"
     reading: str = "r1r2"
     formerly: tuple[str, ...] = ()
@@ -225,3 +226,8 @@ ABLATIONS = {
         seeds=1,
     ),
 }
+
+
+def plain_shots(variant: str) -> int:
+    """The count of plain demonstrations at which a model is set against others of its world."""
+    return _PLAIN_SHOTS if variant in ABLATIONS else 16

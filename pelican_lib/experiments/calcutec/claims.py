@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import study
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS, CHANCE, MAIN, Contrast
+from pelican_lib.experiments.calcutec.ablations import (
+    ABLATIONS,
+    CHANCE,
+    MAIN,
+    Contrast,
+    plain_shots,
+)
 from pelican_lib.experiments.calcutec.estimates import (
     accuracy,
     difference,
@@ -240,7 +246,7 @@ def _main_row(
 
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
-    small = ("plain", 16) if row.test[0] == "plain" else row.test
+    small = ("plain", plain_shots("main")) if row.test[0] == "plain" else row.test
 
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
         test = row.test if own.attrs["variant"] == name else small

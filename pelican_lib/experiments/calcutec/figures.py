@@ -9,7 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.calcutec import summaries
-from pelican_lib.experiments.calcutec.estimates import accuracy, seed_range, select, trend
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, plain_shots
+from pelican_lib.experiments.calcutec.estimates import (
+    accuracy,
+    each_seed,
+    seed_range,
+    select,
+    trend,
+)
 from pelican_lib.experiments.calcutec.study import VARIANTS
 from pelican_lib.records import Record
 from pelican_lib.reporting import intervals, style
@@ -134,25 +141,46 @@ def by_variant(
 
 
 def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
-    """Each corpus's model on single tasks, with pronouns and with atoms as verbalizers."""
-    figure, panels = style.new_figure(1, 2, height=1.5 + 0.5 * len(outcomes), sharey=True)
-    readings = {"r1r2": ("pronouns r1, r2", -0.12, "o"), "atoms": ("ordinary atoms", 0.12, "s")}
-    for axes, test in zip(panels, summaries.HEADLINES[1:], strict=True):
-        cells = [select(each, *test) for each in outcomes.values()]
-        for column, (name, shift, marker) in readings.items():
-            estimates = [accuracy(rows, column) for rows in cells]
-            values, places = [e.value for e in estimates], [i + shift for i in range(len(cells))]
-            label = f"verbalizers: {name}"
-            axes.errorbar(values, places, xerr=style.whiskers(estimates), fmt=marker, label=label)
-        rule = accuracy(cells[0], "overlap").value
-        axes.axvline(rule, color="black", linestyle="--", linewidth=1, label="overlap rule")
-        style.chance_line(axes, 50, vertical=True)
-        axes.set(title=summaries.heading(*test).capitalize(), xlabel="accuracy, %")
-        axes.set_xlim(min(40, axes.get_xlim()[0]), 100)
-    panels[0].set_yticks(range(len(outcomes)), [VARIANTS[variant].label for variant in outcomes])
-    panels[0].set_ylim(len(outcomes) - 0.5, -0.5)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    """Each corpus's models on single tasks, with a row of panels for each world."""
+    worlds: dict[str, dict[str, pd.DataFrame]] = {}
+    for variant, each in outcomes.items():
+        world = "The paper's world" if variant in ABLATIONS else "The small world"
+        worlds.setdefault(world, {})[variant] = each
+    sizes = [len(models) for models in worlds.values()]
+    height = (1.5 + 0.5 * sum(sizes)) / len(sizes) + 0.2
+    figure, grid = style.new_figure(
+        len(sizes), 2, height=height, sharex="col", sharey="row", squeeze=False, height_ratios=sizes
+    )
+    for row, (world, models) in zip(grid, worlds.items(), strict=True):
+        tests = ("plain", plain_shots(next(iter(models)))), ("chain", 4)
+        for axes, test in zip(row, tests, strict=True):
+            _draw_corpora(axes, [select(each, *test) for each in models.values()])
+            axes.set_title(summaries.heading(*test).capitalize(), size=10)
+        row[0].set_yticks(range(len(models)), [VARIANTS[variant].label for variant in models])
+        row[0].set_ylim(len(models) - 0.5, -0.5)
+        row[0].set_ylabel(world, weight="bold")
+    for axes in grid[-1]:
+        axes.set(xlabel="accuracy, %", xlim=(min(40, axes.get_xlim()[0]), 100))
+    figure.align_ylabels()
+    figure.legend(*grid[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
+
+
+def _draw_corpora(axes: Axes, cells: Sequence[pd.DataFrame]) -> None:
+    """A line for each corpus, with pronouns and with atoms as verbalizers."""
+    readings = {
+        "r1r2": ("verbalizers r1, r2", -0.15, "o"),
+        "atoms": ("atoms as verbalizers", 0.15, "s"),
+    }
+    for column, (label, shift, marker) in readings.items():
+        estimates = [accuracy(rows, column) for rows in cells]
+        values, places = [e.value for e in estimates], [i + shift for i in range(len(cells))]
+        axes.errorbar(values, places, xerr=style.whiskers(estimates), fmt=marker, label=label)
+    seeds = [(x, i - 0.15) for i, rows in enumerate(cells) for x in each_seed(rows)]
+    axes.plot(*zip(*seeds, strict=True), "k|", markersize=8, label="each seed")
+    rule = accuracy(cells[0], "overlap").value
+    axes.axvline(rule, color="black", linestyle="--", linewidth=1, label="overlap rule")
+    style.chance_line(axes, 50, vertical=True)
 
 
 def draw_curve(
