@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Take the pronouns out, and models stay at chance. Keep them, but let their meanings change from one paragraph to the next, and they do no better. Nor do they if half the paragraphs break the rules. We trained three seeds on each corpus, and no spoilt one reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
+# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and models in the paper's world still write sound steps, but answer little better than chance. In the small world we also take the pronouns out, or break the rules in half the paragraphs, and the ability goes each time. On the tests below, no spoilt model reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -110,24 +110,23 @@ show_document(p_broken=0.5)
 # %% [markdown]
 # ## Does the ability go?
 #
-# These controls live in the small world. We trained three models on each corpus, with fresh documents and fresh weights for each seed. All have the same size and count of steps, and all get the same prompts. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers. In the table, *onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# We trained three models on each spoilt corpus. Each has the size, the count of steps and the prompts of an ordinary model of its world. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers.
 
 # %% tags=["hide-input"]
-corpora = ("main", *study.CONTROLS)
-outcomes = study.tables(*corpora)
+corpora = ("study", "study-unstable", "main", "no-pronouns", "broken")
 page.show_figure(
-    figures.controls(outcomes),
-    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is below that rule, and near chance.",
+    figures.controls(study.tables(*corpora)),
+    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is "
+    "below that rule.",
 )
-page.show_table(summaries.comparison(outcomes, study.tables(*corpora, name="history")))
 
 # %% tags=["hide-cell"]
 page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
 
 # %% [markdown]
-# **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. Reading proofs is not enough.
+# **With unstable pronouns, most of the ability goes.** This is the sharpest control, since its corpus has the same proofs and as many pronouns. And these models did learn to reason. Their chains of thought are as long as the ordinary model's, and nine in ten of the wrong ones are sound until the last step, which takes the wrong pronoun. A little is left: with 2 or 4 plain demonstrations they are level with the overlap rule, and so with the paper's plain 4-shot figure. But they gain no more, while the rule and the ordinary models do. You can question one of them, as `calcutec-paper-world-unstable`.
 #
-# **With unstable pronouns, the ability goes as well.** This is the sharper control, since its corpus has the same proofs and as many pronouns. One seed is far *below* chance, but it has not learnt the task backwards. As <a data-page="05_in_context.ipynb">its playground</a> shows, it gives nearly even odds, and accuracy counts the slightest tilt as an answer.
+# **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. This says less, since atoms serve the ordinary model poorly too.
 #
 # **With broken logic, it goes too.** Each of these models has also read only half as many sound proofs, so a longer training might make up the loss.
 #
@@ -135,7 +134,7 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. Figures 6 and 7 have three seeds here. The others have two, which is too few for a verdict.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. Figures 6 and 7 have three seeds here. The others have two, which is too few for a verdict. All are in the small world. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
 ablations = ("main", "no-skip", "no-rewrite", "half", "fifth", "tenth")
@@ -171,25 +170,26 @@ page.show_agreement(difference(whole, cut).low > 0, "the model needs its matchin
 #
 # ## One skill or two?
 #
-# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this in our five models of the paper's world, for prompts, and for ordinary documents that stop just before a pronoun.
+# The paper's thesis is that learning from demonstrations *is* resolving a pronoun. *Activation patching* can test that. We make a twin of a text by swapping its two pronouns, which should swap the model's next word too. Then we run the original, but give one head the output that it had in the twin. The further the answer moves, the more that head carries. We do this in our models of the paper's world, for prompts, and for ordinary documents that stop just before a pronoun.
 
 # %% tags=["hide-input"]
-patched = circuits.runs("study")
+patched, unstable = circuits.runs("study"), circuits.runs("study-unstable")
 page.show_figure(
-    circuit_figures.circuit(patched, []),
+    circuit_figures.circuit(patched, unstable),
     "Left: in each seed one head carries all of a pronoun and most of a label. Right: its effect "
-    "on both grows through training, and is larger on documents.",
+    "on both grows through training, and is larger on documents. With unstable pronouns it stays "
+    "small.",
 )
 
 # %% tags=["hide-cell"]
-page.show_origin(*patched, *circuits.runs("main"), *circuits.runs("unstable"))
+page.show_origin(*patched, *unstable)
 
 # %% [markdown]
-# **Here it is one skill.** In each seed, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone. In most, another pulls against the label, so the main head's share can pass 100%. On the right we follow the four heads that matter most for prompts back through training. Both effects set in during its first third, and that on pronouns is the larger throughout. The small world's models have such a head too, unless they read unstable pronouns: then no head learns either job. All these models are small, and a larger one might divide the work.
+# **Here it is one skill.** In each of the five ordinary models, one head of the sixteen carries all of a pronoun's meaning, and the same head carries most of a label. In one seed a second head helps with labels alone. In most, another pulls against the label, so the main head's share can pass 100%. On the right we follow the four heads that matter most for prompts back through training. Both effects set in during its first third, and that on pronouns is the larger throughout. The models that read unstable pronouns have no such head. Swapping a document's pronouns moves their log-odds by under 0.2 nats, against over 5, and no head's patch moves them by 0.4 on either kind of text. All these models are small, and a larger one might divide the work.
 #
 # ## What we found
 #
-# At this size, in-context learning needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]

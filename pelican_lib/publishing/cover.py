@@ -24,11 +24,11 @@ def cover() -> bytes:
 
 def _learning_in_context(axes: Axes) -> None:
     curves = [
-        ("main", "r1r2", "pronouns keep their meaning", style.BLUE),
-        ("unstable", "r1r2", "pronouns change their meaning", style.RED),
-        ("main", "overlap", "a rule that counts shared words", style.GREY),
+        ("study", "r1r2", "pronouns keep their meaning", style.BLUE),
+        ("study-unstable", "r1r2", "pronouns change their meaning", style.RED),
+        ("study", "overlap", "a rule that counts shared words", style.GREY),
     ]
-    outcomes = study.tables("main", "unstable")
+    outcomes = study.tables("study", "study-unstable")
     for variant, column, label, colour in curves:
         draw_curve(axes, outcomes[variant], column, "plain", label=label, color=colour)
     style.chance_line(axes, 50)

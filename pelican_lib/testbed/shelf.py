@@ -24,6 +24,9 @@ ENTRIES = {
         "calcutec-unstable", "Its control, which read pronouns that don't keep their meaning."
     ),
     "calcutec-paper-world": Entry("calcutec-study", "The same in the paper's world of 100 atoms."),
+    "calcutec-paper-world-unstable": Entry(
+        "calcutec-study-unstable", "Its control, which read unstable pronouns."
+    ),
     "arithmetic-multi-step": Entry(
         "arithmetic-paper-4", "Works modulo 16, having read the steps.", "multi-step"
     ),

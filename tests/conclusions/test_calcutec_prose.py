@@ -1,10 +1,12 @@
 """What the chapters on Calcutec say of their records."""
 
 import numpy as np
+import pytest
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
 from pelican_lib.experiments.calcutec import member_records, stages, study, summaries
+from pelican_lib.experiments.calcutec.ablations import plain_shots
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
 from pelican_lib.experiments.calcutec.settings import Settings
@@ -126,14 +128,37 @@ def test_the_lead_on_new_queries_grows_with_the_world():
     assert small.high < 0 < large.low
 
 
-def test_every_control_trains_and_none_reaches_the_overlap_rule():
-    for name in ("main", *study.CONTROLS):
-        losses = study.table(name, "history").groupby("replicate")["validation_loss"]
-        assert losses.is_monotonic_decreasing.all()
-    for name in study.CONTROLS:
-        for rows in (plain(name), select(study.table(name), "chain", 4)):
-            assert max(each_seed(rows)) < accuracy(rows, "overlap").value
+@pytest.mark.parametrize("name", ["study-unstable", "no-pronouns", "broken"])
+def test_every_control_trains_and_none_reaches_the_overlap_rule(name):
+    losses = study.table(name, "history").groupby("replicate")["validation_loss"]
+    assert losses.is_monotonic_decreasing.tolist() == [True] * 3
+    for test in (("plain", plain_shots(name)), ("chain", 4)):
+        rows = select(study.table(name), *test)
+        for column in ("r1r2", "atoms"):
+            assert np.less(each_seed(rows, column), each_seed(rows, "overlap")).all()
+
+
+def test_atoms_teach_nothing_without_pronouns_and_little_with_them():
     assert np.allclose(each_seed(plain("no-pronouns"), "atoms"), 50, atol=5)
+    for name in ("main", "study"):
+        assert lead(select(study.table(name), "plain", plain_shots(name)), "atoms").high < 0
+
+
+def test_with_unstable_pronouns_a_chain_is_sound_until_its_answer():
+    stable, unstable = (select(study.table(n), "chain", 4) for n in ("study", "study-unstable"))
+    assert abs(stable["steps"].mean() - unstable["steps"].mean()) < 0.2
+    assert max(each_seed(unstable)) < 60
+    wrong = summaries.slips(unstable[unstable["r1r2"] == 0])["branching-3"]
+    assert 90 < wrong["sound steps, then an invalid answer"] < 95
+
+
+def test_with_unstable_pronouns_a_few_shots_match_the_overlap_rule_and_more_add_nothing():
+    rows = {n: select(study.table("study-unstable"), "plain", n) for n in (2, 4, 8, 16)}
+    assert abs(lead(rows[2]).value) < 1 and abs(lead(rows[4]).value) < 1
+    four = accuracy(rows[4]).value
+    assert abs(four - summaries.PAPER_TABLE_5["branching-3", "single"][0]) < 1
+    for shots in (8, 16):
+        assert accuracy(rows[shots]).value < four + 1 < accuracy(rows[shots], "overlap").value
 
 
 def test_the_unstable_model_that_is_below_chance_gives_nearly_even_odds():
@@ -190,15 +215,13 @@ def test_in_the_papers_world_one_head_resolves_pronouns_and_reads_labels():
     assert helpers == [0, 0, 1, 0, 0] and pulled_back >= 3
 
 
-def test_one_head_takes_up_labels_and_pronouns_at_once_and_only_if_they_are_stable():
-    stable, unstable = circuits.runs("main"), circuits.runs("unstable")
-    assert len(stable) == len(unstable) == 3
+def test_with_unstable_pronouns_no_head_takes_up_either_job():
+    unstable = circuits.runs("study-unstable")
+    assert len(unstable) == 3
     assert circuit_claims()[0].verdict == "reproduced at smaller scale"
-    for record in stable:
-        shares = circuits.shares(record).drop(columns="chosen")
-        (head,) = set(shares.idxmax(axis=1))
-        assert head.startswith("3.") and shares[head].min() > 70 and shares.shape[1] == 8
-        moved = circuits.effects(record["checkpoints"], "step")["chosen"].unstack()
-        assert (moved > 0.25).idxmax(axis=1).nunique() == 1
     for record in unstable:
-        assert circuits.effects(record["heads"]).to_numpy().max() < 0.1
+        moved = circuits.effects(record["heads"]).abs()
+        assert moved["swapped"]["documents"] < 0.2 and moved.max(axis=None) < 0.4
+        assert circuits.effects(record["checkpoints"], "step")["chosen"].abs().max() < 0.4
+    for record in circuits.runs("study"):
+        assert circuits.effects(record["heads"])["swapped"]["documents"] > 5

@@ -77,7 +77,6 @@ ABLATIONS = {
     "study-unstable": Ablation(
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
-        stand_in="unstable",
         rows=(
             Contrast(
                 "cause-unstable",

@@ -20,10 +20,10 @@ _RICHER = _TUNED | {
 }
 
 
-def _control(label: str, **changes: Any) -> Ablation:
+def _control(label: str, seeds: int = 3, **changes: Any) -> Ablation:
     """Tested on single tasks alone, as in the profile ``quick``, which trains as ``full`` does."""
     tests = {"profile": "quick", "readings": ("r1r2", "atoms")}
-    return Ablation(label, changes | _AS_MAIN | tests, seeds=3)
+    return Ablation(label, changes | _AS_MAIN | tests, seeds)
 
 
 def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
@@ -33,7 +33,7 @@ def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
 ABLATIONS = {
     "main": Ablation("the ordinary corpus", {}, seeds=3),
     "no-pronouns": _control("no pronouns", pronouns="none"),
-    "unstable": _control("unstable pronouns", pronouns="unstable"),
+    "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
     "broken": _control("half the paragraphs broken", p_broken=0.5),
     "no-skip": _ablation("nothing skipped", 3, p_skip=0),
     "no-rewrite": _ablation("first step not rewritten", 3, rewrite_first_step=False),

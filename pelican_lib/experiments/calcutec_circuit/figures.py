@@ -26,7 +26,7 @@ def circuit(stable: Sequence[Record], unstable: Sequence[Record]) -> Figure:
     for record in stable:
         share = results.shares(record).drop(columns="chosen").T
         heads.plot(share["prompts"], share["documents"], "o", color="black", alpha=0.6)
-    heads.set(title="Each head of each seed", xlabel="its share of a label (%)")
+    heads.set(title="Each head of each stable model", xlabel="its share of a label (%)")
     heads.set(ylabel="its share of a pronoun (%)")
 
     for records, corpus, line in (stable, "stable", "-"), (unstable, "unstable", "--"):

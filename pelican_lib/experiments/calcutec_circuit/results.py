@@ -3,7 +3,6 @@
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import member_records
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS
 from pelican_lib.experiments.calcutec_circuit.settings import Settings
 from pelican_lib.records import Record
 
@@ -14,9 +13,8 @@ def runs(variant: str) -> list[Record]:
 
 
 def command(variant: str, seed: int) -> str:
-    """The command that adds a record. The small world's models learn early, so we look often."""
-    every = None if variant in ABLATIONS else 50
-    settings = Settings(profile="full", variant=variant, seed=seed, eval_every=every)
+    """The command that adds a record."""
+    settings = Settings(profile="full", variant=variant, seed=seed)
     return f"{settings.command()} --out pelican_lib/recorded/{Settings.EXPERIMENT}-{variant}-{seed}"
 
 
