@@ -124,7 +124,7 @@ page.show_figure(
 page.show_origin(*(record for variant in corpora for record in study.runs(variant)))
 
 # %% [markdown]
-# **With unstable pronouns, most of the ability goes.** This is the sharpest control, since its corpus has the same proofs and as many pronouns. And these models did learn to reason. Their chains of thought are as long as the ordinary model's, and nine in ten of the wrong ones are sound until the last step, which takes the wrong pronoun. A little is left: with 2 or 4 plain demonstrations they are level with the overlap rule, and so with the paper's plain 4-shot figure. But they gain no more, while the rule and the ordinary models do. You can question one of them, as `calcutec-paper-world-unstable`.
+# **With unstable pronouns, most of the ability goes.** This is the sharpest control, since its corpus has the same proofs and as many pronouns. And these models did learn to reason. Their chains of thought are as long as the ordinary model's, and nine in ten of the wrong ones are sound until the last step, which takes the wrong pronoun. A little is left: with 2 or 4 plain demonstrations they are level with the overlap rule, and so with the paper's plain 4-shot figure. But they gain no more, while the rule and the ordinary models do. `pelican ask` knows one of them as `calcutec-paper-world-unstable`.
 #
 # **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. This says less, since atoms serve the ordinary model poorly too.
 #

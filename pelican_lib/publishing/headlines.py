@@ -27,7 +27,7 @@ ROWS = {
         "chance",
     ),
     "calcutec-cause-unstable": (
-        "Ours: it needs pronouns that keep their meaning",
+        "Ours: it learns more if pronouns keep their meaning",
         "points ahead",
         "unstable pronouns",
     ),
