@@ -9,6 +9,7 @@ from pelican_lib.experiments.calcutec import member_records, stages, study, summ
 from pelican_lib.experiments.calcutec.ablations import plain_shots
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
+from pelican_lib.experiments.calcutec.figures import controls
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_circuit import results as circuits
 from pelican_lib.experiments.calcutec_circuit.claims import claims as circuit_claims
@@ -52,6 +53,7 @@ def test_the_ability_comes_at_once_in_the_small_world_and_slowly_in_the_papers()
     assert large["chain"].last().min() > seeds["chain"].last().mean()
     assert (large["plain"].max() - large["plain"].last() > 0.1).tolist() == [True] + [False] * 4
     assert large["validation_loss"].is_monotonic_decreasing.all()
+    assert seeds["validation_loss"].is_monotonic_decreasing.all()
 
 
 def test_a_pronoun_loses_half_its_surprise_over_a_document_and_an_atom_less():
@@ -136,6 +138,14 @@ def test_every_control_trains_and_none_reaches_the_overlap_rule(name):
         rows = select(study.table(name), *test)
         for column in ("r1r2", "atoms"):
             assert np.less(each_seed(rows, column), each_seed(rows, "overlap")).all()
+
+
+def test_the_controls_figure_knows_the_older_name_of_the_papers_world():
+    figure = controls(study.tables("paper-world", "main", "unstable"))
+    assert [axes.get_ylabel() for axes in figure.axes[::2]] == [
+        "The paper's world",
+        "The small world",
+    ]
 
 
 def test_atoms_teach_nothing_without_pronouns_and_little_with_them():

@@ -17,7 +17,7 @@ from pelican_lib.experiments.calcutec.estimates import (
     select,
     trend,
 )
-from pelican_lib.experiments.calcutec.study import VARIANTS
+from pelican_lib.experiments.calcutec.study import PAPER_WORLD, VARIANTS
 from pelican_lib.records import Record
 from pelican_lib.reporting import intervals, style
 
@@ -144,7 +144,7 @@ def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
     """Each corpus's models on single tasks, with a row of panels for each world."""
     worlds: dict[str, dict[str, pd.DataFrame]] = {}
     for variant, each in outcomes.items():
-        world = "The paper's world" if variant in ABLATIONS else "The small world"
+        world = "The paper's world" if variant in (*ABLATIONS, *PAPER_WORLD) else "The small world"
         worlds.setdefault(world, {})[variant] = each
     sizes = [len(models) for models in worlds.values()]
     height = (1.5 + 0.5 * sum(sizes)) / len(sizes) + 0.2
