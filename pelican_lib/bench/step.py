@@ -66,9 +66,9 @@ def compare(
         OURS: (partial(kernel.step, data, step=0), numbers),
         "torch": (partial(eager.step, data, step=0), numbers),
     }
-    free = Learner(copy.deepcopy(eager.model), settings.replace(precision="auto"))
-    if free.use_kernel(data) and free.products == "int16":
-        methods[f"{OURS}, in int16"] = partial(free.step, data, step=0), numbers
+    for rounded in ("int16", "bf16"):  # neither builds without its instructions
+        if (each := Learner(copy.deepcopy(eager.model), settings)).use_kernel(data, rounded):
+            methods[f"{OURS}, in {rounded}"] = partial(each.step, data, step=0), numbers
     for count in peer_passes:
         methods[f"JAX, in passes of {count}"] = step_peer.trainer(eager.model, 0.01, count), batches
 

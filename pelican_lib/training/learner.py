@@ -16,7 +16,7 @@ from pelican_lib.hardware import DTYPES, any_shape_attention, choose_device, cho
 from pelican_lib.hardware_settings import InferencePrecision
 from pelican_lib.training import kernel
 from pelican_lib.training.data import IGNORED, Sequences
-from pelican_lib.training.kernel.binding import library
+from pelican_lib.training.kernel.binding import has_quick_integers, library
 from pelican_lib.training.muon import Muon
 from pelican_lib.training.optimizers import make_optimizers, rate_share
 from pelican_lib.training.recipes import Fast, blocks, recipe_of
@@ -95,14 +95,13 @@ class Learner:
             self.model.train()
             self._use_attention(self.recipe.attention)
 
-    def use_kernel(self, data: Sequences) -> bool:
+    def use_kernel(self, data: Sequences, products: InferencePrecision | None = None) -> bool:
         """Take the steps on ``data`` with our C++ kernel, if it serves this model and machine."""
         alone_on_cpu = self.device.type == "cpu" and self.group.num_processes == 1
         if not (alone_on_cpu and type(self.recipe) is Fast and kernel.fits(self.model)):
             return False
         free = self.settings.precision == "auto" and self.precision == "fp32"
-        avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"  # with AVX-512, floats are as fast
-        products: InferencePrecision = "int16" if free and avx2 else self.precision
+        products = products or ("int16" if free and has_quick_integers() else self.precision)
         if (functions := library(products)) is None:
             return False
         self.products = products

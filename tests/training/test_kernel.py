@@ -13,7 +13,7 @@ from pelican_lib import native
 from pelican_lib.errors import PelicanError
 from pelican_lib.training import kernel, loop, models, plain
 from pelican_lib.training.data import Sequences
-from pelican_lib.training.kernel.binding import library
+from pelican_lib.training.kernel.binding import has_quick_integers, library
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.muon import orthogonalise
 from pelican_lib.training.recipes import Fast
@@ -45,7 +45,7 @@ def emulated_bf16():
         return library.__wrapped__("bf16", "x86-64")
 
 
-@pytest.fixture(params=["fp32", "bf16", "int16", "narrow vectors"])
+@pytest.fixture(params=["fp32", "bf16", "int16", "int16 with VNNI", "narrow vectors"])
 def build(request):
     """The kernel's functions, and the relative error that their rounding may cause."""
     if request.param == "fp32":
@@ -59,6 +59,10 @@ def build(request):
         if torch.backends.cpu.get_cpu_capability() == "DEFAULT":
             pytest.skip("This processor has no AVX2.")
         return library("int16", "haswell"), 2e-3
+    if request.param == "int16 with VNNI":
+        if not torch.cpu._is_vnni_supported():
+            pytest.skip("This processor has no AVX-512 VNNI.")
+        return library("int16"), 2e-3
     return library("fp32", "x86-64"), 2e-5
 
 
@@ -118,8 +122,9 @@ def test_a_run_that_uses_it_follows_the_plain_loop(monkeypatch):
     assert trained(SMALL, data).history.train_loss.tolist() == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX2", reason="needs AVX2 alone")
-def test_left_free_it_multiplies_in_integers_and_says_so(monkeypatch):
+@pytest.mark.skipif(not has_quick_integers(), reason="needs AVX2 alone, or AVX-512 VNNI")
+def test_left_free_without_bf16_it_multiplies_in_integers_and_says_so(monkeypatch):
+    monkeypatch.setattr("pelican_lib.hardware._cpu_has_bf16", lambda: False)
     monkeypatch.setattr(loop, "WORTH_THE_KERNEL", 0)
     data = sequences([50, 20, 9, 41, 33, 60], masked=False)
     free, exact = trained(SMALL.replace(precision="auto"), data), trained(SMALL, data)

@@ -1,4 +1,4 @@
-// Products in 16-bit integers, which AVX2 multiplies twice as fast as floats.
+// Products in 16-bit integers, which AVX2 and AVX-512 VNNI multiply twice as fast as floats.
 //
 // Each row of the left factor and each column of the right is scaled to a length of LONGEST and
 // rounded, so by Cauchy-Schwarz every sum fits 32 bits. That keeps about 12 bits, where bf16 keeps 8.
@@ -9,9 +9,35 @@
 
 #include "products.hpp"
 
-static_assert(LANES == 8, "With AVX-512, floats are as fast.");
-
 namespace integers {
+
+// The instructions. They are in assembly where GCC would keep the sums or the products in memory.
+#if defined(__AVX512VNNI__) && defined(__AVX512BW__)
+constexpr int HIGH = 8;  // a tile's rows
+inline Vec root(Vec x) { return _mm512_sqrt_ps(x); }
+inline __m512i rounded(Vec x) { return _mm512_cvtps_epi32(x); }
+inline Vec packed(Vec a, Vec b) { return (Vec)_mm512_packs_epi32(rounded(a), rounded(b)); }
+inline Vec paired(Vec a, Vec b) {
+  return (Vec)_mm512_mask_blend_epi16(0xAAAAAAAA, rounded(a), _mm512_slli_epi32(rounded(b), 16));
+}
+inline void add_pairs(Ints& sum, Ints a, Ints b) {
+  asm volatile("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
+}
+#else
+static_assert(LANES == 8, "With AVX-512 and no VNNI, floats are as fast.");
+constexpr int HIGH = 2;
+inline Vec root(Vec x) { return _mm256_sqrt_ps(x); }
+inline __m256i rounded(Vec x) { return _mm256_cvtps_epi32(x); }
+inline Vec packed(Vec a, Vec b) { return (Vec)_mm256_packs_epi32(rounded(a), rounded(b)); }
+inline Vec paired(Vec a, Vec b) {
+  return (Vec)_mm256_blend_epi16(rounded(a), _mm256_slli_epi32(rounded(b), 16), 0xAA);
+}
+inline void add_pairs(Ints& sum, Ints a, Ints b) {
+  Ints product;
+  asm volatile("vpmaddwd %2, %3, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=x"(product) : "x"(a), "x"(b));
+}
+#endif
+constexpr int ACROSS = ROUND / LANES;  // the vectors in a row of a tile
 
 constexpr float LONGEST = 32000;
 constexpr float TINY = 1e-30f;  // added to a sum of squares, so that a line of zeros has a unit too
@@ -25,7 +51,7 @@ struct Panels {
   Vec* operator[](int line) const { return data + line / LANES * (depth + 1); }
 };
 
-inline Vec unit_of(Vec squares) { return _mm256_sqrt_ps(squares + TINY) / LONGEST; }
+inline Vec unit_of(Vec squares) { return root(squares + TINY) / LONGEST; }
 
 // Two panels at a time, since they share their cache lines.
 inline void pack_columns(const Panels to, const Matrix m) {
@@ -41,11 +67,9 @@ inline void pack_columns(const Panels to, const Matrix m) {
     for (int j = 0; j < 2; j++)
       scales[j] = 1.f / (panels[j][to.depth] = unit_of(squares[0][j] + squares[1][j]));
     for (int k = 0; k < to.depth; k++)
-      for (int j = 0; j < 2; j++) {
-        const __m256i low = _mm256_cvtps_epi32(m.get(2 * k, first + j * LANES) * scales[j]);
-        const __m256i high = _mm256_cvtps_epi32(m.get(2 * k + 1, first + j * LANES) * scales[j]);
-        panels[j][k] = (Vec)_mm256_blend_epi16(low, _mm256_slli_epi32(high, 16), 0xAA);
-      }
+      for (int j = 0; j < 2; j++)
+        panels[j][k] = paired(m.get(2 * k, first + j * LANES) * scales[j],
+                              m.get(2 * k + 1, first + j * LANES) * scales[j]);
   }
 }
 
@@ -59,15 +83,14 @@ inline void pack_rows(const Panels to, const Matrix m) {
     Vec* panel = to[first];
     const Vec scales = 1.f / (panel[to.depth] = unit_of(sum));
     for (int k = 0; k < to.depth; k += LANES) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (int i = 0; i < LANES; i++)
-        square[i] = (Vec)_mm256_packs_epi32(
-            _mm256_cvtps_epi32(m.get(first + i, 2 * k) * scales[i]),
-            _mm256_cvtps_epi32(m.get(first + i, 2 * k + LANES) * scales[i]));
+        square[i] = packed(m.get(first + i, 2 * k) * scales[i],
+                           m.get(first + i, 2 * k + LANES) * scales[i]);
       transpose(square);
-      constexpr int PAIR[LANES] = {0, 1, 4, 5, 2, 3, 6, 7};  // as that instruction leaves them
-#pragma GCC unroll 8
-      for (int i = 0; i < LANES; i++) panel[k + PAIR[i]] = square[i];
+      // `packed` takes two pairs from each of its vectors in turn.
+#pragma GCC unroll 16
+      for (int i = 0; i < LANES; i++) panel[k + i / 4 * 2 + i % 2 + i / 2 % 2 * LANES / 2] = square[i];
     }
   }
 }
@@ -80,20 +103,12 @@ inline Panels pack(std::vector<Vec>& room, const Matrix m, bool rows) {
   return panels;
 }
 
-// In assembly, since GCC would put off the additions and keep the products in memory.
-inline void add_pairs(Ints& sum, Ints a, Ints b) {
-  Ints product;
-  asm volatile("vpmaddwd %2, %3, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=x"(product) : "x"(a), "x"(b));
-}
-
-constexpr int HIGH = 2, ACROSS = 4;  // a tile's rows, and the vectors in each
-
 // `a` points into a panel of the left factor, and `b` at some panels of the right.
 __attribute__((noinline)) static void tile(float* out, long stride, const float* a, const Vec* b,
                                            long depth, bool add) {
   Ints sums[HIGH][ACROSS] = {};
   for (int i = 0; i < HIGH; i++)
-    for (int j = 0; j < ACROSS; j += 2) __builtin_prefetch(out + i * stride + j * LANES, 1);
+    for (int j = 0; j < ACROSS; j += 16 / LANES) __builtin_prefetch(out + i * stride + j * LANES, 1);
   const Vec* end = b + depth;
   do {
 #pragma GCC unroll 4
@@ -101,7 +116,7 @@ __attribute__((noinline)) static void tile(float* out, long stride, const float*
       Ints terms[ACROSS];
 #pragma GCC unroll 4
       for (int j = 0; j < ACROSS; j++) terms[j] = (Ints)in_register(b[j * (depth + 1)]);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int i = 0; i < HIGH; i++) {
         const Ints pair = load<int>(a + i) + Ints{};
 #pragma GCC unroll 4
@@ -109,7 +124,7 @@ __attribute__((noinline)) static void tile(float* out, long stride, const float*
       }
     }
   } while (b < end);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int i = 0; i < HIGH; i++, out += stride)
 #pragma GCC unroll 4
     for (int j = 0; j < ACROSS; j++) {
@@ -118,7 +133,7 @@ __attribute__((noinline)) static void tile(float* out, long stride, const float*
     }
 }
 
-// As `multiply`, but every size must be a multiple of 16, and the count of columns one of ROUND.
+// As `multiply`, but every size must be a multiple of ROUND.
 inline void multiply(const Matrix out, const Matrix a, const Matrix b, bool add) {
   thread_local std::vector<Vec> rooms[2];
   const Panels left = pack(rooms[0], a, !a.turned), right = pack(rooms[1], b, b.turned);
