@@ -59,7 +59,7 @@ page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` is the exception: it ran once, on a faster machine with other work on its second core. `pelican bench --rounds 3` measures your own.
+# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` is the exception: it ran once, with other work on the second core. It and `step` had faster machines than the rest. `pelican bench --rounds 3` measures your own.
 #
 # ## Training
 #
@@ -87,7 +87,7 @@ page.say(
 )
 
 # %% [markdown]
-# The kernel leads JAX by a quarter. The share of the peak is kind to every method here, since this is an old processor, whose arithmetic is slow beside its memory. The kernel's int16 products gain nothing on it. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
+# The kernel is about twice as fast as JAX, and 1.6 times in its worst round. Rounding its products to 16 bits adds over half again, which takes it past the peak, since that is a rate in fp32. These ratios depend on the processor, here an AMD one with AVX-512. The documents are cut to one length, which flatters torch and JAX: on real batches they must pad, and the kernel need not.
 #
 # ## Scoring
 #

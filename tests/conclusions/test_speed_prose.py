@@ -27,11 +27,12 @@ def test_every_benchmark_but_the_race_has_three_rounds():
         assert len(ratios) == 3 and ratios.median() == pytest.approx(record.facts["ratio"])
 
 
-def test_the_kernel_leads_jax_by_a_quarter_and_integers_gain_nothing():
+def test_the_kernel_is_twice_as_fast_as_jax_and_16_bits_add_half_again():
     record = open_record("bench-step")
-    assert record["repeats"]["ratio"].between(1.2, 1.3).all()
-    rates = record["steps"].set_index("method")["tokens_per_second"]
-    assert 0.9 < rates["our kernel, in int16"] / rates["our kernel"] <= 1
+    assert record["repeats"]["ratio"].agg(["min", "median"]).round(1).tolist() == [1.6, 2.0]
+    shares = record["steps"].set_index("method")["share_of_peak"]
+    rounded = shares[["our kernel, in int16", "our kernel, in bf16"]]
+    assert (rounded / shares["our kernel"]).between(1.5, 1.8).all() and (rounded > 1).all()
 
 
 def test_scoring_gains_by_reading_less_and_ctranslate2_comes_close():
