@@ -134,19 +134,30 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. Figures 6 and 7 have three seeds here. The others have two, which is too few for a verdict. All are in the small world. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first is run in the paper's world, on the knowledge bases of the first three ordinary models. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
-ablations = ("main", "no-skip", "no-rewrite", "half", "fifth", "tenth")
+large = ("study", "study-no-skip")
+page.show_table(
+    summaries.comparison(study.tables(*large), study.tables(*large, name="history"), shots=8)
+)
+
+# %% [markdown]
+# **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed never learns from these prompts, though its validation loss falls as theirs does, and we don't know why. So the paper's Figure 6 can happen, but three seeds don't show that it usually does.
+#
+# The rest are in the small world. Figure 7 has three seeds, and the others have two, which is too few for a verdict.
+
+# %% tags=["hide-input"]
+ablations = ("main", "no-rewrite", "half", "fifth", "tenth")
 ablations += ("layers-2", "layers-3", "layers-5", "layers-6")
 curves = study.tables(*ablations, name="history")
 page.show_table(summaries.comparison(study.tables(*ablations), curves))
 
 # %% tags=["hide-cell"]
-page.show_origin(*(record for variant in ablations[1:] for record in study.runs(variant)))
+page.show_origin(*(record for name in large[1:] + ablations[1:] for record in study.runs(name)))
 
 # %% [markdown]
-# As in the paper, the ability survives each change to the corpus, though it is weaker with nothing skipped, and chains lose a few points without the rewritten step. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
+# As in the paper, the ability survives each of these changes to the corpus, though chains lose a few points without the rewritten step. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
 #
 # ## Finding the mechanism
 #

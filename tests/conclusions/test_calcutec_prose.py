@@ -180,10 +180,26 @@ def test_the_unstable_model_that_is_below_chance_gives_nearly_even_odds():
     assert np.quantile([each.max() / each.sum() for each in odds], 0.8) < 0.7
 
 
-def test_the_ability_survives_each_change_to_the_corpus():
-    for name in ("no-skip", "no-rewrite", *study.SIZES):
+def test_with_nothing_skipped_two_seeds_of_three_learn():
+    bare, chains = (
+        np.array([each_seed(select(study.table(n), *test))[:3] for n in ("study", "study-no-skip")])
+        for test in (("plain", 8), ("chain", 4))
+    )
+    learns = chains[1] > 85
+    assert learns.sum() == 2 and (abs(chains[0] - chains[1])[learns] < 7).all()
+    assert (bare[1] < bare[0]).all() and (bare[1, learns] > 60).all()
+    assert max(bare[1, ~learns], chains[1, ~learns]) < 50
+    seeds = study.table("study-no-skip", "history").groupby("replicate")
+    assert seeds["validation_loss"].is_monotonic_decreasing.all()
+    assert (seeds["chain"].max() > summaries.ONSET).tolist() == learns.tolist()
+    assert np.ptp(last_losses("study-no-skip")) < 0.03
+    for record in study.runs("study-no-skip"):
+        assert record.facts["documents_cut_short"] > 0.8 * record.settings["documents"]
+
+
+def test_the_ability_survives_each_other_change_to_the_corpus():
+    for name in ("no-rewrite", *study.SIZES):
         assert min(each_seed(plain(name))) > 55
-    assert accuracy(plain("no-skip")).value < accuracy(plain("main")).value - 5
     for column, shape in (("r3r4", "branching-3"), ("r1r2", "branching-4"), ("r1r2", "balanced-4")):
         assert lead(plain("no-rewrite", shape=shape), column).value < 1
     assert len({study.runs(name)[0].facts["distinct_proofs"] for name in ("main", "tenth")}) == 1

@@ -23,6 +23,7 @@ from pelican_lib.experiments.calcutec import (
     study,
     summaries,
 )
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS
 from pelican_lib.experiments.calcutec.exam import draw_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
@@ -245,7 +246,8 @@ def test_an_ablation_is_read_at_8_shots_and_its_stand_in_at_16(monkeypatch, reco
     parts = [outcomes_of(np.full((4, 3), score)).assign(shots=n) for n, score in scores.items()]
     table = pd.concat(parts, ignore_index=True).assign(format="plain", world=0, overlap=0.5)
     known = {"no-skip": table, "study-no-skip": table if recorded else None}
-    runs = study.runs("main")
+    runs, planned = study.runs("main"), ABLATIONS["study-no-skip"]._replace(stand_in="no-skip")
+    monkeypatch.setitem(ABLATIONS, "study-no-skip", planned)
     monkeypatch.setattr(study, "runs", lambda name: runs)
     monkeypatch.setattr(study, "table", known.get)
     assert ledger.find("calcutec-figure-6", claims.claims()).value.value == pytest.approx(judged)

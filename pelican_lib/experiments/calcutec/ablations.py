@@ -113,7 +113,6 @@ ABLATIONS = {
     "study-no-skip": Ablation(
         "nothing skipped",
         _BRIEF | {"p_skip": 0},
-        stand_in="no-skip",
         rows=(
             Contrast(
                 "figure-6",

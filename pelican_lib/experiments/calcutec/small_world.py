@@ -35,7 +35,6 @@ ABLATIONS = {
     "no-pronouns": _control("no pronouns", pronouns="none"),
     "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
     "broken": _control("half the paragraphs broken", p_broken=0.5),
-    "no-skip": _ablation("nothing skipped", 3, p_skip=0),
     "no-rewrite": _ablation("first step not rewritten", 3, rewrite_first_step=False),
     # The paper's 25,000, 10,000 and 5,000 training documents are these shares of its 50,000.
     "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
@@ -43,6 +42,7 @@ ABLATIONS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     # The study supersedes these. They can be run, but the book plans no seed of them.
+    "no-skip": _ablation("nothing skipped", 0, p_skip=0),
     "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
     "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
     "64-atoms-wide": Ablation(

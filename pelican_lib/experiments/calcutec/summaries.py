@@ -153,18 +153,19 @@ def comparison(
     outcomes: Mapping[str, pd.DataFrame],
     histories: Mapping[str, pd.DataFrame],
     column: str = "r1r2",
+    shots: int = 16,
 ) -> pd.DataFrame:
     """A row for each variant on single tasks, with each seed's accuracy and onset; then the rule.
 
     Two or three seeds can give a very wide interval, so their own values stand beside it.
     """
-    table = {}
+    table, tests = {}, (("plain", shots), HEADLINES[-1])
     for variant, each in outcomes.items():
         row = {}
-        for format, shots in HEADLINES[1:]:
-            rows = select(each, format, shots)
-            row[heading(format, shots), "mean"] = f"{accuracy(rows, column):.0f}"
-            row[heading(format, shots), "each seed"] = _listed(each_seed(rows, column))
+        for test in tests:
+            rows = select(each, *test)
+            row[heading(*test), "mean"] = f"{accuracy(rows, column):.0f}"
+            row[heading(*test), "each seed"] = _listed(each_seed(rows, column))
         onsets = [onset(history) for _, history in histories[variant].groupby("replicate")]
         row["onset", "million tokens"] = ", ".join(
             f"{t / 1e6:.1f}" if t else "none" for t in onsets
@@ -173,7 +174,7 @@ def comparison(
     first = next(iter(outcomes.values()))
     table[COLUMNS["overlap"]] = {
         (heading(*test), "mean"): f"{accuracy(select(first, *test), 'overlap'):.0f}"
-        for test in HEADLINES[1:]
+        for test in tests
     }
     return pd.DataFrame.from_dict(table, orient="index").fillna("")
 
