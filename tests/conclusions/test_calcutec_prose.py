@@ -130,7 +130,7 @@ def test_the_lead_on_new_queries_grows_with_the_world():
     assert small.high < 0 < large.low
 
 
-@pytest.mark.parametrize("name", ["study-unstable", "no-pronouns", "broken"])
+@pytest.mark.parametrize("name", ["study-unstable", "study-no-pronouns", "broken"])
 def test_every_control_trains_and_none_reaches_the_overlap_rule(name):
     losses = study.table(name, "history").groupby("replicate")["validation_loss"]
     assert losses.is_monotonic_decreasing.tolist() == [True] * 3
@@ -149,7 +149,9 @@ def test_the_controls_figure_knows_the_older_name_of_the_papers_world():
 
 
 def test_atoms_teach_nothing_without_pronouns_and_little_with_them():
-    assert np.allclose(each_seed(plain("no-pronouns"), "atoms"), 50, atol=5)
+    for shots in (2, 4, 8, 16):
+        rows = select(study.table("study-no-pronouns"), "plain", shots)
+        assert np.allclose(each_seed(rows, "atoms"), 50, atol=5)
     for name in ("main", "study"):
         assert lead(select(study.table(name), "plain", plain_shots(name)), "atoms").high < 0
 

@@ -88,7 +88,6 @@ ABLATIONS = {
     "study-no-pronouns": Ablation(
         "no pronouns",
         _BRIEF | _WITH_ATOMS | {"pronouns": "none"},
-        stand_in="no-pronouns",
         rows=(
             Contrast(
                 "cause-no-pronouns",

@@ -32,7 +32,6 @@ def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
 
 ABLATIONS = {
     "main": Ablation("the ordinary corpus", {}, seeds=3),
-    "no-pronouns": _control("no pronouns", pronouns="none"),
     "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
     "broken": _control("half the paragraphs broken", p_broken=0.5),
     "no-rewrite": _ablation("first step not rewritten", 3, rewrite_first_step=False),
@@ -42,6 +41,7 @@ ABLATIONS = {
     "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     # The study supersedes these. They can be run, but the book plans no seed of them.
+    "no-pronouns": _control("no pronouns", 0, pronouns="none"),
     "no-skip": _ablation("nothing skipped", 0, p_skip=0),
     "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
     "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
