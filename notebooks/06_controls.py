@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and models in the paper's world still write sound steps, but answer little better than chance. Take the pronouns out, and they are at chance. In the small world we also break the rules in half the paragraphs, and the ability goes again. On the tests below, no spoilt model reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
+# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and models in the paper's world still write sound steps, but answer little better than chance. Take the pronouns out, and they do no better than chance. In the small world we also break the rules in half the paragraphs, and the ability goes again. On the tests below, no spoilt model reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
