@@ -58,6 +58,7 @@ from pelican_lib.calcutec import process
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
+from pelican_lib.experiments.calcutec.ablations import plain_shots
 from pelican_lib.experiments.calcutec.estimates import difference, select
 from pelican_lib.experiments.calcutec_circuit import figures as circuit_figures
 from pelican_lib.experiments.calcutec_circuit import results as circuits
@@ -138,9 +139,8 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 
 # %% tags=["hide-input"]
 large = ("study", "study-no-skip")
-page.show_table(
-    summaries.comparison(study.tables(*large), study.tables(*large, name="history"), shots=8)
-)
+curves = study.tables(*large, name="history")
+page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_shots("study")))
 
 # %% [markdown]
 # **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed never learns from these prompts, though its validation loss falls as theirs does, and we don't know why. So the paper's Figure 6 can happen, but three seeds don't show that it usually does.

@@ -12,7 +12,7 @@ BATCHES = np.random.default_rng(0).integers(5, size=(4, 2, 137), dtype=np.int32)
 def test_the_kernel_torch_and_jax_learn_alike():
     result = step.compare(SMALL, BATCHES, 11, peer_passes=[1])
     losses = result.tables["rounds"].pivot_table("loss", "round", "method")
-    losses = losses.drop(columns=losses.filter(like="kernel, in"))  # `compare` checks these
+    losses = losses.loc[:, ~losses.columns.str.contains("kernel, in")]  # `compare` checks these
     assert losses.shape == (4, 3) and np.ptp(losses, axis=1).max() < 1e-4
     assert (losses.iloc[0] - losses.iloc[-1]).min() > 0.1
 
