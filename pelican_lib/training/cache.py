@@ -21,7 +21,7 @@ from pelican_lib.training.learner import Learner
 from pelican_lib.training.recipes import recipe_of
 from pelican_lib.training.settings import TrainingSettings
 
-# These change how fast a run goes and nothing but the rounding, so a run can resume under others.
+# These change a run's speed, its rounding and dropout's draws, so it can resume under others.
 NOT_IN_KEY = {"device", "compile", "micro_batch_tokens"}
 
 

@@ -19,7 +19,7 @@ from pelican_lib.training.data import IGNORED, Sequences
 from pelican_lib.training.kernel.binding import has_quick_integers, library
 from pelican_lib.training.muon import Muon
 from pelican_lib.training.optimizers import make_optimizers, rate_share
-from pelican_lib.training.recipes import Fast, blocks, recipe_of
+from pelican_lib.training.recipes import RECIPES, blocks, recipe_of
 from pelican_lib.training.settings import TrainingSettings
 
 Pass = tuple[Tensor, Tensor]
@@ -98,7 +98,8 @@ class Learner:
     def use_kernel(self, data: Sequences, products: InferencePrecision | None = None) -> bool:
         """Take the steps on ``data`` with our C++ kernel, if it serves this model and machine."""
         alone_on_cpu = self.device.type == "cpu" and self.group.num_processes == 1
-        if not (alone_on_cpu and type(self.recipe) is Fast and kernel.fits(self.model)):
+        ours = type(self.recipe) in RECIPES.values()  # a subclass may change anything
+        if not (alone_on_cpu and ours and kernel.fits(self.model)):
             return False
         free = self.settings.precision == "auto" and self.precision == "fp32"
         products = products or ("int16" if free and has_quick_integers() else self.precision)

@@ -1,4 +1,4 @@
-"""The gradient of the recipe ``fast`` on a CPU, written by hand in C++.
+"""The gradients of our two recipes on a CPU, written by hand in C++.
 
 At our sizes torch spends most of a step outside its matrix products. Here a batch is cut into
 passes that fit the processor's cache, and nothing is padded but the end of a pass.
@@ -15,65 +15,46 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from pelican_lib.training.data import IGNORED, Sequences
-from pelican_lib.training.kernel.binding import Shape
+from pelican_lib.training.kernel.layouts import LAYOUTS
 
 ROUND = 32  # as in `vectors.hpp`
 PASS_TOKENS = 384  # a pass has more only if one sequence has
 WIDEST = 256  # beyond it the matrices outgrow the cache, and torch's products are the better ones
-_IN_ORDER = (
-    *(f"self_attn.{name}_proj" for name in "qkvo"),
-    *(f"mlp.{name}_proj" for name in ("gate", "up", "down")),
-)
 
 
 def fits(model: PreTrainedModel) -> bool:
-    """Whether the kernel can train this model of the recipe ``fast``."""
+    """Whether the kernel can train this model, which one of our two recipes built."""
     config = model.config
     width, head = config.hidden_size, config.hidden_size // config.num_attention_heads
     sized = width <= WIDEST and width % ROUND == 0 and head % 16 == 0
-    as_built = all(w.requires_grad if w.ndim == 2 else (w == 1).all() for w in model.parameters())
-    return sized and as_built and not getattr(config, "attention_noise", 0)
+    return sized and LAYOUTS[config.model_type].serves(model)
 
 
 class Kernel:
     """Gives a model its gradient. It uses as many threads as torch does."""
 
     def __init__(self, model: PreTrainedModel, data: Sequences, functions: ctypes.CDLL) -> None:
-        config, base = model.config, model.model
+        config = model.config
         data.check_fits(config.vocab_size, config.max_position_embeddings)  # C++ checks no index
         self.data, self.functions = data, functions
-        inner = [block.get_submodule(name) for block in base.layers for name in _IN_ORDER]
-        self.weights = [part.weight for part in (base.embed_tokens, *inner, model.lm_head)]
         capacity = _round_up(max(PASS_TOKENS, int(data.lengths.max())))
-        turns = torch.arange(capacity)[:, None] * base.rotary_emb.inv_freq
-        self._angles = torch.cat([turns.cos(), turns.sin()], dim=1)
-        local = [kind == "sliding_attention" for kind in config.layer_types]
-        self._windows = torch.tensor(local).int() * min(config.sliding_window, capacity)
-        self.shape = Shape(
-            *(config.vocab_size, config.hidden_size, config.intermediate_size),
-            *(config.num_attention_heads, config.num_hidden_layers, capacity, config.rms_norm_eps),
-            *(self._windows.data_ptr(), self._angles.data_ptr()),
-        )
-        threads, sizes = torch.get_num_threads(), [weight.numel() for weight in self.weights]
-        self._flat, self._sums = torch.zeros(sum(sizes)), torch.zeros(threads, sum(sizes))
+        self._layout = LAYOUTS[config.model_type](model, capacity)
+        self.shape, threads = self._layout.shape, torch.get_num_threads()
+        self._sums = torch.zeros(threads, len(self._layout.numbers()))
         self._rooms = [torch.zeros(functions.room_needed(self.shape)) for _ in range(threads)]
-        parts = zip(self._sums[0].split(sizes), self.weights, strict=True)
-        self._gradients = [part.view_as(weight) for part, weight in parts]
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
-    @torch.no_grad()
     def backward(self, rows: np.ndarray) -> float:
         """The mean loss of these rows of the data. Each weight gets its gradient."""
-        torch.cat([weight.view(-1) for weight in self.weights], out=self._flat)
-        passes = list(_passes(self.data, rows))
-        predicted = max(1, sum(np.count_nonzero(text[1] != IGNORED) for text in passes))
+        numbers, texts = self._layout.numbers(), list(_passes(self.data, rows))
+        predicted = max(1, sum(np.count_nonzero(text[1] != IGNORED) for text in texts))
+        passes = list(zip(texts, torch.randint(2**32, (len(texts),)).tolist(), strict=True))
         count = min(len(passes), len(self._rooms))
         shares = [passes[thread::count] for thread in range(count)]
-        loss = sum(self._map(partial(self._learn, weight=1 / predicted), range(count), shares))
+        loss = sum(self._map(partial(self._learn, numbers, 1 / predicted), range(count), shares))
         for thread in range(1, count):
             self._sums[0] += self._sums[thread]
-        for weight, gradient in zip(self.weights, self._gradients, strict=True):
-            weight.grad = gradient
+        self._layout.receive(numbers, self._sums[0])
         return loss / predicted
 
     def orthogonalise(self, matrices: Tensor) -> Tensor:
@@ -85,13 +66,15 @@ class Kernel:
         list(self._map(some, matrices.chunk(len(self._rooms))))
         return matrices
 
-    def _learn(self, thread: int, passes: list[np.ndarray], weight: float) -> float:
+    def _learn(
+        self, numbers: Tensor, weight: float, thread: int, passes: list[tuple[np.ndarray, int]]
+    ) -> float:
         total = self._sums[thread].numpy()
         total[:] = 0
-        memory = self._flat.data_ptr(), total.ctypes.data, self._rooms[thread].data_ptr()
+        memory = numbers.data_ptr(), total.ctypes.data, self._rooms[thread].data_ptr()
         return sum(
-            self.functions.learn(self.shape, *memory, text.ctypes.data, text.shape[1], weight)
-            for text in passes
+            self.functions.learn(self.shape, *memory, text.ctypes.data, text.shape[1], weight, seed)
+            for text, seed in passes
         )
 
 

@@ -1,6 +1,7 @@
 // One head's attention and its gradient. A column is a token, so a vector holds several queries.
 #pragma once
 #include "dense.hpp"
+#include "dropout.hpp"
 
 constexpr int NEAR = 32;     // up to this span, shifting the keys is quicker than multiplying blocks
 constexpr int QUERIES = 64;  // in a block
@@ -123,30 +124,37 @@ struct Block {
   }
 };
 
-inline void forward(const Head h, const Sight s, float* room) {
+// `drop` acts on the weights, with a row for each key of the pass.
+template <class Drop = KeepAll>
+void forward(const Head h, const Sight s, float* room, const Drop drop = {}) {
   for (int first = 0; first < h.out.columns; first += QUERIES) {
     const Block b(h, s, first, room);
+    drop.apply(b.weights, b.weights, b.first_key, first);
     dense(b.own(h.out), b.seen(h.value), b.weights, SET);
     b.normalise(b.own(h.out));
   }
 }
 
 // It changes `grad.out`.
-inline void backward(const Head h, const Head grad, const Sight s, float* room) {
+template <class Drop = KeepAll>
+void backward(const Head h, const Head grad, const Sight s, float* room, const Drop drop = {}) {
   grad.key.clear(), grad.value.clear();
   for (int first = 0; first < h.out.columns; first += QUERIES) {
     const Block b(h, s, first, room);
     const Matrix weights = b.weights, d_out = b.own(grad.out), out = b.own(h.out);
     const Matrix scores{room + b.keys * QUERIES, b.keys, b.count, QUERIES};
     b.normalise(d_out);
-    dense(b.seen(grad.value), d_out, weights.T(), ADD);
     dense(scores, b.seen(h.value).T(), d_out, SET);
     for (int t = 0; t < b.count; t += LANES) {
       Vec mean{};
       for (int f = 0; f < out.rows; f++) mean += d_out.get(f, t) * out.get(f, t);
-      for (int k = 0; k < scores.rows; k++)
-        scores.set(k, t, weights.get(k, t) * (scores.get(k, t) - mean) * s.scale);
+      for (int k = 0; k < scores.rows; k++) {
+        const Vec weight = weights.get(k, t), kept = drop.factor(b.first_key + k, first + t);
+        scores.set(k, t, weight * (kept * scores.get(k, t) - mean) * s.scale);
+        if (Drop::ACTS) weights.set(k, t, weight * kept);
+      }
     }
+    dense(b.seen(grad.value), d_out, weights.T(), ADD);
     dense(b.own(grad.query), b.seen(h.key), scores, SET);
     dense(b.seen(grad.key), b.own(h.query), scores.T(), ADD);
   }

@@ -30,6 +30,32 @@ inline void normalise_back(const Matrix d_x, const Matrix d_out, const Matrix ou
     }
 }
 
+// Takes each column's mean from it, and uses up one row of `spare`.
+inline void centre(const Matrix x, const Matrix spare) {
+  spare.some_rows(0, 1).clear();
+  for (int f = 0; f < x.rows; f++)
+    for (int t = 0; t < x.columns; t += LANES) spare.set(0, t, spare.get(0, t) + x.get(f, t));
+  const float each = 1.f / x.rows;
+  for (int f = 0; f < x.rows; f++)
+    for (int t = 0; t < x.columns; t += LANES) x.set(f, t, x.get(f, t) - spare.get(0, t) * each);
+}
+
+// `bias` has one row, with a number for each row of `out`.
+inline void fill_with_bias(const Matrix out, const Matrix bias) {
+  for (int f = 0; f < out.rows; f++)
+    for (int t = 0; t < out.columns; t += LANES) out.set(f, t, every(bias(0, f)));
+}
+
+inline void bias_back(const Matrix d_bias, const Matrix d_out) {
+  for (int f = 0; f < d_out.rows; f++) {
+    Vec sum{};
+    for (int t = 0; t < d_out.columns; t += LANES) sum += d_out.get(f, t);
+    float total = 0;
+    for (int i = 0; i < LANES; i++) total += sum[i];
+    d_bias(0, f) += total;
+  }
+}
+
 // `angles` holds a head's cosines and then its sines. A `sign` of -1 gives the gradient.
 inline void rotate(const Matrix x, const Matrix angles, float sign) {
   const int half = angles.rows / 2;
@@ -63,6 +89,27 @@ inline void gate_back(const Matrix hidden, const Matrix both) {
       hidden.set(f, t, open * up);
       both.set(f, t, d * up * (s + open * (1.f - s)));
       both.set(hidden.rows + f, t, d * open);
+    }
+}
+
+// GPT-2's GELU is x (1 + tanh u) / 2, which is x sigmoid(2u). These are the terms of 2u.
+constexpr float LINEAR = 1.59576912f, CUBIC = LINEAR * 0.044715f;
+
+inline void gelu(const Matrix out, const Matrix in) {
+  for (int f = 0; f < out.rows; f++)
+    for (int t = 0; t < out.columns; t += LANES) {
+      const Vec x = in.get(f, t);
+      out.set(f, t, x * sigmoid(x * (LINEAR + CUBIC * x * x)));
+    }
+}
+
+// In place, as `gate_back` is.
+inline void gelu_back(const Matrix hidden, const Matrix in) {
+  for (int f = 0; f < hidden.rows; f++)
+    for (int t = 0; t < hidden.columns; t += LANES) {
+      const Vec x = in.get(f, t), s = sigmoid(x * (LINEAR + CUBIC * x * x)), out = x * s;
+      in.set(f, t, hidden.get(f, t) * (s + out * (1.f - s) * (LINEAR + 3 * CUBIC * x * x)));
+      hidden.set(f, t, out);
     }
 }
 
