@@ -57,7 +57,14 @@ from pelican_lib import records
 from pelican_lib.calcutec import process
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments import ledger
-from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
+from pelican_lib.experiments.calcutec import (
+    figures,
+    member_records,
+    pictures,
+    stages,
+    study,
+    summaries,
+)
 from pelican_lib.experiments.calcutec.ablations import plain_shots
 from pelican_lib.experiments.calcutec.estimates import difference, select
 from pelican_lib.experiments.calcutec_circuit import figures as circuit_figures
@@ -143,7 +150,7 @@ curves = study.tables(*large, name="history")
 page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_shots("study")))
 
 # %% [markdown]
-# **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed never learns from these prompts, though its validation loss falls as theirs does, and we don't know why. So the paper's Figure 6 can happen, but three seeds don't show that it usually does.
+# **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed is at chance on these prompts, though its validation loss falls as theirs does. Punctuation is at fault: a prompt puts a semicolon after a label, and a document nearly always has a comma there. With <a data-page="05_in_context.ipynb">the demonstrations joined in pairs</a>, half of the labels get their comma, and this seed too learns more the more it is shown. So the paper's Figure 6 can happen, but on its own prompts three seeds don't show that it usually does.
 #
 # The rest are in the small world. Figure 7 has three seeds, and the others have two, which is too few for a verdict.
 
@@ -155,6 +162,7 @@ page.show_table(summaries.comparison(study.tables(*ablations), curves))
 
 # %% tags=["hide-cell"]
 page.show_origin(*(record for name in large[1:] + ablations[1:] for record in study.runs(name)))
+page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
 # As in the paper, the ability survives each of these changes to the corpus, though chains lose a few points without the rewritten step. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.

@@ -1,10 +1,13 @@
 """What the chapters on Calcutec say of their records."""
 
+import re
+
 import numpy as np
 import pytest
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
+from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member_records, stages, study, summaries
 from pelican_lib.experiments.calcutec.ablations import plain_shots
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
@@ -197,6 +200,18 @@ def test_with_nothing_skipped_two_seeds_of_three_learn():
     assert np.ptp(last_losses("study-no-skip")) < 0.03
     for record in study.runs("study-no-skip"):
         assert record.facts["documents_cut_short"] > 0.8 * record.settings["documents"]
+
+
+def test_the_seed_that_fails_with_nothing_skipped_learns_from_labels_before_a_comma():
+    rows = member_records.outcomes(member_records.runs("calcutec-paragraphs", "study-no-skip"))
+    means = rows.groupby(["joined", "replicate", "shots"])["r1r2"].mean()
+    assert means[False, 1].max() < 0.5 and means[True, 1, 24] > 0.65
+    assert means[True, 1].is_monotonic_increasing
+    assert (means[True] - means[False]).loc[[0, 2]].abs().max() < 0.04
+    settings = study.settings_for("study-no-skip", 1).replace(documents=100, validation_share=0.1)
+    words = make_world(settings).vocabulary.decode(stages.make_corpus(settings).tokens)
+    after = re.findall(r"-> r\d (\S)", words)
+    assert after.count(",") > 0.95 * len(after)
 
 
 def test_the_ability_survives_each_other_change_to_the_corpus():
