@@ -142,20 +142,22 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first is run in the paper's world, on the knowledge bases of the first three ordinary models. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first two are run in the paper's world, each seed on the knowledge base of an ordinary model. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
-large = ("study", "study-no-skip")
+large = ("study", "study-no-skip", "study-no-rewrite")
 curves = study.tables(*large, name="history")
 page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_shots("study")))
 
 # %% [markdown]
 # **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed is at chance on these prompts, though its validation loss falls as theirs does. Punctuation is at fault: a prompt puts a semicolon after a label, and a document nearly always has a comma there. With <a data-page="05_in_context.ipynb">the demonstrations joined in pairs</a>, half of the labels get their comma, and this seed too learns more the more it is shown. So the paper's Figure 6 can happen, but on its own prompts three seeds don't show that it usually does.
 #
-# The rest are in the small world. Figure 7 has three seeds, and the others have two, which is too few for a verdict.
+# **Without the rewritten first step, three seeds of five match the ordinary models,** as in the paper's Figure 7. One learns from plain demonstrations alone, and one is at chance. The good scores with chains of thought flatter, since these models don't reason aloud: nearly every chain is one leap to the answer. The paper says that without the rewriting a model makes up atoms, and balanced proofs bear that out. There half of the chains go astray before their answer, against 2% for the ordinary models, and no seed gets more than 35% right. We had fixed the ledger's test on branching proofs, where the seeds differ too much for a verdict.
+#
+# The rest are in the small world, with two seeds each, which is too few for a verdict.
 
 # %% tags=["hide-input"]
-ablations = ("main", "no-rewrite", "half", "fifth", "tenth")
+ablations = ("main", "half", "fifth", "tenth")
 ablations += ("layers-2", "layers-3", "layers-5", "layers-6")
 curves = study.tables(*ablations, name="history")
 page.show_table(summaries.comparison(study.tables(*ablations), curves))
@@ -165,7 +167,7 @@ page.show_origin(*(record for name in large[1:] + ablations[1:] for record in st
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# As in the paper, the ability survives each of these changes to the corpus, though chains lose a few points without the rewritten step. Our small world is a poor test of the corpus's size, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
+# As in the paper, the ability survives a smaller corpus. But our small world is a poor test of that, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
 #
 # ## Finding the mechanism
 #

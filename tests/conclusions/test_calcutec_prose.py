@@ -214,11 +214,35 @@ def test_the_seed_that_fails_with_nothing_skipped_learns_from_labels_before_a_co
     assert after.count(",") > 0.95 * len(after)
 
 
-def test_the_ability_survives_each_other_change_to_the_corpus():
-    for name in ("no-rewrite", *study.SIZES):
+def test_without_the_rewritten_step_three_seeds_of_five_match_but_leap_to_their_answers():
+    ordinary, own = (study.table(name) for name in ("study", "study-no-rewrite"))
+    bare, chains = (
+        np.array([each_seed(select(table, *test)) for table in (ordinary, own)])
+        for test in (("plain", 8), ("chain", 4))
+    )
+    matches = (bare[1] > bare[0] - 5) & (chains[1] > chains[0] - 5)
+    assert matches.tolist() == [True, False, True, False, True]
+    assert each_seed(plain("study-no-rewrite"))[1] > 70 and chains[1, 1] < 60
+    assert max(bare[1, 3], chains[1, 3]) < 50
+    assert (select(own, "chain", 4)["steps"] == 1).mean() > 0.9
+
+
+def test_without_the_rewritten_step_half_of_the_balanced_chains_go_astray():
+    ordinary, own = (
+        select(study.table(name), "chain", 4, shape="balanced-4")
+        for name in ("study", "study-no-rewrite")
+    )
+    astray = [
+        summaries.slips(rows)["balanced-4"][["first step invalid", "a later step invalid"]].sum()
+        for rows in (ordinary, own)
+    ]
+    assert round(astray[0]) == 2 and 45 < astray[1] < 55
+    assert max(each_seed(own)) < 35
+
+
+def test_the_ability_survives_a_smaller_corpus():
+    for name in study.SIZES:
         assert min(each_seed(plain(name))) > 55
-    for column, shape in (("r3r4", "branching-3"), ("r1r2", "branching-4"), ("r1r2", "balanced-4")):
-        assert lead(plain("no-rewrite", shape=shape), column).value < 1
     assert len({study.runs(name)[0].facts["distinct_proofs"] for name in ("main", "tenth")}) == 1
 
 

@@ -127,7 +127,6 @@ ABLATIONS = {
     "study-no-rewrite": Ablation(
         "first step not rewritten",
         _BRIEF | {"rewrite_first_step": False},
-        stand_in="no-rewrite",
         seeds=5,
         rows=(
             Contrast(

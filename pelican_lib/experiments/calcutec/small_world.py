@@ -34,7 +34,6 @@ ABLATIONS = {
     "main": Ablation("the ordinary corpus", {}, seeds=3),
     "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
     "broken": _control("half the paragraphs broken", p_broken=0.5),
-    "no-rewrite": _ablation("first step not rewritten", 3, rewrite_first_step=False),
     # The paper's 25,000, 10,000 and 5,000 training documents are these shares of its 50,000.
     "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
     "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
@@ -43,6 +42,7 @@ ABLATIONS = {
     # The study supersedes these. They can be run, but the book plans no seed of them.
     "no-pronouns": _control("no pronouns", 0, pronouns="none"),
     "no-skip": _ablation("nothing skipped", 0, p_skip=0),
+    "no-rewrite": _ablation("first step not rewritten", 0, rewrite_first_step=False),
     "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
     "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
     "64-atoms-wide": Ablation(
