@@ -142,10 +142,10 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first two are run in the paper's world, each seed on the knowledge base of an ordinary model. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first three are run in the paper's world, each seed on the knowledge base of an ordinary model. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
-large = ("study", "study-no-skip", "study-no-rewrite")
+large = ("study", "study-no-skip", "study-no-rewrite", "study-tenth")
 curves = study.tables(*large, name="history")
 page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_shots("study")))
 
@@ -154,20 +154,21 @@ page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_s
 #
 # **Without the rewritten first step, three seeds of five match the ordinary models,** as in the paper's Figure 7. One learns from plain demonstrations alone, and one is at chance. The good scores with chains of thought flatter, since these models don't reason aloud: nearly every chain is one leap to the answer. The paper says that without the rewriting a model makes up atoms, and balanced proofs bear that out. There half of the chains go astray before their answer, against 2% for the ordinary models, and no seed gets more than 35% right. We had fixed the ledger's test on branching proofs, where the seeds differ too much for a verdict.
 #
-# The rest are in the small world, with two seeds each, which is too few for a verdict.
+# **With a tenth of the documents, every seed does worse** than the ordinary model of its knowledge base. Plain answers are about level with the overlap rule, and chains of thought a little above it. These models read their corpus 32 times, and their validation loss rises through the second half of training. The paper stops when that loss settles. At its lowest, ours were about 3 points better on validation chains and 6 on plain prompts, so an earlier stop would win back only part of the gap. On the ledger's test, with plain prompts, the gap varies too much for three seeds to decide.
+#
+# **Depth** is varied in the small world, with two seeds each, which is too few for a verdict.
 
 # %% tags=["hide-input"]
-ablations = ("main", "half", "fifth", "tenth")
-ablations += ("layers-2", "layers-3", "layers-5", "layers-6")
-curves = study.tables(*ablations, name="history")
-page.show_table(summaries.comparison(study.tables(*ablations), curves))
+depths = ("layers-2", "layers-3", "main", "layers-5", "layers-6")
+curves = study.tables(*depths, name="history")
+page.show_table(summaries.comparison(study.tables(*depths), curves))
 
 # %% tags=["hide-cell"]
-page.show_origin(*(record for name in large[1:] + ablations[1:] for record in study.runs(name)))
+page.show_origin(*(record for name in large[1:] + depths for record in study.runs(name)))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# As in the paper, the ability survives a smaller corpus. But our small world is a poor test of that, since a tenth of the documents still hold every proof. Unlike the paper, we see no gain from depth on this test. <a data-page="../book/departures.md">The departures</a> say why our layers make that a weak test too, and what happens on harder prompts.
+# Unlike the paper, we see no gain from depth on this test. The ordinary model has 4 layers. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test, and what happens on harder prompts.
 #
 # ## Finding the mechanism
 #
@@ -213,7 +214,12 @@ page.show_origin(*patched, *unstable)
 # At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["cause-no-pronouns", "cause-unstable", "cause-broken", "figure-6", "figure-7", "figure-9"]
+names = [
+    "cause-no-pronouns",
+    "cause-unstable",
+    "cause-broken",
+    *(f"figure-{n}" for n in range(6, 10)),
+]
 rows = [ledger.brief("calcutec", *names), ledger.brief("calcutec-circuit", "calcutec-circuit")]
 page.show_table(pd.concat(rows, ignore_index=True))
 

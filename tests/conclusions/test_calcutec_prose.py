@@ -240,10 +240,30 @@ def test_without_the_rewritten_step_half_of_the_balanced_chains_go_astray():
     assert max(each_seed(own)) < 35
 
 
-def test_the_ability_survives_a_smaller_corpus():
-    for name in study.SIZES:
-        assert min(each_seed(plain(name))) > 55
-    assert len({study.runs(name)[0].facts["distinct_proofs"] for name in ("main", "tenth")}) == 1
+def test_a_tenth_of_the_documents_leaves_every_seed_worse_and_near_the_overlap_rule():
+    for test, (least, most) in {("plain", 8): (-5, 5), ("chain", 4): (2, 8)}.items():
+        whole, tenth = (select(study.table(name), *test) for name in ("study", "study-tenth"))
+        assert np.greater(each_seed(whole)[:3], each_seed(tenth)).all()
+        leads = np.subtract(each_seed(tenth), each_seed(tenth, "overlap"))
+        assert least < leads.min() and leads.max() < most
+
+
+def test_on_a_tenth_of_the_documents_an_earlier_stop_would_win_back_only_a_little():
+    settings, history = study.settings_for("study-tenth"), study.table("study-tenth", "history")
+    assert settings.steps * settings.batch_size / 5000 == 32
+    best = history.loc[history.groupby("replicate")["validation_loss"].idxmin()]
+    assert (best["step"] == settings.steps / 2).all()
+    last = history[history["step"] == settings.steps]
+    gains = 100 * (best[["chain", "plain"]].mean() - last[["chain", "plain"]].mean())
+    assert gains.round().tolist() == [3, 6]
+
+
+def test_the_one_plain_gpt2_trails_our_model_and_beats_the_overlap_rule_only_with_chains():
+    for test, ahead in {("plain", 8): False, ("chain", 4): True}.items():
+        ours, gpt2 = (select(study.table(name), *test) for name in ("study", "study-gpt2-4"))
+        (score,) = each_seed(gpt2)
+        assert score < min(each_seed(ours)) and (lead(gpt2).low > 0) == ahead
+    assert study.table("study-gpt2-4", "history")["validation_loss"].is_monotonic_decreasing
 
 
 def test_depth_lowers_the_loss_and_helps_only_with_four_premises():

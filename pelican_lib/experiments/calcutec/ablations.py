@@ -151,7 +151,6 @@ ABLATIONS = {
     "study-tenth": Ablation(
         "5,000 documents",
         _share(5000),
-        stand_in="tenth",
         rows=(
             Contrast(
                 "figure-8",
