@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and models in the paper's world still write sound steps, but answer little better than chance. Take the pronouns out, and they do no better than chance. In the small world we also break the rules in half the paragraphs, and the ability goes again. On the tests below, no spoilt model reaches even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
+# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and models in the paper's world still write sound steps, but answer little better than chance. Take the pronouns out, and they do no better than chance. Break the rules in half the paragraphs, and it goes in two seeds of three. On the tests below, only one spoilt model of nine beats even the overlap rule. Inside the ordinary model, the head that resolves pronouns is also the one that reads labels.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -118,14 +118,14 @@ show_document(p_broken=0.5)
 # %% [markdown]
 # ## Does the ability go?
 #
-# We trained three models on each spoilt corpus. Each has the size, the count of steps and the prompts of an ordinary model of its world. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers.
+# We trained three models on each spoilt corpus, in the paper's world. Each has the size, the count of steps, the knowledge base and the prompts of an ordinary model. A model that has never seen a pronoun can't be fairly tested with one, so the figure also has two ordinary atoms as verbalizers.
 
 # %% tags=["hide-input"]
-corpora = ("study", "study-unstable", "study-no-pronouns", "main", "broken")
+corpora = ("study", "study-unstable", "study-no-pronouns", "study-broken")
 page.show_figure(
     figures.controls(study.tables(*corpora)),
-    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus it is "
-    "below that rule.",
+    "With the ordinary corpus the model beats the overlap rule. With each spoilt corpus the "
+    "mean is below that rule.",
 )
 
 # %% tags=["hide-cell"]
@@ -136,7 +136,7 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. This says less, since atoms serve the ordinary model poorly too.
 #
-# **With broken logic, it goes too.** Each of these models has also read only half as many sound proofs, so a longer training might make up the loss.
+# **With broken logic, two seeds stay near chance.** The third begins to learn in the second half of training, and its chains of thought end a little above the overlap rule. These models have read only half as many sound proofs, so broken paragraphs may delay the ability and not prevent it.
 #
 # None of them simply failed to train: each one's validation loss fell at every evaluation.
 #
@@ -211,7 +211,7 @@ page.show_origin(*patched, *unstable)
 #
 # ## What we found
 #
-# At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, keep it throughout, and stand in paragraphs that follow the rules. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, and keep it throughout. Paragraphs that break the rules held it back. Every control had a fixed length of training. It shows that the ability doesn't come as readily without a property, and not that it never could. And the heads that read a prompt's labels are those that resolve pronouns. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = [

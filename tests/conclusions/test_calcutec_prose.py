@@ -133,14 +133,24 @@ def test_the_lead_on_new_queries_grows_with_the_world():
     assert small.high < 0 < large.low
 
 
-@pytest.mark.parametrize("name", ["study-unstable", "study-no-pronouns", "broken"])
-def test_every_control_trains_and_none_reaches_the_overlap_rule(name):
+@pytest.mark.parametrize("name", ["study-unstable", "study-no-pronouns", "study-broken"])
+def test_every_control_trains_and_only_one_model_beats_the_overlap_rule(name):
     losses = study.table(name, "history").groupby("replicate")["validation_loss"]
     assert losses.is_monotonic_decreasing.tolist() == [True] * 3
     for test in (("plain", plain_shots(name)), ("chain", 4)):
         rows = select(study.table(name), *test)
         for column in ("r1r2", "atoms"):
-            assert np.less(each_seed(rows, column), each_seed(rows, "overlap")).all()
+            ahead = np.greater_equal(each_seed(rows, column), each_seed(rows, "overlap"))
+            exception = (name, test[0], column) == ("study-broken", "chain", "r1r2")
+            assert ahead.tolist() == [False, exception, False]
+
+
+def test_with_broken_logic_two_seeds_stay_near_chance_and_one_learns_late():
+    for test in (("plain", 8), ("chain", 4)):
+        first, _, third = each_seed(select(study.table("study-broken"), *test))
+        assert np.allclose([first, third], 50, atol=4)
+    late = study.table("study-broken", "history").query("replicate == 1").set_index("step")["chain"]
+    assert late.loc[:2500].max() < 0.55 and summaries.ONSET < late.iloc[-1] < 0.75
 
 
 def test_the_controls_figure_knows_the_older_name_of_the_papers_world():

@@ -64,7 +64,7 @@ def test_every_command_has_settings_that_its_experiment_takes(claims):
         ("calcutec-figure-2-learning", "calcutec-study(-seed.)?"),
         ("calcutec-circuit", "calcutec-circuit-study-."),
         ("calcutec-balanced-hints", "calcutec-hints-."),
-        ("calcutec-cause-broken", "calcutec(-broken)?(-seed.)?"),
+        ("calcutec-cause-broken", "calcutec-study(-broken)?(-seed[12])?"),
         ("arithmetic-merge-any-over-single-step", "arithmetic-paper-[0-3]"),
     ],
 )

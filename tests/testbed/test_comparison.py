@@ -54,10 +54,12 @@ def test_one_world_pairs_single_runs_by_task():
 
 
 def test_the_command_agrees_with_the_ledger_on_the_shipped_controls(tmp_path):
-    names = [f"calcutec{kind}{s}" for kind in ("", "-broken") for s in ("", "-seed1", "-seed2")]
+    names = [
+        f"calcutec-study{kind}{s}" for kind in ("", "-broken") for s in ("", "-seed1", "-seed2")
+    ]
     files = ["--out", str(tmp_path / "a.csv"), "--plot", str(tmp_path / "a.png"), "--json"]
     printed = CliRunner().invoke(cli.app, ["compare", *names, *files], catch_exceptions=False)
-    (row,) = [r for r in json.loads(printed.stdout) if r["x"] == 16 and r["lead"] is not None]
+    (row,) = [r for r in json.loads(printed.stdout) if r["x"] == 8 and r["lead"] is not None]
     claim = next(
         c for c in ledger.catalogue.part("calcutec", "claims").claims() if "broken" in c.id
     )

@@ -100,7 +100,6 @@ ABLATIONS = {
     "study-broken": Ablation(
         "half the paragraphs broken",
         _BRIEF | _WITH_ATOMS | {"p_broken": 0.5},
-        stand_in="broken",
         rows=(
             Contrast(
                 "cause-broken",

@@ -33,10 +33,10 @@ def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
 ABLATIONS = {
     "main": Ablation("the ordinary corpus", {}, seeds=3),
     "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
-    "broken": _control("half the paragraphs broken", p_broken=0.5),
     **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     # The study supersedes these. They can be run, but the book plans no seed of them.
     "no-pronouns": _control("no pronouns", 0, pronouns="none"),
+    "broken": _control("half the paragraphs broken", 0, p_broken=0.5),
     "no-skip": _ablation("nothing skipped", 0, p_skip=0),
     "no-rewrite": _ablation("first step not rewritten", 0, rewrite_first_step=False),
     "half": _ablation("half of the documents", 0, documents=SMALL_WORLD["documents"] // 2),
