@@ -59,7 +59,8 @@ def test_the_command_agrees_with_the_ledger_on_the_shipped_controls(tmp_path):
     ]
     files = ["--out", str(tmp_path / "a.csv"), "--plot", str(tmp_path / "a.png"), "--json"]
     printed = CliRunner().invoke(cli.app, ["compare", *names, *files], catch_exceptions=False)
-    (row,) = [r for r in json.loads(printed.stdout) if r["x"] == 8 and r["lead"] is not None]
+    leads = {(r["test"], r["x"]): r for r in json.loads(printed.stdout) if r["lead"] is not None}
+    row = leads["plain, single, branching-3", 8]
     claim = next(
         c for c in ledger.catalogue.part("calcutec", "claims").claims() if "broken" in c.id
     )
