@@ -25,6 +25,15 @@ def plain(variant, **columns):
     return select(study.table(variant), "plain", 16, **columns)
 
 
+def beside_ordinary(variant):
+    """For plain prompts and for chains: the ordinary seeds' scores, above the variant's."""
+    tables, seeds = [study.table(name) for name in ("study", variant)], len(study.runs(variant))
+    return [
+        np.array([each_seed(select(table, *test))[:seeds] for table in tables])
+        for test in (("plain", 8), ("chain", 4))
+    ]
+
+
 def last_losses(variant):
     return study.table(variant, "history").groupby("replicate")["validation_loss"].last()
 
@@ -196,10 +205,7 @@ def test_the_unstable_model_that_is_below_chance_gives_nearly_even_odds():
 
 
 def test_with_nothing_skipped_two_seeds_of_three_learn():
-    bare, chains = (
-        np.array([each_seed(select(study.table(n), *test))[:3] for n in ("study", "study-no-skip")])
-        for test in (("plain", 8), ("chain", 4))
-    )
+    bare, chains = beside_ordinary("study-no-skip")
     learns = chains[1] > 85
     assert learns.sum() == 2 and (abs(chains[0] - chains[1])[learns] < 7).all()
     assert (bare[1] < bare[0]).all() and (bare[1, learns] > 60).all()
@@ -225,16 +231,12 @@ def test_the_seed_that_fails_with_nothing_skipped_learns_from_labels_before_a_co
 
 
 def test_without_the_rewritten_step_three_seeds_of_five_match_but_leap_to_their_answers():
-    ordinary, own = (study.table(name) for name in ("study", "study-no-rewrite"))
-    bare, chains = (
-        np.array([each_seed(select(table, *test)) for table in (ordinary, own)])
-        for test in (("plain", 8), ("chain", 4))
-    )
+    bare, chains = beside_ordinary("study-no-rewrite")
     matches = (bare[1] > bare[0] - 5) & (chains[1] > chains[0] - 5)
     assert matches.tolist() == [True, False, True, False, True]
     assert each_seed(plain("study-no-rewrite"))[1] > 70 and chains[1, 1] < 60
     assert max(bare[1, 3], chains[1, 3]) < 50
-    assert (select(own, "chain", 4)["steps"] == 1).mean() > 0.9
+    assert (select(study.table("study-no-rewrite"), "chain", 4)["steps"] == 1).mean() > 0.9
 
 
 def test_without_the_rewritten_step_half_of_the_balanced_chains_go_astray():
