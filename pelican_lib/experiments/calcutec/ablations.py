@@ -36,7 +36,7 @@ class Contrast(NamedTuple):
     rival: str = MAIN
     ahead: bool = False
     test: tuple[str, int] = ("plain", _PLAIN_SHOTS)
-    shape: str = "branching-3"
+    shape: str | tuple[str, ...] = "branching-3"
     reading: str = "r1r2"
     formerly: tuple[str, ...] = ()
 
@@ -60,6 +60,8 @@ _SINGLE_TASKS = {"kinds": ("single",), "shapes": ("branching-3", "balanced-4"), 
 _BRIEF = _SINGLE_TASKS | {"readings": ("r1r2",)}
 _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
 _GPT2 = _BRIEF | {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
+FOUR_PREMISES = ("branching-4", "balanced-4")  # the only inputs that Figure 9 plots
+_DEPTH = _GPT2 | {"shapes": ("branching-3", *FOUR_PREMISES)}
 
 
 def _share(documents: int) -> dict[str, Any]:
@@ -159,11 +161,11 @@ ABLATIONS = {
             ),
         ),
     ),
-    "study-gpt2-3": Ablation("GPT-2, 3 layers", _GPT2 | {"layers": 3}, 5, stand_in="layers-2"),
+    "study-gpt2-3": Ablation("GPT-2, 3 layers", _DEPTH | {"layers": 3}, 5, stand_in="layers-2"),
     "study-gpt2-4": Ablation("GPT-2, 4 layers", _GPT2 | {"layers": 4}),
     "study-gpt2-5": Ablation(
         "GPT-2, 5 layers",
-        _GPT2 | {"layers": 5},
+        _DEPTH | {"layers": 5},
         stand_in="layers-6",
         seeds=5,
         rows=(
@@ -175,13 +177,14 @@ ABLATIONS = {
                 "paper",
                 rival="study-gpt2-3",
                 ahead=True,
+                shape=FOUR_PREMISES,
                 formerly=("calcutec-figure-9-global-layers",),
             ),
         ),
     ),
     "study-gpt2-6": Ablation(
         "GPT-2, 6 layers",
-        _GPT2 | {"layers": 6},
+        _DEPTH | {"layers": 6},
         rows=(
             Contrast(
                 "plain-layout",

@@ -247,15 +247,16 @@ def _main_row(
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
     small = ("plain", plain_shots("main")) if row.test[0] == "plain" else row.test
+    shapes = [row.shape] if isinstance(row.shape, str) else [*row.shape]
 
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
         test = row.test if own.attrs["variant"] == name else small
-        rows = cells(own, *test, shape=row.shape, reading=row.reading)
+        rows = cells(own, *test, shape=shapes, reading=row.reading)
         if rival is None:
             return _over_chance(rows)
         sides = [
             (rows, own.attrs["label"], row.reading),
-            (cells(rival, *test, shape=row.shape), rival.attrs["label"], "r1r2"),
+            (cells(rival, *test, shape=shapes), rival.attrs["label"], "r1r2"),
         ]
         (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
         return _versus(a, first, b, second, a_column, b_column)
@@ -266,7 +267,7 @@ def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
     return Finding(
         f"calcutec-{row.id}",
         row.claim,
-        f"{LEAD}, on single tasks ({heading(*row.test)}{differs})",
+        f"{LEAD}, on single {' and '.join(shapes)} tasks ({heading(*row.test)}{differs})",
         row.paper_value,
         row.rule,
         partial(closest, outcomes, [models, stand_ins], row.rule, find),
