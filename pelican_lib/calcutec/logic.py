@@ -47,6 +47,12 @@ class Proof:
         """Whether this is the shape that a topic has in training: three premises, two steps."""
         return len(self.steps) == 2 and len(self.premises) == 3
 
+    def forks(self) -> bool:
+        """Whether two steps each use two premises of their own, as in a balanced proof."""
+        premises = {*self.premises}
+        pairs = [pair for step in self.steps if (pair := {*step.antecedents}) <= premises]
+        return any(one.isdisjoint(other) for one in pairs for other in pairs)
+
 
 def forward_chain(
     rules: Sequence[Step], premises: Iterable[int]

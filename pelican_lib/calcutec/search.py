@@ -5,6 +5,7 @@ million in the paper's world), so compiled code tries each one once. A draw from
 the algorithm's distribution, needs no rejection, and a world with no proof is known at once.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,13 @@ class ProofIndex(NamedTuple):
     first: np.ndarray
     cumulative: np.ndarray
 
+    def reweighted(self, factors: np.ndarray) -> "ProofIndex":
+        """Multiply each entry's odds, against the other proofs of its topic, by its factor."""
+        cuts = self.first[1:-1]
+        topics = zip(np.split(self.cumulative, cuts), np.split(factors, cuts), strict=True)
+        weights = [np.diff(part, prepend=0) * factor for part, factor in topics]
+        return self._replace(cumulative=_accumulate(weights))
+
 
 def index_proofs(rules: np.ndarray, atoms: int, min_depth: int, max_entailed: int) -> ProofIndex:
     """Search a world. ``rules`` has a row ``left, right, consequent``, sorted by consequent."""
@@ -35,14 +43,17 @@ def index_proofs(rules: np.ndarray, atoms: int, min_depth: int, max_entailed: in
         for topic in range(atoms)
     ]
     steps, branching, lengths, weights = zip(*found, strict=True)
-    sums = [np.cumsum(part) for part in weights]
     return ProofIndex(
         rules=np.concatenate(steps),
         branching=np.concatenate(branching),
         starts=np.concatenate([[0], np.cumsum(np.concatenate(lengths))]),
         first=np.cumsum([0, *map(len, weights)]),
-        cumulative=np.concatenate([part / part[-1:] for part in sums]),
+        cumulative=_accumulate(weights),
     )
+
+
+def _accumulate(weights: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([part / part[-1:] for part in map(np.cumsum, weights)])
 
 
 @njit(cache=True)

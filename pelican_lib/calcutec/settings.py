@@ -49,6 +49,9 @@ class CorpusSettings(Checked):
     p_skip: float = Field(
         0.25, ge=0, le=1, description="The chance to merge two steps, and to drop an antecedent."
     )
+    fork_weight: float = Field(
+        1.0, ge=0.001, le=1000, description="Multiplies the odds of a proof with two branches."
+    )
     rewrite_first_step: bool = Field(True, description="List all premises in the first step.")
     pronouns: Literal["stable", "unstable", "none"] = Field(
         "stable", description="Controls: `unstable` swaps them between paragraphs; `none` has none."

@@ -21,6 +21,7 @@ class World:
         self.atoms = settings.atoms
         self.seed = settings.seed_of("world")
         self.min_depth = settings.min_depth
+        self.fork_weight = settings.fork_weight
         self.max_entailed = int(settings.max_entailed_share * settings.atoms)
         self.vocabulary = Vocabulary(settings.atoms, len(settings.pronoun_weights))
         rng = np.random.default_rng([self.seed, 0])
@@ -40,12 +41,19 @@ class World:
     @cached_property
     def index(self) -> ProofIndex:
         """Every proof that a paragraph can tell."""
-        return index_proofs(self.rule_table, self.atoms, self.min_depth, self.max_entailed)
+        index = index_proofs(self.rule_table, self.atoms, self.min_depth, self.max_entailed)
+        if self.fork_weight == 1:
+            return index
+        forks = [self._proof(index, entry).forks() for entry in range(len(index.cumulative))]
+        return index.reweighted(np.where(forks, self.fork_weight, 1.0))
 
     def proof(self, entry: int) -> Proof:
         """One entry of ``index``."""
-        start, end = self.index.starts[entry : entry + 2]
-        return Proof(tuple(self.rules[rule] for rule in self.index.rules[start:end]))
+        return self._proof(self.index, entry)
+
+    def _proof(self, index: ProofIndex, entry: int) -> Proof:
+        start, end = index.starts[entry : entry + 2]
+        return Proof(tuple(self.rules[rule] for rule in index.rules[start:end]))
 
     @cached_property
     def topics(self) -> np.ndarray:
@@ -78,7 +86,8 @@ def sample_rules(atoms: int, rules_per_atom: int, rng: np.random.Generator) -> t
 
 def make_world(settings: CorpusSettings) -> World:
     """The world of these settings. Recent ones are kept, so that each is searched once."""
-    values = {name: getattr(settings, name) for name in (*DECIDED_BY, "pronoun_weights")}
+    names = (*DECIDED_BY, "pronoun_weights", "fork_weight")
+    values = {name: getattr(settings, name) for name in names}
     return _recent_world(CorpusSettings(seed=settings.seed_of("world"), **values))
 
 

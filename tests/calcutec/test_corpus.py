@@ -66,6 +66,22 @@ def test_the_index_has_the_distribution_of_algorithm_1(world, topic, monkeypatch
     assert stats.chisquare(*np.transpose([part.sum(0) for part in bins])).pvalue > 0.001
 
 
+def test_fork_weight_multiplies_the_odds_of_two_branches_and_leaves_the_world_alone():
+    def odds(world, topic):
+        first, last = world.index.first[topic : topic + 2]
+        mass = np.diff(world.index.cumulative[first:last], prepend=0)
+        forks = [world.proof(entry).forks() for entry in range(first, last)]
+        return mass @ forks / (1 - mass @ forks)
+
+    config = CorpusSettings(documents=20, fork_weight=10)
+    usual, forking = make_world(CorpusSettings()), make_world(config)
+    before, after = ([odds(world, t) for t in usual.topics[:10]] for world in (usual, forking))
+    assert max(before) > 0 and after == pytest.approx(10 * np.array(before))
+    assert forking.rules == usual.rules and np.array_equal(forking.topic_pairs, usual.topic_pairs)
+    assert np.array_equal(generate(config).tokens, generate_with(Process(), config).tokens)
+    assert texts(config) != texts(config.replace(fork_weight=1))
+
+
 @pytest.mark.parametrize("scale", ["small", "paper"])
 def test_unperturbed_paragraphs_are_deep_proofs_with_left_branching_topics(small, sat, scale):
     config = small if scale == "small" else CorpusSettings(documents=15)

@@ -208,10 +208,10 @@ ABLATIONS = {
         _BRIEF | {"steps": 15_000},
         rows=_mends_table_5("length", "three times the training"),
     ),
-    "study-shallow": Ablation(
-        "proofs of depth 4 or more",
-        _BRIEF | {"min_depth": 4},
-        rows=_mends_table_5("generator", "a corpus that admits proofs of depth 4"),
+    "study-forks": Ablation(
+        "half the proofs with two branches",
+        _BRIEF | {"fork_weight": 10},
+        rows=_mends_table_5("generator", "a corpus in which half of the proofs have two branches"),
     ),
     # The profile allows 20,000 steps.
     "paper": Ablation(

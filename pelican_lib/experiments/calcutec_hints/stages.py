@@ -67,9 +67,4 @@ def finish(model: Model, sheet: Sheet, given: int, limit: int) -> pd.DataFrame:
 def forking_share(world: World, entries: np.ndarray) -> float:
     """The share of paragraphs whose proof has two steps that each use two premises of their own."""
     numbers, counts = np.unique(entries, return_counts=True)
-    forks = []
-    for proof in map(world.proof, numbers):
-        premises = {*proof.premises}
-        pairs = [pair for step in proof.steps if (pair := {*step.antecedents}) <= premises]
-        forks.append(any(one.isdisjoint(other) for one in pairs for other in pairs))
-    return float(np.average(forks, weights=counts))
+    return float(np.average([world.proof(n).forks() for n in numbers], weights=counts))
