@@ -215,22 +215,26 @@ page.show_figure(
 #
 # ## Where balanced proofs go wrong
 #
-# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label.
+# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. Such proofs are rare in our corpus, so we also *retrained* three of the models with `fork_weight=10`, which makes about half of its proofs derive two branches.
 
 # %% tags=["hide-input"]
-page.show_table(hint_figures.table(hinted))
+retrained = member_records.runs("calcutec-hints", "study-forks")
+page.show_table(hint_figures.table(hinted, retrained))
 slips = summaries.slips(select(outcomes, "chain", 4, kind=None, shape="balanced-4"))["balanced-4"]
-unaided = member_records.outcomes(hinted).query("given == 0")
+both = [member_records.outcomes(r).query("given == 0")["both"].mean() for r in (hinted, retrained)]
 forking = sum(run.facts["forking_share"] for run in hinted) / len(hinted)
 page.say(
     f"Unaided, {slips['sound steps, then an invalid answer'] / (100 - slips['right']):.0%} of the "
     "wrong chains take only sound steps before their answer. But just "
-    f"{unaided['both'].mean():.0%} of all chains derive both branches. In the corpus, "
-    f"{forking:.0%} of the proofs have two such branches."
+    f"{both[0]:.0%} of all chains derive both branches, and {both[1]:.0%} after retraining. In the "
+    f"ordinary corpus, {forking:.0%} of the proofs have two such branches."
 )
 
+# %% tags=["hide-cell"]
+page.show_origin(*study.runs("study-forks"), *retrained)
+
 # %% [markdown]
-# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Such proofs are rare in our corpus, which may be why. We haven't tested whether another reading of the generator, more layers or a longer training would mend it.
+# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. Even in their corpus a topic never joins two branches, as the paper requires. We haven't tested a wider window, more layers or a longer training.
 #
 # ## Has it only memorised proofs?
 #
@@ -248,7 +252,7 @@ page.show_table(summaries.on_new_queries("main", "study"))
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
-names += ["figure-2-shots", "table-5-paper-world", "chains-on-new-queries"]
+names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "chains-on-new-queries"]
 ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
 page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
 

@@ -65,7 +65,7 @@ from pelican_lib.experiments.calcutec import (
     study,
     summaries,
 )
-from pelican_lib.experiments.calcutec.ablations import plain_shots
+from pelican_lib.experiments.calcutec.ablations import FOUR_PREMISES, plain_shots
 from pelican_lib.experiments.calcutec.estimates import difference, select
 from pelican_lib.experiments.calcutec_circuit import figures as circuit_figures
 from pelican_lib.experiments.calcutec_circuit import results as circuits
@@ -156,19 +156,19 @@ page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_s
 #
 # **With a tenth of the documents, every seed does worse** than the ordinary model of its knowledge base. Plain answers are about level with the overlap rule, and chains of thought a little above it. These models read their corpus 32 times, and their validation loss rises through the second half of training. The paper stops when that loss settles. At its lowest, ours were about 3 points better on validation chains and 6 on plain prompts, so an earlier stop would win back only part of the gap. On the ledger's test, with plain prompts, the gap varies too much for three seeds to decide.
 #
-# **Depth** is varied in the small world, with two seeds each, which is too few for a verdict.
+# **Depth is still open.** The paper plots it for GPT-2, on inputs of four premises. In the paper's world our GPT-2s of 3 and 5 layers stay at chance, so they can't be told apart. This table has our own model in the small world, on such inputs, with too few seeds for a verdict.
 
 # %% tags=["hide-input"]
 depths = ("layers-2", "layers-3", "main", "layers-5", "layers-6")
 curves = study.tables(*depths, name="history")
-page.show_table(summaries.comparison(study.tables(*depths), curves))
+page.show_table(summaries.comparison(study.tables(*depths), curves, shapes=FOUR_PREMISES))
 
 # %% tags=["hide-cell"]
 page.show_origin(*(record for name in large[1:] + depths for record in study.runs(name)))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# Unlike the paper, we see no gain from depth on this test. The ordinary model has 4 layers. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test, and what happens on harder prompts.
+# The ordinary model has 4 layers. With plain prompts, accuracy rises from 2 layers to 4 to 6, as the paper would expect, but 5 do worse than 3. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test.
 #
 # ## Finding the mechanism
 #

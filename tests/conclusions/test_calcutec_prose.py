@@ -9,7 +9,7 @@ import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member_records, stages, study, summaries
-from pelican_lib.experiments.calcutec.ablations import plain_shots
+from pelican_lib.experiments.calcutec.ablations import FOUR_PREMISES, plain_shots
 from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
 from pelican_lib.experiments.calcutec.figures import controls
@@ -132,6 +132,14 @@ def test_balanced_chains_are_sound_but_short_and_reach_table_5_when_given_both_b
     assert member_records.outcomes(runs).query("given == 0")["both"].mean() < 0.3
     for kind, rows in member_records.outcomes(runs).query("given == 2").groupby("kind"):
         assert abs(accuracy(rows).value - summaries.PAPER_TABLE_5["balanced-4", kind][1]) < 5
+
+
+def test_a_corpus_with_more_forks_gives_more_whole_chains_and_no_more_right_answers():
+    usual, forks = (member_records.runs("calcutec-hints", v)[:3] for v in ("study", "study-forks"))
+    assert len(forks) == 3 and all(0.4 < r.facts["forking_share"] < 0.6 for r in forks)
+    before, after = (member_records.outcomes(runs).query("given == 0") for runs in (usual, forks))
+    assert 0.03 < after["both"].mean() - before["both"].mean() < 0.15
+    assert accuracy(after).value < accuracy(before).value + 0.5
 
 
 def test_the_lead_on_new_queries_grows_with_the_world():
@@ -278,6 +286,15 @@ def test_the_one_plain_gpt2_trails_our_model_and_beats_the_overlap_rule_only_wit
     assert study.table("study-gpt2-4", "history")["validation_loss"].is_monotonic_decreasing
 
 
+@pytest.mark.parametrize("name", ["study-gpt2-3", "study-gpt2-5"])
+def test_the_gpt2s_of_3_and_5_layers_stay_at_chance_while_their_loss_falls(name):
+    for test in (("plain", 8), ("chain", 4)):
+        assert (
+            select(study.table(name), *test, shape=None).groupby("shape").r1r2.mean().max() < 0.53
+        )
+    assert study.table(name, "history")["validation_loss"].is_monotonic_decreasing
+
+
 def test_depth_lowers_the_loss_and_helps_only_with_four_premises():
     depths = ("layers-2", *study.DEPTHS, "layers-6")
     assert (np.diff([last_losses(name)[:2] for name in depths], axis=0) < 0).all()
@@ -285,6 +302,10 @@ def test_depth_lowers_the_loss_and_helps_only_with_four_premises():
     for shape in ("branching-4", "balanced-4"):
         two, six = (accuracy(plain(f"layers-{n}", shape=shape)).value for n in (2, 6))
         assert six > two + 5
+    two, three, four, five, six = (
+        accuracy(plain(name, shape=[*FOUR_PREMISES])).value for name in depths
+    )
+    assert two < four < six and five < three
 
 
 def test_the_last_two_heads_do_the_matching():

@@ -253,6 +253,31 @@ def test_an_ablation_is_read_at_8_shots_and_its_stand_in_at_16(monkeypatch, reco
     assert ledger.find("calcutec-figure-6", claims.claims()).value.value == pytest.approx(judged)
 
 
+@pytest.mark.parametrize(
+    ("shallow", "deep", "verdict"),
+    [
+        (0.5, 0.5, "inconclusive"),
+        (0.7, 0.7, "not reproduced"),
+        (0.5, 0.7, "reproduced at smaller scale"),
+    ],
+)
+def test_figure_9_is_judged_on_four_premises_and_only_above_chance(
+    monkeypatch, shallow, deep, verdict
+):
+    def table(score):
+        scores = {"branching-3": 1 - score, "branching-4": score, "balanced-4": score}
+        parts = [outcomes_of(np.full((4, 3), x)).assign(shape=name) for name, x in scores.items()]
+        return pd.concat(parts, ignore_index=True).assign(format="plain", shots=8, world=0)
+
+    row = next(row for each in ABLATIONS.values() for row in each.rows if row.id == "figure-9")
+    own = next(name for name, each in ABLATIONS.items() if row in each.rows)
+    runs = study.runs("main")
+    monkeypatch.setattr(study, "runs", lambda name: runs)
+    monkeypatch.setattr(study, "table", {row.rival: table(shallow), own: table(deep)}.get)
+    found = ledger.find("calcutec-figure-9", claims.claims())
+    assert found.value.value == pytest.approx(100 * (deep - shallow)) and found.verdict == verdict
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_the_code_still_makes_each_recorded_models_corpus_and_prompts(name):
     variant, seed = re.fullmatch(r"calcutec(?:-(?!seed)(.+?))?(?:-seed(\d+))?", name).groups()

@@ -42,6 +42,7 @@ from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
 
 KINDS = ["single", "double", "triple"]
 LEAD = "lead in points"
+_AT_THE_FLOOR = "Both sides are at chance, so the test can't tell them apart"
 
 # The closest setting comes first. An accuracy that the paper prints means nothing in another world.
 IN_THE_PAPERS_WORLD = (MAIN,)
@@ -290,8 +291,9 @@ def _versus(
     column: str = "r1r2",
     other: str = "r1r2",
 ) -> Measured:
-    control = f"{name}: {accuracy(first, column)}; {other_name}: {accuracy(second, other)}"
-    return difference(first, second, column, other), control
+    a, b = accuracy(first, column), accuracy(second, other)
+    obstacle = _AT_THE_FLOOR if max(a.value, b.value) < 50 + MARGIN else ""
+    return difference(first, second, column, other), f"{name}: {a}; {other_name}: {b}", obstacle
 
 
 def _by_kind(rows: pd.DataFrame, column: str) -> Measured:

@@ -14,7 +14,8 @@ from pelican_lib.reporting.intervals import Estimate
 from pelican_lib.reporting.rules import Rule, decide
 
 Outcomes = Callable[[str], pd.DataFrame | None]
-Measured = tuple[Estimate, str]  # the value that the rule judges, and the control
+# The value that the rule judges, the control, and perhaps what stands in the way of a verdict.
+Measured = tuple[Estimate, str] | tuple[Estimate, str, str]
 
 
 class NotTestedError(LookupError):
@@ -66,11 +67,12 @@ def _evidence(
     shared = [table[table["world"].isin(worlds)] for table in found.values()]
     for name, table in zip(models, shared, strict=True):
         table.attrs |= {"variant": name, "label": study.VARIANTS[name].label}
-    value, control = find(*shared)
+    value, control, *obstacles = find(*shared)
     records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
     first, seeds = records[0], min(table["replicate"].nunique() for table in shared)
     setting = describe(first.settings["atoms"], first.facts["parameters"], seeds, len(worlds))
-    return value, Evidence(value, records, setting, control, seeds=seeds)
+    obstacle = "".join(obstacles)
+    return value, Evidence(value, records, setting, control, seeds=seeds, obstacle=obstacle)
 
 
 def describe(atoms: int, parameters: int, seeds: int, worlds: int) -> str:

@@ -154,16 +154,17 @@ def comparison(
     histories: Mapping[str, pd.DataFrame],
     column: str = "r1r2",
     shots: int = 16,
+    shapes: Iterable[str] = ("branching-3",),
 ) -> pd.DataFrame:
     """A row for each variant on single tasks, with each seed's accuracy and onset; then the rule.
 
     Two or three seeds can give a very wide interval, so their own values stand beside it.
     """
-    table, tests = {}, (("plain", shots), HEADLINES[-1])
+    table, tests, shape = {}, (("plain", shots), HEADLINES[-1]), [*shapes]
     for variant, each in outcomes.items():
         row = {}
         for test in tests:
-            rows = select(each, *test)
+            rows = select(each, *test, shape=shape)
             row[heading(*test), "mean"] = f"{accuracy(rows, column):.0f}"
             row[heading(*test), "each seed"] = _listed(each_seed(rows, column))
         onsets = [onset(history) for _, history in histories[variant].groupby("replicate")]
@@ -173,7 +174,7 @@ def comparison(
         table[VARIANTS[variant].label] = row
     first = next(iter(outcomes.values()))
     table[COLUMNS["overlap"]] = {
-        (heading(*test), "mean"): f"{accuracy(select(first, *test), 'overlap'):.0f}"
+        (heading(*test), "mean"): f"{accuracy(select(first, *test, shape=shape), 'overlap'):.0f}"
         for test in tests
     }
     return pd.DataFrame.from_dict(table, orient="index").fillna("")

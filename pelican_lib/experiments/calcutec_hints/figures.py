@@ -17,11 +17,17 @@ def summary(record: Record) -> pd.DataFrame:
     return table([record])
 
 
-def table(records: Sequence[Record]) -> pd.DataFrame:
-    """Accuracy on balanced inputs with each hint, beside the paper's Table 5 and the rule."""
+def table(records: Sequence[Record], retrained: Sequence[Record] = ()) -> pd.DataFrame:
+    """Accuracy on balanced inputs with each hint, beside the paper's Table 5 and the rule.
+
+    The ``retrained`` models have read more proofs with two branches, and get no hint.
+    """
     columns = {}
     for kind, rows in member_records.outcomes(records).groupby("kind", sort=False):
         hinted = {name: rows[rows["given"] == given] for given, name in NAMES.items()}
+        if retrained:
+            others = member_records.outcomes(retrained).query("given == 0")
+            hinted["retrained, unaided"] = others[others["kind"] == kind]
         columns[kind] = {
             "paper": f"{PAPER_TABLE_5['balanced-4', str(kind)][1]}",
             **{name: f"{accuracy(part):.0f}" for name, part in hinted.items()},
