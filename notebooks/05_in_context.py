@@ -215,7 +215,7 @@ page.show_figure(
 #
 # ## Where balanced proofs go wrong
 #
-# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. Such proofs are rare in our corpus, so we also *retrained* three of the models with `fork_weight=10`, which makes about half of its proofs derive two branches.
+# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. Few proofs in our corpus have two such branches, so we also *retrained* three of the models with `fork_weight=10`, which gives them to about half.
 
 # %% tags=["hide-input"]
 retrained = member_records.runs("calcutec-hints", "study-forks")
@@ -234,7 +234,9 @@ page.say(
 page.show_origin(*study.runs("study-forks"), *retrained)
 
 # %% [markdown]
-# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. Even in their corpus a topic never joins two branches, as the paper requires. We haven't tested a wider window, more layers or a longer training.
+# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label.
+#
+# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test. We haven't tested a wider window, more layers or a longer training.
 #
 # ## Has it only memorised proofs?
 #

@@ -165,10 +165,11 @@ page.show_table(summaries.comparison(study.tables(*depths), curves, shapes=FOUR_
 
 # %% tags=["hide-cell"]
 page.show_origin(*(record for name in large[1:] + depths for record in study.runs(name)))
+page.show_origin(*study.runs("study-gpt2-3"), *study.runs("study-gpt2-5"))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# The ordinary model has 4 layers. With plain prompts, accuracy rises from 2 layers to 4 to 6, as the paper would expect, but 5 do worse than 3. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test.
+# The ordinary model has 4 layers. With plain prompts, accuracy rises from 2 layers to 4 to 6, as the paper would expect, but 5 do worse than 3, and none is far from the overlap rule. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test.
 #
 # ## Finding the mechanism
 #
