@@ -36,7 +36,7 @@ class Contrast(NamedTuple):
     rival: str = MAIN
     ahead: bool = False
     test: tuple[str, int] = ("plain", _PLAIN_SHOTS)
-    shape: str | tuple[str, ...] = "branching-3"
+    shapes: tuple[str, ...] = ("branching-3",)
     reading: str = "r1r2"
     formerly: tuple[str, ...] = ()
 
@@ -70,7 +70,7 @@ def _share(documents: int) -> dict[str, Any]:
 
 def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
     claim = f"Chains of thought on balanced proofs gain from {change}."
-    where: dict[str, Any] = {"test": ("chain", 4), "shape": "balanced-4"}
+    where: dict[str, Any] = {"test": ("chain", 4), "shapes": ("balanced-4",)}
     return (Contrast(f"balanced-{name}", claim, Beats(), ahead=True, **where),)
 
 
@@ -177,7 +177,7 @@ ABLATIONS = {
                 "paper",
                 rival="study-gpt2-3",
                 ahead=True,
-                shape=FOUR_PREMISES,
+                shapes=FOUR_PREMISES,
                 formerly=("calcutec-figure-9-global-layers",),
             ),
         ),

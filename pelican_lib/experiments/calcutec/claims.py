@@ -248,7 +248,7 @@ def _main_row(
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
     small = ("plain", plain_shots("main")) if row.test[0] == "plain" else row.test
-    shapes = [row.shape] if isinstance(row.shape, str) else [*row.shape]
+    shapes = [*row.shapes]
 
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
         test = row.test if own.attrs["variant"] == name else small

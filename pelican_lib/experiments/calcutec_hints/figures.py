@@ -23,10 +23,10 @@ def table(records: Sequence[Record], retrained: Sequence[Record] = ()) -> pd.Dat
     The ``retrained`` models have read more proofs with two branches, and get no hint.
     """
     columns = {}
+    others = member_records.outcomes(retrained).query("given == 0") if retrained else None
     for kind, rows in member_records.outcomes(records).groupby("kind", sort=False):
         hinted = {name: rows[rows["given"] == given] for given, name in NAMES.items()}
-        if retrained:
-            others = member_records.outcomes(retrained).query("given == 0")
+        if others is not None:
             hinted["retrained, unaided"] = others[others["kind"] == kind]
         columns[kind] = {
             "paper": f"{PAPER_TABLE_5['balanced-4', str(kind)][1]}",
