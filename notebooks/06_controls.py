@@ -156,7 +156,7 @@ page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_s
 #
 # **With a tenth of the documents, every seed does worse** than the ordinary model of its knowledge base. Plain answers are about level with the overlap rule, and chains of thought a little above it. These models read their corpus 32 times, and their validation loss rises through the second half of training. The paper stops when that loss settles. At its lowest, ours were about 3 points better on validation chains and 6 on plain prompts, so an earlier stop would win back only part of the gap. On the ledger's test, with plain prompts, the gap varies too much for three seeds to decide.
 #
-# **Depth is still open.** The paper plots it for GPT-2, on inputs of four premises. In the paper's world our GPT-2s of 3 and 5 layers stay at chance, so they can't be told apart. This table has our own model in the small world, on such inputs, with too few seeds for a verdict.
+# **Depth is still open.** The paper plots it for GPT-2, on inputs of four premises. In the paper's world we have one seed each of a GPT-2 with 3 and with 5 layers. Neither rises above chance, so they can't be told apart. This table has our own model in the small world, on such inputs, with too few seeds for a verdict.
 
 # %% tags=["hide-input"]
 depths = ("layers-2", "layers-3", "main", "layers-5", "layers-6")
