@@ -59,9 +59,9 @@ _WATCHED = {"eval_every": 200, "keep_checkpoints": True}
 _SINGLE_TASKS = {"kinds": ("single",), "shapes": ("branching-3", "balanced-4"), "chain_shots": (4,)}
 _BRIEF = _SINGLE_TASKS | {"readings": ("r1r2",)}
 _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
-_GPT2 = _BRIEF | {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
+_GPT2 = {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
 FOUR_PREMISES = ("branching-4", "balanced-4")  # the only inputs that Figure 9 plots
-_DEPTH = _GPT2 | {"shapes": ("branching-3", *FOUR_PREMISES)}
+_DEPTH = _BRIEF | {"shapes": ("branching-3", *FOUR_PREMISES)}
 
 
 def _share(documents: int) -> dict[str, Any]:
@@ -161,13 +161,12 @@ ABLATIONS = {
             ),
         ),
     ),
-    "study-gpt2-3": Ablation("GPT-2, 3 layers", _DEPTH | {"layers": 3}, 5, stand_in="layers-2"),
-    "study-gpt2-4": Ablation("GPT-2, 4 layers", _GPT2 | {"layers": 4}),
-    "study-gpt2-5": Ablation(
-        "GPT-2, 5 layers",
-        _DEPTH | {"layers": 5},
+    # Our layers come in pairs, a local one and a global one, so only even depths are alike.
+    "study-layers-2": Ablation("2 layers", _DEPTH | {"layers": 2}, stand_in="layers-2"),
+    "study-layers-6": Ablation(
+        "6 layers",
+        _DEPTH | {"layers": 6},
         stand_in="layers-6",
-        seeds=5,
         rows=(
             Contrast(
                 "figure-9",
@@ -175,16 +174,21 @@ ABLATIONS = {
                 Beats(),
                 "better",
                 "paper",
-                rival="study-gpt2-3",
+                rival="study-layers-2",
                 ahead=True,
                 shapes=FOUR_PREMISES,
                 formerly=("calcutec-figure-9-global-layers",),
             ),
+            *_mends_table_5("depth", "6 layers in place of 4"),
         ),
     ),
+    # The paper's depths. With our steps, they don't learn from plain demonstrations.
+    "study-gpt2-3": Ablation("GPT-2, 3 layers", _DEPTH | _GPT2 | {"layers": 3}, seeds=1),
+    "study-gpt2-4": Ablation("GPT-2, 4 layers", _BRIEF | _GPT2 | {"layers": 4}, seeds=1),
+    "study-gpt2-5": Ablation("GPT-2, 5 layers", _DEPTH | _GPT2 | {"layers": 5}, seeds=1),
     "study-gpt2-6": Ablation(
         "GPT-2, 6 layers",
-        _DEPTH | {"layers": 6},
+        _DEPTH | _GPT2 | {"layers": 6},
         rows=(
             Contrast(
                 "plain-layout",
@@ -199,9 +203,6 @@ ABLATIONS = {
         "local layers that see 32 tokens",
         _BRIEF | {"window": 32},
         rows=_mends_table_5("window", "a wider window in the local layers"),
-    ),
-    "study-layers-8": Ablation(
-        "8 layers", _BRIEF | {"layers": 8}, rows=_mends_table_5("depth", "twice the layers")
     ),
     "study-long": Ablation(
         "three times the steps",
