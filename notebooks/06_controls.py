@@ -142,12 +142,12 @@ page.show_origin(*(record for variant in corpora for record in study.runs(varian
 #
 # ## The paper's ablations
 #
-# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. The first three are run in the paper's world, each seed on the knowledge base of an ordinary model. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
+# The paper varies four other things. Its Figure 6 skips no step, Figure 7 leaves the first step as it was, Figure 8 shrinks the corpus, and Figure 9 changes the count of layers. We run them in the paper's world, each seed on the knowledge base of an ordinary model. *Onset* is the point in training from which chains of thought stay at 65% or more on validation tasks.
 
 # %% tags=["hide-input"]
 large = ("study", "study-no-skip", "study-no-rewrite", "study-tenth")
-curves = study.tables(*large, name="history")
-page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_shots("study")))
+curves, shots = study.tables(*large, name="history"), plain_shots("study")
+page.show_table(summaries.comparison(study.tables(*large), curves, shots=shots))
 
 # %% [markdown]
 # **With nothing skipped, the ability comes in two seeds of three.** Their chains of thought are about as good as the ordinary models', and their plain answers are worse. The other seed is at chance on these prompts, though its validation loss falls as theirs does. Punctuation is at fault: a prompt puts a semicolon after a label, and a document nearly always has a comma there. With <a data-page="05_in_context.ipynb">the demonstrations joined in pairs</a>, half of the labels get their comma, and this seed too learns more the more it is shown. So the paper's Figure 6 can happen, but on its own prompts three seeds don't show that it usually does.
@@ -156,20 +156,20 @@ page.show_table(summaries.comparison(study.tables(*large), curves, shots=plain_s
 #
 # **With a tenth of the documents, every seed does worse** than the ordinary model of its knowledge base. Plain answers are about level with the overlap rule, and chains of thought a little above it. These models read their corpus 32 times, and their validation loss rises through the second half of training. The paper stops when that loss settles. At its lowest, ours were about 3 points better on validation chains and 6 on plain prompts, so an earlier stop would win back only part of the gap. On the ledger's test, with plain prompts, the gap varies too much for three seeds to decide.
 #
-# **Depth is still open.** The paper plots it for GPT-2, on inputs of four premises. In the paper's world we have one seed each of a GPT-2 with 3 and with 5 layers. Neither rises above chance, so they can't be told apart. This table has our own model in the small world, on such inputs, with too few seeds for a verdict.
+# **Depth helps chains of thought, and shows no clear trend in plain answers.** The paper plots depth on inputs of four premises, and so does this table. Our layers come in pairs, so we set 2 and 6 beside the ordinary 4.
 
 # %% tags=["hide-input"]
-depths = ("layers-2", "layers-3", "main", "layers-5", "layers-6")
+depths = ("study-layers-2", "study", "study-layers-6")
 curves = study.tables(*depths, name="history")
-page.show_table(summaries.comparison(study.tables(*depths), curves, shapes=FOUR_PREMISES))
+by_depth = summaries.comparison(study.tables(*depths), curves, shots=shots, shapes=FOUR_PREMISES)
+page.show_table(by_depth.rename({"the ordinary corpus": "4 layers"}))
 
 # %% tags=["hide-cell"]
-page.show_origin(*(record for name in large[1:] + depths for record in study.runs(name)))
-page.show_origin(*study.runs("study-gpt2-3"), *study.runs("study-gpt2-5"))
+page.show_origin(*(record for name in large[1:] + depths[::2] for record in study.runs(name)))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# The ordinary model has 4 layers. With plain prompts, accuracy rises from 2 layers to 4 to 6, as the paper would expect, but 5 do worse than 3, and none is far from the overlap rule. <a data-page="../book/departures.md">The departures</a> say why our layers make this a weak test.
+# On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in two seeds of three and do no better than 4, so Figure 9 stays open. The paper's models are GPT-2s of 3, 4 and 5 layers, and <a data-page="../book/departures.md">the departures</a> say why we couldn't compare those.
 #
 # ## Finding the mechanism
 #

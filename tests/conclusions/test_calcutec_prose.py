@@ -295,17 +295,23 @@ def test_the_gpt2s_of_3_and_5_layers_stay_at_chance_while_their_loss_falls(name)
     assert study.table(name, "history")["validation_loss"].is_monotonic_decreasing
 
 
-def test_depth_lowers_the_loss_and_helps_only_with_four_premises():
-    depths = ("layers-2", *study.DEPTHS, "layers-6")
-    assert (np.diff([last_losses(name)[:2] for name in depths], axis=0) < 0).all()
-    assert np.ptp([accuracy(plain(name)).value for name in study.EVEN_DEPTHS]) < 3
-    for shape in ("branching-4", "balanced-4"):
-        two, six = (accuracy(plain(f"layers-{n}", shape=shape)).value for n in (2, 6))
-        assert six > two + 5
-    two, three, four, five, six = (
-        accuracy(plain(name, shape=[*FOUR_PREMISES])).value for name in depths
+def test_depth_lowers_the_loss_and_helps_chains_with_no_trend_in_plain_answers():
+    depths = ("study-layers-2", "study", "study-layers-6")
+    assert (np.diff([last_losses(name)[:3] for name in depths], axis=0) < 0).all()
+    (two, four, six), chains = (
+        [each_seed(select(study.table(name), *test, shape=[*FOUR_PREMISES]))[:3] for name in depths]
+        for test in (("plain", 8), ("chain", 4))
     )
-    assert two < four < six and five < three
+    assert np.argmin(chains, axis=0).tolist() == [0, 0, 0]
+    assert np.greater(six, two).sum() == 2 and np.mean(six) < np.mean(four)
+
+
+def test_six_layers_gain_nothing_on_average_on_balanced_proofs():
+    four, six = (
+        each_seed(select(study.table(name), "chain", 4, shape="balanced-4"))[:3]
+        for name in ("study", "study-layers-6")
+    )
+    assert round(np.mean(six) - np.mean(four)) == 0
 
 
 def test_the_last_two_heads_do_the_matching():

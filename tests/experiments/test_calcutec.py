@@ -240,17 +240,12 @@ def test_a_row_is_judged_on_the_closest_setting_with_enough_seeds(
     assert verdict_on(Beats(), found)[0] == verdict
 
 
-@pytest.mark.parametrize(("recorded", "judged"), [(True, 30), (False, 10)])
-def test_an_ablation_is_read_at_8_shots_and_its_stand_in_at_16(monkeypatch, recorded, judged):
+def test_an_ablation_is_read_at_8_shots(monkeypatch):
     scores = {8: 0.8, 16: 0.6}
     parts = [outcomes_of(np.full((4, 3), score)).assign(shots=n) for n, score in scores.items()]
     table = pd.concat(parts, ignore_index=True).assign(format="plain", world=0, overlap=0.5)
-    known = {"no-skip": table, "study-no-skip": table if recorded else None}
-    runs, planned = study.runs("main"), ABLATIONS["study-no-skip"]._replace(stand_in="no-skip")
-    monkeypatch.setitem(ABLATIONS, "study-no-skip", planned)
-    monkeypatch.setattr(study, "runs", lambda name: runs)
-    monkeypatch.setattr(study, "table", known.get)
-    assert ledger.find("calcutec-figure-6", claims.claims()).value.value == pytest.approx(judged)
+    monkeypatch.setattr(study, "table", {"study-no-skip": table}.get)
+    assert ledger.find("calcutec-figure-6", claims.claims()).value.value == pytest.approx(30)
 
 
 @pytest.mark.parametrize(

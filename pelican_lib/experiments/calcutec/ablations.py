@@ -25,7 +25,7 @@ class Contrast(NamedTuple):
     """A row that sets an ablation against a ``rival``, on single tasks and the same prompts.
 
     The rule judges the rival's lead, or the ablation's if it is said to be ``ahead``. ``reading``
-    names the verbalizers that the ablation is given. A stand-in has its own ``plain_shots``.
+    names the verbalizers that the ablation is given.
     """
 
     id: str
@@ -42,16 +42,12 @@ class Contrast(NamedTuple):
 
 
 class Ablation(NamedTuple):
-    """Changes to ``BASE``. Each of its ``seeds`` has a knowledge base of its own.
-
-    Until they are recorded, its rows are judged on ``stand_in``, a model of the small world.
-    """
+    """Changes to ``BASE``. Each of its ``seeds`` has a knowledge base of its own."""
 
     label: str
     changes: dict[str, Any]
     seeds: int = 3
     rows: tuple[Contrast, ...] = ()
-    stand_in: str = ""
 
 
 # Their checkpoints are kept, to find when the circuit appears.
@@ -75,7 +71,7 @@ def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
 
 
 ABLATIONS = {
-    MAIN: Ablation("the ordinary corpus", _WATCHED | {"control_tasks": 32}, 5, stand_in="main"),
+    MAIN: Ablation("the ordinary corpus", _WATCHED | {"control_tasks": 32}, 5),
     "study-unstable": Ablation(
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
@@ -162,11 +158,10 @@ ABLATIONS = {
         ),
     ),
     # Our layers come in pairs, a local one and a global one, so only even depths are alike.
-    "study-layers-2": Ablation("2 layers", _DEPTH | {"layers": 2}, stand_in="layers-2"),
+    "study-layers-2": Ablation("2 layers", _DEPTH | {"layers": 2}),
     "study-layers-6": Ablation(
         "6 layers",
         _DEPTH | {"layers": 6},
-        stand_in="layers-6",
         rows=(
             Contrast(
                 "figure-9",

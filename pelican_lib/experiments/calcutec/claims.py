@@ -12,13 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import study
-from pelican_lib.experiments.calcutec.ablations import (
-    ABLATIONS,
-    CHANCE,
-    MAIN,
-    Contrast,
-    plain_shots,
-)
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, CHANCE, MAIN, Contrast
 from pelican_lib.experiments.calcutec.estimates import (
     accuracy,
     difference,
@@ -247,31 +241,27 @@ def _main_row(
 
 
 def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
-    small = ("plain", plain_shots("main")) if row.test[0] == "plain" else row.test
     shapes = [*row.shapes]
 
     def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
-        test = row.test if own.attrs["variant"] == name else small
-        rows = cells(own, *test, shape=shapes, reading=row.reading)
+        rows = cells(own, *row.test, shape=shapes, reading=row.reading)
         if rival is None:
             return _over_chance(rows)
         sides = [
-            (rows, own.attrs["label"], row.reading),
-            (cells(rival, *test, shape=shapes), rival.attrs["label"], "r1r2"),
+            (rows, ABLATIONS[name].label, row.reading),
+            (cells(rival, *row.test, shape=shapes), ABLATIONS[row.rival].label, "r1r2"),
         ]
         (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
         return _versus(a, first, b, second, a_column, b_column)
 
     models = (name,) if row.rival == CHANCE else (name, row.rival)
-    stand_ins = tuple(ABLATIONS[model].stand_in for model in models)
-    differs = f"; {small[1]} in the small world" * (all(stand_ins) and small != row.test)
     return Finding(
         f"calcutec-{row.id}",
         row.claim,
-        f"{LEAD}, on single {' and '.join(shapes)} tasks ({heading(*row.test)}{differs})",
+        f"{LEAD}, on single {' and '.join(shapes)} tasks ({heading(*row.test)})",
         row.paper_value,
         row.rule,
-        partial(closest, outcomes, [models, stand_ins], row.rule, find),
+        partial(closest, outcomes, [models], row.rule, find),
         row.whose,
         formerly=row.formerly,
         command=_commands(*models),

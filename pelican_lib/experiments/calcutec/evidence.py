@@ -60,13 +60,11 @@ def _evidence(
     outcomes: Outcomes, models: tuple[str, ...], find: Callable[..., Measured]
 ) -> tuple[Estimate, Evidence]:
     """Only the worlds that all the models have count."""
-    found = {name: table for name in models if name and (table := outcomes(name)) is not None}
+    found = {name: table for name in models if (table := outcomes(name)) is not None}
     if len(found) < len(models):
         raise NotTestedError
     worlds = set.intersection(*({*table["world"]} for table in found.values()))
     shared = [table[table["world"].isin(worlds)] for table in found.values()]
-    for name, table in zip(models, shared, strict=True):
-        table.attrs |= {"variant": name, "label": study.VARIANTS[name].label}
     value, control, *obstacles = find(*shared)
     records = [r for name in models for r in study.runs(name) if study.world_seed(r) in worlds]
     first, seeds = records[0], min(table["replicate"].nunique() for table in shared)

@@ -26,22 +26,22 @@ def _control(label: str, seeds: int = 3, **changes: Any) -> Ablation:
     return Ablation(label, changes | _AS_MAIN | tests, seeds)
 
 
-def _ablation(label: str, seeds: int = 2, **changes: Any) -> Ablation:
-    return Ablation(label, changes | _AS_MAIN | {"readings": ("r1r2", "r3r4")}, seeds)
+def _ablation(label: str, **changes: Any) -> Ablation:
+    return Ablation(label, changes | _AS_MAIN | {"readings": ("r1r2", "r3r4")}, seeds=0)
 
 
 ABLATIONS = {
     "main": Ablation("the ordinary corpus", {}, seeds=3),
     "unstable": _control("unstable pronouns", 1, pronouns="unstable"),  # for the playground
-    **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     # The study supersedes these. They can be run, but the book plans no seed of them.
     "no-pronouns": _control("no pronouns", 0, pronouns="none"),
     "broken": _control("half the paragraphs broken", 0, p_broken=0.5),
-    "no-skip": _ablation("nothing skipped", 0, p_skip=0),
-    "no-rewrite": _ablation("first step not rewritten", 0, rewrite_first_step=False),
-    "half": _ablation("half of the documents", 0, documents=SMALL_WORLD["documents"] // 2),
-    "fifth": _ablation("a fifth of the documents", 0, documents=SMALL_WORLD["documents"] // 5),
-    "tenth": _ablation("a tenth of the documents", 0, documents=SMALL_WORLD["documents"] // 10),
+    "no-skip": _ablation("nothing skipped", p_skip=0),
+    "no-rewrite": _ablation("first step not rewritten", rewrite_first_step=False),
+    "half": _ablation("half of the documents", documents=SMALL_WORLD["documents"] // 2),
+    "fifth": _ablation("a fifth of the documents", documents=SMALL_WORLD["documents"] // 5),
+    "tenth": _ablation("a tenth of the documents", documents=SMALL_WORLD["documents"] // 10),
+    **{f"layers-{count}": _ablation(f"{count} layers", layers=count) for count in (2, 3, 5, 6)},
     "tuned": Ablation("the tuned recipe", _TUNED, seeds=0),
     "64-atoms": Ablation("the tuned recipe in a world of 64 atoms", _RICHER, seeds=0),
     "64-atoms-wide": Ablation(
