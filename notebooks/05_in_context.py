@@ -236,7 +236,7 @@ page.show_origin(*study.runs("study-forks"), *retrained, *study.runs("study-laye
 # %% [markdown]
 # **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label.
 #
-# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test. Three models with 6 layers in place of 4 do no better on average either, but differ too much for a verdict. We haven't tested a wider window or a longer training.
+# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test. Three models with 6 layers in place of 4 do no better on single tasks either, on average, but differ too much for a verdict. We haven't tested a wider window or a longer training.
 #
 # ## Has it only memorised proofs?
 #

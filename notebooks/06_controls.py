@@ -156,7 +156,7 @@ page.show_table(summaries.comparison(study.tables(*large), curves, shots=shots))
 #
 # **With a tenth of the documents, every seed does worse** than the ordinary model of its knowledge base. Plain answers are about level with the overlap rule, and chains of thought a little above it. These models read their corpus 32 times, and their validation loss rises through the second half of training. The paper stops when that loss settles. At its lowest, ours were about 3 points better on validation chains and 6 on plain prompts, so an earlier stop would win back only part of the gap. On the ledger's test, with plain prompts, the gap varies too much for three seeds to decide.
 #
-# **Depth helps chains of thought, and shows no clear trend in plain answers.** The paper plots depth on inputs of four premises, and so does this table. Our layers come in pairs, so we set 2 and 6 beside the ordinary 4.
+# **Four layers do better than two, and six no better than four.** The paper plots depth on inputs of four premises, and so does this table. Our layers come in pairs, so we set 2 and 6 beside the ordinary 4.
 
 # %% tags=["hide-input"]
 depths = ("study-layers-2", "study", "study-layers-6")
@@ -169,7 +169,7 @@ page.show_origin(*(record for name in large[1:] + depths[::2] for record in stud
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in two seeds of three and do no better than 4, so Figure 9 stays open. The paper's models are GPT-2s of 3, 4 and 5 layers, and <a data-page="../book/departures.md">the departures</a> say why we couldn't compare those.
+# On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in only two seeds of three, so Figure 9 stays open. The deepest models also have the latest onset, so an equal count of steps may hold them back. The paper's models are GPT-2s of 3, 4 and 5 layers, and <a data-page="../book/departures.md">the departures</a> say why we couldn't compare those.
 #
 # ## Finding the mechanism
 #

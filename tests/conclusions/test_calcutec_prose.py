@@ -295,7 +295,7 @@ def test_the_gpt2s_of_3_and_5_layers_stay_at_chance_while_their_loss_falls(name)
     assert study.table(name, "history")["validation_loss"].is_monotonic_decreasing
 
 
-def test_depth_lowers_the_loss_and_helps_chains_with_no_trend_in_plain_answers():
+def test_depth_lowers_the_loss_but_six_layers_start_late_and_do_no_better_than_four():
     depths = ("study-layers-2", "study", "study-layers-6")
     assert (np.diff([last_losses(name)[:3] for name in depths], axis=0) < 0).all()
     (two, four, six), chains = (
@@ -303,7 +303,10 @@ def test_depth_lowers_the_loss_and_helps_chains_with_no_trend_in_plain_answers()
         for test in (("plain", 8), ("chain", 4))
     )
     assert np.argmin(chains, axis=0).tolist() == [0, 0, 0]
-    assert np.greater(six, two).sum() == 2 and np.mean(six) < np.mean(four)
+    assert np.greater(four, two).all() and np.greater(six, two).sum() == 2
+    assert np.mean(six) < np.mean(four) and abs(np.mean(chains[2]) - np.mean(chains[1])) < 1
+    *shallower, deepest = ([summaries.onset(r["history"]) for r in study.runs(n)] for n in depths)
+    assert min(deepest) > max(map(max, shallower))
 
 
 def test_six_layers_gain_nothing_on_average_on_balanced_proofs():
