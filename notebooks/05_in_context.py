@@ -254,7 +254,8 @@ page.show_table(summaries.on_new_queries("main", "study"))
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
-names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "chains-on-new-queries"]
+names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "balanced-depth"]
+names += ["chains-on-new-queries"]
 ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
 page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
 

@@ -165,7 +165,7 @@ by_depth = summaries.comparison(study.tables(*depths), curves, shots=shots, shap
 page.show_table(by_depth.rename({"the ordinary corpus": "4 layers"}))
 
 # %% tags=["hide-cell"]
-page.show_origin(*(record for name in large[1:] + depths[::2] for record in study.runs(name)))
+page.show_origin(*(run for name in large + depths if name != "study" for run in study.runs(name)))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
