@@ -7,11 +7,21 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-FLAGS = ("-std=c++17", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-shared", "-fPIC")
+FLAGS: tuple[str, ...] = (
+    "-std=c++17",
+    "-O3",
+    "-ffp-contract=fast",
+    "-fno-math-errno",
+    "-shared",
+    "-fPIC",
+)
+# Without it, GCC's builds in one process share the variables of their inline functions, and a
+# buffer that was aligned for narrow vectors crashes the build for wide ones.
+FLAGS += ("-fvisibility=hidden",)
 
 
 def build(source: Path, *options: str) -> ctypes.CDLL | None:
-    """The file's functions, or ``None`` if there is no compiler or it refuses the file.
+    """The ``EXPORTED`` functions, or ``None`` if there is no compiler or it refuses the file.
 
     Building takes seconds, so no file is kept that another processor or user might load.
     """

@@ -3,6 +3,9 @@
 #include <cstring>
 #include <initializer_list>
 
+// Marks what Python calls. `build` hides all else.
+#define EXPORTED extern "C" __attribute__((visibility("default")))
+
 #if defined(__AVX512F__)
 constexpr int LANES = 16;
 #elif defined(__AVX__)

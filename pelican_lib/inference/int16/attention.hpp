@@ -30,9 +30,9 @@ inline void mix(Number number, const Lanes* lanes, int count, Lanes* out) {
 
 // `query` and `out` are (queries, heads, width), and `keys` and `values` (heads / group, known,
 // width). Only the `count` keys at `seen` take part, and `mask` is (queries, count).
-extern "C" void attend(const float* query, int queries, int heads, int width, const float* keys,
-                       const float* values, int group, int known, const int64_t* seen, int count,
-                       const float* mask, float scale, float* out) {
+EXPORTED void attend(const float* query, int queries, int heads, int width, const float* keys,
+                     const float* values, int group, int known, const int64_t* seen, int count,
+                     const float* mask, float scale, float* out) {
   const int runs = (queries + QUERIES - 1) / QUERIES;
   std::vector<Lanes> turned(width), scores(count + 3), masks(runs * count);
   for (int q = 0; q < queries; q++)

@@ -59,7 +59,7 @@ inline void combine(const int (&signs)[7][4], const int16_t* rows, int half, int
 }
 
 // Outputs WIDE apart go together. A factor's WIDE columns lie side by side, two terms to a lane.
-extern "C" void pack(const float* weights, int outputs, int inputs, int32_t* packed, float* units) {
+EXPORTED void pack(const float* weights, int outputs, int inputs, int32_t* packed, float* units) {
   int16_t rows[2 * STRETCH], factors[7 * HALF];
   for (int first = 0; first < inputs; first += STRETCH, units += outputs) {
     const int count = std::min(STRETCH, inputs - first), pairs = 7 * count / 4;
@@ -107,8 +107,8 @@ __attribute__((noinline)) static void tile(const int16_t* rows, const int32_t* w
 inline Vec gelu(Vec x) { return x / (1.f + exponential(-1.595769122f * (x + 0.044715f * x * x * x))); }
 
 // out = in * weights' + bias, and then GELU in its tanh form if `activate`.
-extern "C" void linear(const float* in, int rows, int inputs, int outputs, const int32_t* packed,
-                       const float* units, const float* bias, bool activate, float* out) {
+EXPORTED void linear(const float* in, int rows, int inputs, int outputs, const int32_t* packed,
+                     const float* units, const float* bias, bool activate, float* out) {
   constexpr int BLOCK = 2 * HIGH * TILES, FACTOR = HIGH * TILES * HALF;
   thread_local std::vector<int16_t> factors(7 * FACTOR);
   int16_t rounded[2 * STRETCH] = {};

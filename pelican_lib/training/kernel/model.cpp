@@ -2,16 +2,14 @@
 #include "fast.hpp"
 #include "gpt2.hpp"
 
-extern "C" {
-
-long room_needed(const Shape* s) {
+EXPORTED long room_needed(const Shape* s) {
   return s->gpt2 ? gpt2::Room(*s, nullptr, 0).size : fast::Room(*s, nullptr, 0).size;
 }
 
 // Adds `weight` times the summed loss's gradient to `gradient`, and returns that sum. `text` has
 // three rows of `count` numbers: the tokens, their targets and their places in their sequences.
-double learn(const Shape* s, float* weights, float* gradient, float* room, const int* text,
-             int count, float weight, unsigned seed) {
+EXPORTED double learn(const Shape* s, float* weights, float* gradient, float* room, const int* text,
+                      int count, float weight, unsigned seed) {
   const int *targets = text + count, *places = targets + count;
   if (s->gpt2)
     return gpt2::Pass(*s, weights, gradient, room, places, count, seed).learn(text, targets, weight);
@@ -19,7 +17,7 @@ double learn(const Shape* s, float* weights, float* gradient, float* room, const
 }
 
 // `muon.orthogonalise`, in place.
-void orthogonalise(float* numbers, int count, int rows, int columns) {
+EXPORTED void orthogonalise(float* numbers, int count, int rows, int columns) {
   const int side = std::min(rows, columns);
   const bool tall = rows > columns;
   std::vector<Vec> spare(2 * side * side / LANES);
@@ -42,5 +40,4 @@ void orthogonalise(float* numbers, int count, int rows, int columns) {
       tall ? dense(x, x, step, SET) : dense(x, step, x, SET);
     }
   }
-}
 }
