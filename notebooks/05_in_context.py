@@ -234,7 +234,7 @@ page.say(
 page.show_origin(*study.runs("study-forks"), *retrained, *study.runs("study-layers-6"))
 
 # %% [markdown]
-# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label.
+# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Branching proofs of four premises also need three steps, and their chains stop short even more often. That fits the corpus, in which a topic is always two steps from its premises.
 #
 # **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test. Three models with 6 layers in place of 4 do no better on single tasks either, on average, but differ too much for a verdict. We haven't tested a wider window or a longer training.
 #

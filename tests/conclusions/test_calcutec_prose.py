@@ -134,6 +134,12 @@ def test_balanced_chains_are_sound_but_short_and_reach_table_5_when_given_both_b
         assert abs(accuracy(rows).value - summaries.PAPER_TABLE_5["balanced-4", kind][1]) < 5
 
 
+def test_every_model_cuts_most_proofs_of_three_steps_short_and_branching_ones_more_often():
+    chains = select(study.table("study"), "chain", 4, shape=[*FOUR_PREMISES])
+    short = (chains["steps"] < 3).groupby([chains["shape"], chains["replicate"]]).mean()
+    assert (short["branching-4"] > short["balanced-4"]).all() and short.min() > 0.5
+
+
 def test_a_corpus_with_more_forks_gives_more_whole_chains_and_no_more_right_answers():
     usual, forks = (member_records.runs("calcutec-hints", v)[:3] for v in ("study", "study-forks"))
     assert len(forks) == 3 and all(0.4 < r.facts["forking_share"] < 0.6 for r in forks)
