@@ -231,12 +231,15 @@ page.say(
 )
 
 # %% tags=["hide-cell"]
-page.show_origin(*study.runs("study-forks"), *retrained, *study.runs("study-layers-6"))
+changed = ("study-forks", "study-window-32", "study-layers-6")
+page.show_origin(*(run for name in changed for run in study.runs(name)), *retrained)
 
 # %% [markdown]
 # **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Branching proofs of four premises also need three steps, and their chains stop short even more often. That fits the corpus, in which a topic is always two steps from its premises.
 #
-# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test. Three models with 6 layers in place of 4 do no better on single tasks either, on average, but differ too much for a verdict. We haven't tested a wider window or a longer training.
+# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test.
+#
+# **Nor is it the narrow window of our local layers.** We tested changes to the model on single tasks. With a window of 32 tokens in place of 8, all three seeds do worse. Three models with 6 layers in place of 4 do no better on average, but differ too much for a verdict. We haven't tested a longer training.
 #
 # ## Has it only memorised proofs?
 #
@@ -254,8 +257,8 @@ page.show_table(summaries.on_new_queries("main", "study"))
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
-names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "balanced-depth"]
-names += ["chains-on-new-queries"]
+names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "balanced-window"]
+names += ["balanced-depth", "chains-on-new-queries"]
 ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
 page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
 

@@ -315,12 +315,13 @@ def test_depth_lowers_the_loss_but_six_layers_start_late_and_do_no_better_than_f
     assert min(deepest) > max(map(max, shallower))
 
 
-def test_six_layers_gain_nothing_on_average_on_balanced_proofs():
-    four, six = (
+def test_on_balanced_proofs_a_wider_window_hurts_and_six_layers_gain_nothing_on_average():
+    usual, wider, deeper = (
         each_seed(select(study.table(name), "chain", 4, shape="balanced-4"))[:3]
-        for name in ("study", "study-layers-6")
+        for name in ("study", "study-window-32", "study-layers-6")
     )
-    assert round(np.mean(six) - np.mean(four)) == 0
+    assert np.less(wider, usual).tolist() == [True] * 3
+    assert round(np.mean(deeper) - np.mean(usual)) == 0
 
 
 def test_the_last_two_heads_do_the_matching():

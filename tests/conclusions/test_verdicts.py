@@ -14,7 +14,7 @@ VERDICTS = {
         HOLDS: "table-1-plain table-1-chain table-1-paper-world table-1-paper-world-compound "
         "table-6 chains-on-new-queries figure-2-learning figure-2-unseen-pairs figure-5-balanced "
         "cause-unstable cause-no-pronouns cause-broken",
-        "not reproduced": "table-5-paper-world balanced-generator",
+        "not reproduced": "table-5-paper-world balanced-generator balanced-window",
         "inconclusive": "table-1-rare-verbalizers figure-2-shots figure-2-rare-verbalizers "
         "figure-6 figure-7 rewrite-for-chains figure-8 figure-9 balanced-depth",
     },
