@@ -215,31 +215,33 @@ page.show_figure(
 #
 # ## Where balanced proofs go wrong
 #
-# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. Few proofs in our corpus have two such branches, so we also *retrained* three of the models with `fork_weight=10`, which gives them to about half.
+# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. We also retrained three of the models with *more branches*: `fork_weight=10` gives two to about half of the corpus's proofs. And we trained one *longer*, for three times the steps. Its intervals are over tasks alone.
 
 # %% tags=["hide-input"]
-retrained = member_records.runs("calcutec-hints", "study-forks")
-page.show_table(hint_figures.table(hinted, retrained))
+forked, longer = (member_records.runs("calcutec-hints", v) for v in ("study-forks", "study-long"))
+page.show_table(hint_figures.table(hinted, {"more branches": forked, "longer": longer}))
 slips = summaries.slips(select(outcomes, "chain", 4, kind=None, shape="balanced-4"))["balanced-4"]
-both = [member_records.outcomes(r).query("given == 0")["both"].mean() for r in (hinted, retrained)]
+unaided = (member_records.outcomes(runs).query("given == 0") for runs in (hinted, forked, longer))
+both = [rows["both"].mean() for rows in unaided]
 forking = sum(run.facts["forking_share"] for run in hinted) / len(hinted)
 page.say(
     f"Unaided, {slips['sound steps, then an invalid answer'] / (100 - slips['right']):.0%} of the "
     "wrong chains take only sound steps before their answer. But just "
-    f"{both[0]:.0%} of all chains derive both branches, and {both[1]:.0%} after retraining. In the "
-    f"ordinary corpus, {forking:.0%} of the proofs have two such branches."
+    f"{both[0]:.0%} of all chains derive both branches. That becomes {both[1]:.0%} with more "
+    f"branches in the corpus, and {both[2]:.0%} with the longer training. In the ordinary corpus, "
+    f"{forking:.0%} of the proofs have two such branches."
 )
 
 # %% tags=["hide-cell"]
-changed = ("study-forks", "study-window-32", "study-layers-6")
-page.show_origin(*(run for name in changed for run in study.runs(name)), *retrained)
+changed = ("study-forks", "study-window-32", "study-layers-6", "study-long")
+page.show_origin(*(run for name in changed for run in study.runs(name)), *forked, *longer)
 
 # %% [markdown]
 # **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Branching proofs of four premises also need three steps, and their chains stop short even more often. That fits the corpus, in which a topic is always two steps from its premises.
 #
-# **More proofs with two branches don't mend it.** The retrained models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test.
+# **More proofs with two branches don't mend it.** Those models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test.
 #
-# **Nor is it the narrow window of our local layers.** We tested changes to the model on single tasks. With a window of 32 tokens in place of 8, all three seeds do worse. Three models with 6 layers in place of 4 do no better on average, but differ too much for a verdict. We haven't tested a longer training.
+# **Nor did the changes that we made to the model.** The longer training closes about a sixth of the gap to the paper, and one seed can't show that even this is real. The other changes were tested on single tasks. With local layers that see 32 tokens in place of 8, all three seeds do worse. With 6 layers in place of 4 they do no better on average, but differ too much for a verdict. So we know how our chains fail, but not why the paper's do better. We haven't tried a wider model.
 #
 # ## Has it only memorised proofs?
 #
@@ -258,7 +260,7 @@ page.show_table(summaries.on_new_queries("main", "study"))
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
 names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "balanced-window"]
-names += ["balanced-depth", "chains-on-new-queries"]
+names += ["balanced-depth", "balanced-length", "chains-on-new-queries"]
 ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
 page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
 

@@ -148,6 +148,13 @@ def test_a_corpus_with_more_forks_gives_more_whole_chains_and_no_more_right_answ
     assert accuracy(after).value < accuracy(before).value + 0.5
 
 
+def test_a_longer_training_closes_about_a_sixth_of_the_gap_to_table_5():
+    (longer,), usual = (member_records.runs("calcutec-hints", v) for v in ("study-long", "study"))
+    before, after = (run["outcomes"].query("given == 0").r1r2.mean() for run in (usual[0], longer))
+    paper = (89.8 + 76.1 + 68.2) / 300
+    assert round((paper - before) / (after - before)) == 6
+
+
 def test_the_lead_on_new_queries_grows_with_the_world():
     small, large = (
         lead(select(study.table(name), "chain", 4, shape=None, opening="new"))

@@ -1,6 +1,6 @@
 """The table of a test with hints."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -17,17 +17,22 @@ def summary(record: Record) -> pd.DataFrame:
     return table([record])
 
 
-def table(records: Sequence[Record], retrained: Sequence[Record] = ()) -> pd.DataFrame:
+def table(
+    records: Sequence[Record], retrained: Mapping[str, Sequence[Record]] | None = None
+) -> pd.DataFrame:
     """Accuracy on balanced inputs with each hint, beside the paper's Table 5 and the rule.
 
-    The ``retrained`` models have read more proofs with two branches, and get no hint.
+    Each entry of ``retrained`` is a further row, for models that were trained in another way.
+    They get no hint.
     """
     columns = {}
-    others = member_records.outcomes(retrained).query("given == 0") if retrained else None
+    others = {
+        name: member_records.outcomes(runs).query("given == 0")
+        for name, runs in (retrained or {}).items()
+    }
     for kind, rows in member_records.outcomes(records).groupby("kind", sort=False):
         hinted = {name: rows[rows["given"] == given] for given, name in NAMES.items()}
-        if others is not None:
-            hinted["retrained, unaided"] = others[others["kind"] == kind]
+        hinted |= {f"{name}, unaided": part[part["kind"] == kind] for name, part in others.items()}
         columns[kind] = {
             "paper": f"{PAPER_TABLE_5['balanced-4', str(kind)][1]}",
             **{name: f"{accuracy(part):.0f}" for name, part in hinted.items()},
