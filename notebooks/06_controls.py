@@ -165,11 +165,14 @@ by_depth = summaries.comparison(study.tables(*depths), curves, shots=shots, shap
 page.show_table(by_depth.rename({"the ordinary corpus": "4 layers"}))
 
 # %% tags=["hide-cell"]
-page.show_origin(*(run for name in large + depths if name != "study" for run in study.runs(name)))
+shown = (*large, *depths, *(f"study-gpt2-{layers}" for layers in range(3, 7)))
+page.show_origin(*(run for name in shown if name != "study" for run in study.runs(name)))
 page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 
 # %% [markdown]
-# On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in only two seeds of three, so Figure 9 stays open. The deepest models also have the latest onset, so an equal count of steps may hold them back. The paper's models are GPT-2s of 3, 4 and 5 layers, and <a data-page="../book/departures.md">the departures</a> say why we couldn't compare those.
+# On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in only two seeds of three, so Figure 9 stays open. The deepest models also have the latest onset, so an equal count of steps may hold them back.
+#
+# **The ability can come without our local layers, but less readily.** The paper's models are plain GPT-2s under AdamW. We trained one each with 3, 4, 5 and 6 layers, at our width and for our count of steps. Only that of 4 layers rises above chance, and it trails ours. Their losses were still falling, so they may only need longer. One seed each settles nothing, and we can't say how much of the gap is the layout's and how much the optimizer's.
 #
 # ## Finding the mechanism
 #
@@ -220,6 +223,7 @@ names = [
     "cause-unstable",
     "cause-broken",
     *(f"figure-{n}" for n in range(6, 10)),
+    "plain-layout",
 ]
 rows = [ledger.brief("calcutec", *names), ledger.brief("calcutec-circuit", "calcutec-circuit")]
 page.show_table(pd.concat(rows, ignore_index=True))

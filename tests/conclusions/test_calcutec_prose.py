@@ -291,7 +291,7 @@ def test_on_a_tenth_of_the_documents_an_earlier_stop_would_win_back_only_a_littl
     assert gains.round().tolist() == [3, 6]
 
 
-def test_the_one_plain_gpt2_trails_our_model_and_beats_the_overlap_rule_only_with_chains():
+def test_the_gpt2_of_4_layers_trails_our_model_and_beats_the_overlap_rule_only_with_chains():
     for test, ahead in {("plain", 8): False, ("chain", 4): True}.items():
         ours, gpt2 = (select(study.table(name), *test) for name in ("study", "study-gpt2-4"))
         (score,) = each_seed(gpt2)
@@ -299,8 +299,8 @@ def test_the_one_plain_gpt2_trails_our_model_and_beats_the_overlap_rule_only_wit
     assert study.table("study-gpt2-4", "history")["validation_loss"].is_monotonic_decreasing
 
 
-@pytest.mark.parametrize("name", ["study-gpt2-3", "study-gpt2-5"])
-def test_the_gpt2s_of_3_and_5_layers_stay_at_chance_while_their_loss_falls(name):
+@pytest.mark.parametrize("name", ["study-gpt2-3", "study-gpt2-5", "study-gpt2-6"])
+def test_the_other_gpt2s_never_rise_above_chance_while_their_loss_falls(name):
     for test in (("plain", 8), ("chain", 4)):
         assert (
             select(study.table(name), *test, shape=None).groupby("shape").r1r2.mean().max() < 0.53

@@ -16,7 +16,8 @@ VERDICTS = {
         "cause-unstable cause-no-pronouns cause-broken",
         "not reproduced": "table-5-paper-world balanced-generator balanced-window",
         "inconclusive": "table-1-rare-verbalizers figure-2-shots figure-2-rare-verbalizers "
-        "figure-6 figure-7 rewrite-for-chains figure-8 figure-9 balanced-depth balanced-length",
+        "figure-6 figure-7 rewrite-for-chains figure-8 figure-9 balanced-depth balanced-length "
+        "plain-layout",
     },
     "calcutec-paragraphs": {HOLDS: "calcutec-joined-paragraphs"},
     "arithmetic": {
