@@ -87,4 +87,5 @@ def _ratio(value: float) -> str:
 
 
 def _range(ratios: pd.Series) -> str:
-    return f"{_ratio(ratios.min())} to {_ratio(ratios.max())}"
+    least, most = _ratio(ratios.min()), _ratio(ratios.max())
+    return "the same in each round" if least == most else f"{least} to {most}"
