@@ -215,7 +215,7 @@ page.show_figure(
 #
 # ## Where balanced proofs go wrong
 #
-# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. We also retrained three of the models with *more branches*: `fork_weight=10` gives two to about half of the corpus's proofs. And we trained one *longer*, for three times the steps. Its intervals are over tasks alone.
+# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. We also retrained three of the models in two ways. With *more branches*, `fork_weight=10` gives two to about half of the corpus's proofs. A *longer* training has three times the steps.
 
 # %% tags=["hide-input"]
 forked, longer = (member_records.runs("calcutec-hints", v) for v in ("study-forks", "study-long"))
@@ -241,7 +241,7 @@ page.show_origin(*(run for name in changed for run in study.runs(name)), *forked
 #
 # **More proofs with two branches don't mend it.** Those models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test.
 #
-# **Nor did the changes that we made to the model.** The longer training closes about a sixth of the gap to the paper, and one seed can't show that even this is real. The other changes were tested on single tasks. With local layers that see 32 tokens in place of 8, all three seeds do worse. With 6 layers in place of 4 they do no better on average, but differ too much for a verdict. So we know how our chains fail, but not why the paper's do better. We haven't tried a wider model.
+# **Nor did more training, or our changes to the model.** The longer training lowers the loss in every seed, but adds under a point of accuracy on average. Three seeds can't rule out a small gain, but they do rule out one that reaches the paper's figure for single tasks. The other changes were tested on those tasks alone. With local layers that see 32 tokens in place of 8, all three seeds do worse. With 6 layers in place of 4 they do no better on average, but differ too much for a verdict. So we know how our chains fail, but not why the paper's do better. We haven't tried a wider model.
 #
 # ## Has it only memorised proofs?
 #

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
@@ -148,11 +149,18 @@ def test_a_corpus_with_more_forks_gives_more_whole_chains_and_no_more_right_answ
     assert accuracy(after).value < accuracy(before).value + 0.5
 
 
-def test_a_longer_training_closes_about_a_sixth_of_the_gap_to_table_5():
-    (longer,), usual = (member_records.runs("calcutec-hints", v) for v in ("study-long", "study"))
-    before, after = (run["outcomes"].query("given == 0").r1r2.mean() for run in (usual[0], longer))
-    paper = (89.8 + 76.1 + 68.2) / 300
-    assert round((paper - before) / (after - before)) == 6
+def test_a_longer_training_lowers_the_loss_and_stays_far_from_table_5():
+    names = ("study", "study-long")
+    assert np.less(last_losses("study-long"), last_losses("study")[:3]).all()
+    before, after = (
+        member_records.outcomes(member_records.runs("calcutec-hints", name)[:3]).query("given == 0")
+        for name in names
+    )
+    assert 0 < after.r1r2.mean() - before.r1r2.mean() < 0.01
+    usual, longer = (select(study.table(name), "chain", 4, shape="balanced-4") for name in names)
+    gains = np.subtract(each_seed(longer), each_seed(usual)[:3])
+    most = scipy.stats.ttest_1samp(gains, 0).confidence_interval().high
+    assert 0 < gains.mean() < 1 and most < 89.8 - accuracy(usual).value
 
 
 def test_the_lead_on_new_queries_grows_with_the_world():
