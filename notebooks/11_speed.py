@@ -59,7 +59,7 @@ page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` is the exception: it ran once, with other work on the second core. It and `step` had faster machines than the rest. `pelican bench --rounds 3` measures your own.
+# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` and `step` had faster machines than the rest. `pelican bench --rounds 3` measures your own.
 #
 # ## Training
 #
@@ -73,9 +73,9 @@ page.show_figure(
 )
 
 # %% [markdown]
-# The peer never arrives, so our ratio is a lower bound. Its two lower rates do equally well, and end at a loss that we pass in a third of our time.
+# The peer never arrives, so our ratio is a lower bound. Its two lower rates do about equally well, and end at a loss that we pass in under a third of our time.
 #
-# A step costs both sides about the same. The gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
+# A step costs the peer only about a fifth more than us. Most of the gain is in what a step teaches, and comes from <a data-page="../book/reference/training.md#recipes">the recipe</a>: layers that look either nearby or by content, blocks that start as the identity, and the Muon optimizer. We have not measured these one by one.
 #
 # How much is left to gain in a step? Our matrices are small, so torch spends much of its time between the products. Long runs on a CPU therefore use <a data-page="../book/reference/training.md#devices">a C++ kernel of ours</a>, which the race above did not. Here the kernel, torch and JAX train the model for the paper's world, on the same documents, and find the same losses. They take five steps in turn, and we give the median and the range. JAX compiles a whole step, and tries two sizes of pass.
 

@@ -7,21 +7,23 @@ from pelican_lib.bench import figures, suite
 from pelican_lib.records import open_record
 
 
-def test_training_gains_by_fewer_steps_and_not_by_cheaper_ones():
+def test_training_gains_mostly_by_fewer_steps():
     race = open_record("bench-training")
     curves = race["curves"]
     ends = curves.groupby(["method", "learning_rate"]).last()
     peer = ends.loc[race.facts["peer_name"], "validation_loss"]
-    assert not race.facts["peer_arrived"] and np.ptp(peer.iloc[:2]) < 0.01
+    assert not race.facts["peer_arrived"] and np.ptp(peer.iloc[:2]) < 0.05
     passed = curves[(curves["method"] == "ours") & (curves["validation_loss"] < peer.min())]
     assert passed["cpu_seconds"].iloc[0] < race.facts["ours"] / 3
-    assert np.ptp(ends["cpu_seconds"] / ends["step"]) < 0.01
+    costs = ends["cpu_seconds"] / ends["step"]
+    assert (costs[race.facts["peer_name"]] / costs["ours"].item()).between(1.15, 1.3).all()
 
 
-def test_every_benchmark_but_the_race_has_three_rounds():
+def test_every_benchmark_has_three_rounds():
     shown = figures.summary(open_record(f"bench-{name}") for name in suite.NAMES)
-    assert shown.loc["training", ["ratio", "its range"]].tolist() == ["over 5", "one round"]
-    for name in {*suite.NAMES, *suite.BY_NAME} - {"training"}:
+    assert shown.loc["training", "ratio"] == "over 5"
+    assert shown.loc["training", "its range"] == "the same in each round"
+    for name in suite.NAMES + suite.BY_NAME:
         record = open_record(f"bench-{name}")
         ratios = record["repeats"]["ratio"]
         assert len(ratios) == 3 and ratios.median() == pytest.approx(record.facts["ratio"])
