@@ -172,7 +172,7 @@ page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 # %% [markdown]
 # On every knowledge base, each further pair of layers lowers the validation loss, and 2 layers write the worst chains. But the ledger's test is with plain prompts. There 6 layers beat 2 in only two seeds of three, so Figure 9 stays open. The deepest models also have the latest onset, so an equal count of steps may hold them back.
 #
-# **The ability can come without our local layers, but less readily.** The paper's models are plain GPT-2s under AdamW. We trained one each with 3, 4, 5 and 6 layers, at our width and for our count of steps. Only that of 4 layers rises above chance, and it trails ours. Their losses were still falling, so they may only need longer. One seed each settles nothing, and we can't say how much of the gap is the layout's and how much the optimizer's.
+# **The ability can come without our local layers, but less readily.** The paper's models are plain GPT-2s under AdamW. We trained one each with 3, 4, 5 and 6 layers, at our width and for our count of steps. Only that of 4 layers rises above chance, and it trails ours. Their losses were still falling, so they may only need longer. The ledger's row is for 6 layers, as in the paper's main model. One seed can't settle it, and we can't say how much of the gap is the layout's and how much the optimizer's.
 #
 # ## Finding the mechanism
 #
