@@ -4,14 +4,13 @@ import re
 
 import numpy as np
 import pytest
-import scipy.stats
 
 import pelican_lib
 from pelican_lib.calcutec import prompts, tasks
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member_records, stages, study, summaries
 from pelican_lib.experiments.calcutec.ablations import FOUR_PREMISES, plain_shots
-from pelican_lib.experiments.calcutec.estimates import accuracy, each_seed, lead, select
+from pelican_lib.experiments.calcutec.estimates import accuracy, difference, each_seed, lead, select
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
 from pelican_lib.experiments.calcutec.figures import controls
 from pelican_lib.experiments.calcutec.settings import Settings
@@ -158,9 +157,8 @@ def test_a_longer_training_lowers_the_loss_and_stays_far_from_table_5():
     )
     assert 0 < after.r1r2.mean() - before.r1r2.mean() < 0.01
     usual, longer = (select(study.table(name), "chain", 4, shape="balanced-4") for name in names)
-    gains = np.subtract(each_seed(longer), each_seed(usual)[:3])
-    most = scipy.stats.ttest_1samp(gains, 0).confidence_interval().high
-    assert 0 < gains.mean() < 1 and most < 89.8 - accuracy(usual).value
+    gain = difference(longer, usual)
+    assert 0 < gain.value < 1 and gain.high < 89.8 - accuracy(usual).value
 
 
 def test_the_lead_on_new_queries_grows_with_the_world():
