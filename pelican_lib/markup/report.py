@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from pelican_lib import plugins, thinking
-from pelican_lib.datafiles import read_columns
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.columns import read_columns
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task

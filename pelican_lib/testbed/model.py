@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from transformers import PreTrainedModel
 
-from pelican_lib import plugins, textfiles
+from pelican_lib import plugins
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
+from pelican_lib.files import textfiles
 from pelican_lib.inference.engine import window_of
 from pelican_lib.inference.tokens import greedy, log_probabilities
 from pelican_lib.records import Record, model_folder

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.textfiles import decode
+from pelican_lib.files.textfiles import decode
 from pelican_lib.theory.identity import check_work
 from pelican_lib.theory.world import Example, World, check_size, normalised, unknown_name
 

@@ -7,10 +7,9 @@ from decimal import Decimal
 
 import pandas as pd
 
-from pelican_lib.datafiles import read_columns
-from pelican_lib.datafiles.columns import NoColumnError
-from pelican_lib.datafiles.headerless import read_labelled, read_numbered
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.columns import NoColumnError, read_columns
+from pelican_lib.files.headerless import read_labelled, read_numbered
 from pelican_lib.storage import digest
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.prompts import examples, left_out

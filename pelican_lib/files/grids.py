@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.textfiles import decode, plain_newlines, read_bytes
+from pelican_lib.files.textfiles import decode, plain_newlines, read_bytes
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 200_000

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pelican_lib.datafiles.columns import check_grid, frame
-from pelican_lib.datafiles.grids import Grid, Row, read_grids
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.columns import check_grid, frame
+from pelican_lib.files.grids import Grid, Row, read_grids
 
 _NUMBER = re.compile(r"(__label__)?[+-]?[0-9]{1,3}|__label__\S+")
 _LONGEST_LABEL = 30

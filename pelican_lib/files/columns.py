@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pelican_lib.datafiles.grids import Grid, Row, read_grids
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.grids import Grid, Row, read_grids
 
 HEADER_ROWS = 30  # a title and notes may stand above the header
 

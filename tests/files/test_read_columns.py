@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pelican_lib.datafiles import grids, read_columns
 from pelican_lib.errors import PelicanError
+from pelican_lib.files import grids
+from pelican_lib.files.columns import read_columns
 
 NAMES = {"text": ("text", "sentence"), "label": ("label", "gold label")}
 HEADER = ["text", "label"]

@@ -1,0 +1,1 @@
+"""Read users' files as people save them: text, CSV, TSV, JSON Lines, Excel and Parquet."""
