@@ -44,8 +44,9 @@ class Proof:
         return trace(atom, {step.consequent: step for step in self.steps})
 
     def is_left_branching(self) -> bool:
-        """Whether this is the shape that a topic has in training: three premises, two steps."""
-        return len(self.steps) == 2 and len(self.premises) == 3
+        """Whether each step joins the result of the one before to a new premise."""
+        steps = len(self.steps)
+        return self.depths()[self.goal] == steps and len(self.premises) == steps + 1
 
     def forks(self) -> bool:
         """Whether two steps each use two premises of their own, as in a balanced proof."""

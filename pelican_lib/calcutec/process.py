@@ -40,15 +40,24 @@ def shuffled(items: Sequence[T], rng: Generator) -> list[T]:
     return result
 
 
+def guess_branch(world: World, topic: int, depth: int, rng: Generator) -> Proof:
+    """Walk down from a topic: pick one of its rules, then a rule for one antecedent, and so on."""
+    steps = [pick(world.rules_for(topic), rng)]
+    while len(steps) < depth:
+        lower = pick(steps[0].antecedents, rng)
+        steps.insert(0, pick(world.rules_for(lower), rng))
+    return Proof(tuple(steps))
+
+
 def guess_proof(world: World, topic: int, rng: Generator) -> Proof:
     """Algorithm 1's inner loop: guess premises until they give a deep proof through the topic."""
+    topic_depth = pick(world.topic_depths, rng)
     for _ in range(MAX_GUESSES):
-        top = pick(world.rules_for(topic), rng)
-        middle, third = shuffled(top.antecedents, rng)
-        low = pick(world.rules_for(middle), rng)
-        premises = {*low.antecedents, third}
-        if len(premises) < 3 or topic in premises:
-            continue
+        branch = guess_branch(world, topic, topic_depth, rng)
+        premises = set(branch.premises)
+        derived = {step.consequent: step for step in branch.steps}
+        if len(premises) + len(derived) < 2 * topic_depth + 1:
+            continue  # an atom has two places in the branch
 
         deepest = max(forward_chain(world.rules, premises)[0].values())
         for extra in shuffled(range(world.atoms), rng):
@@ -57,12 +66,11 @@ def guess_proof(world: World, topic: int, rng: Generator) -> Proof:
                 break
         else:
             continue  # no extra premise makes any proof deeper
-        if len(depth) > world.max_entailed or depth[topic] != 2:
+        if len(depth) > world.max_entailed or depth[topic] != topic_depth:
             continue
 
-        via = via | {topic: top, middle: low}
-        proofs = [trace(goal, via) for goal in depth if depth[goal] >= world.min_depth]
-        if through_topic := [proof for proof in proofs if top in proof.steps]:
+        proofs = [trace(goal, via | derived) for goal in depth if depth[goal] >= world.min_depth]
+        if through_topic := [proof for proof in proofs if derived[topic] in proof.steps]:
             return pick(through_topic, rng)
     raise PelicanError(f"{MAX_GUESSES:,} guesses found no proof through x{topic}. {RELAX}")
 
@@ -219,7 +227,7 @@ class Process:
                 side = pick((0, 1), rng)
                 proof = self.sample(world, topics[side], rng)
                 other = proof.part(topics[1 - side])
-                if not other.steps or other.is_left_branching():
+                if not other.steps or world.suits_a_topic(other):
                     proofs.append(proof)
                 if len(proofs) == count:
                     return topics, proofs

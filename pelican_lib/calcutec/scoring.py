@@ -72,7 +72,12 @@ class Openings:
 
     def __init__(self, world: World, entries: np.ndarray) -> None:
         self._whole = {world.proof(entry).premises for entry in np.unique(entries)}
-        self._parts = {part for whole in self._whole for part in itertools.combinations(whole, 3)}
+        self._parts = {
+            part
+            for whole in self._whole
+            for size in range(3, len(whole))
+            for part in itertools.combinations(whole, size)
+        }
 
     def familiarity(self, premises: Sequence[int]) -> Literal["same", "within", "new"]:
         """Whether these atoms were an opening, lay within one, or neither."""

@@ -5,7 +5,7 @@ million in the paper's world), so compiled code tries each one once. A draw from
 the algorithm's distribution, needs no rejection, and a world with no proof is known at once.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ class ProofIndex(NamedTuple):
     """Entry ``i`` is the proof ``rules[starts[i]:starts[i + 1]]``, a list of rule numbers.
 
     Topic ``s`` has the entries from ``first[s]`` to ``first[s + 1]``, and ``cumulative`` adds up
-    their probabilities. ``branching`` marks the steps that end a left-branching proof of depth 2.
+    their probabilities. ``branching`` marks the steps whose consequent is derived as a topic may be.
     """
 
     rules: np.ndarray
@@ -33,20 +33,60 @@ class ProofIndex(NamedTuple):
         return self._replace(cumulative=_accumulate(weights))
 
 
-def index_proofs(rules: np.ndarray, atoms: int, min_depth: int, max_entailed: int) -> ProofIndex:
-    """Search a world. ``rules`` has a row ``left, right, consequent``, sorted by consequent."""
+class _Found(NamedTuple):
+    """The proofs through one topic at one depth. ``lengths`` cuts ``rules`` and ``branching``."""
+
+    rules: np.ndarray
+    branching: np.ndarray
+    lengths: np.ndarray
+    weights: np.ndarray
+
+    def sample(self, count: int, rng: np.random.Generator) -> "_Found":
+        """At most ``count`` of them, drawn uniformly. They keep their relative weights."""
+        kept = rng.permutation(len(self.weights)) < count
+        steps = np.repeat(kept, self.lengths)
+        return _Found(
+            self.rules[steps], self.branching[steps], self.lengths[kept], self.weights[kept]
+        )
+
+
+def index_proofs(
+    rules: np.ndarray,
+    atoms: int,
+    min_depth: int,
+    max_entailed: int,
+    topic_depths: Sequence[int],
+    pool: int | None,
+    rng: np.random.Generator,
+) -> ProofIndex:
+    """Search a world. ``rules`` has a row ``left, right, consequent``, sorted by consequent.
+
+    Each of ``topic_depths`` gets an equal share of a topic's probability, and at most ``pool``
+    proofs. An atom that lacks a proof at one of them is no topic.
+    """
     order = np.argsort(rules[:, :2].ravel(), kind="stable")
-    uses = order // 2
     use_starts = np.searchsorted(rules[:, :2].ravel()[order], np.arange(atoms + 1))
-    found = [
-        _search_topic(rules, uses, use_starts, topic, min_depth, max_entailed)
-        for topic in range(atoms)
-    ]
-    steps, branching, lengths, weights = zip(*found, strict=True)
+    graph, allowed = (rules, order // 2, use_starts), np.array(topic_depths)
+
+    parts: list[_Found] = []
+    weights = []
+    for topic in range(atoms):
+        found = [
+            _Found(*_search_topic(graph, topic, depth, allowed, min_depth, max_entailed))
+            for depth in topic_depths
+        ]
+        if not all(len(each.weights) for each in found):
+            found = [each.sample(0, rng) for each in found]
+        elif pool is not None:
+            found = [each.sample(pool, rng) for each in found]
+        parts += found
+        weights.append(np.concatenate([each.weights / each.weights.sum() for each in found]))
+
+    lengths = np.concatenate([part.lengths for part in parts])
     return ProofIndex(
-        rules=np.concatenate(steps),
-        branching=np.concatenate(branching),
-        starts=np.concatenate([[0], np.cumsum(np.concatenate(lengths))]),
+        rules=np.concatenate([part.rules for part in parts]),
+        branching=np.concatenate([part.branching for part in parts]),
+        starts=np.concatenate([[0], np.cumsum(lengths)]),
         first=np.cumsum([0, *map(len, weights)]),
         cumulative=_accumulate(weights),
     )
@@ -92,53 +132,76 @@ def _mark(rules: Any, queue: Any, goal: int, depth: Any, via: Any, needed: Any) 
 
 
 @njit(cache=True)
-def _is_branching(rules: Any, atom: int, depth: Any, via: Any) -> bool:
-    lower, premise = rules[via[atom], 0], rules[via[atom], 1]
-    if depth[lower] < depth[premise]:
-        lower, premise = premise, lower
-    if depth[lower] != 1 or depth[premise] != 0:
+def _is_branching(rules: Any, atom: int, depth: Any, via: Any, topic_depths: Any) -> bool:
+    """Whether each step towards an atom adds one new premise, and their count is a topic's."""
+    if depth[atom] not in topic_depths:
         return False
-    return premise != rules[via[lower], 0] and premise != rules[via[lower], 1]
+    premises = []
+    while depth[atom] > 0:
+        lower, premise = rules[via[atom], 0], rules[via[atom], 1]
+        if depth[lower] < depth[premise]:
+            lower, premise = premise, lower
+        if depth[premise] != 0 or premise in premises:
+            return False
+        premises.append(premise)
+        atom = lower
+    return atom not in premises
+
+
+@njit(cache=True)
+def _descend(rules: Any, per_atom: int, topic: int, choice: int, spine: Any, premises: Any) -> bool:
+    """Fill in left-branching proof number ``choice``: its rules from the top, and its premises.
+
+    Return false if an atom has two places in it.
+    """
+    options = 2 * per_atom  # which antecedent is derived, and by which of its rules
+    place = options ** (len(spine) - 1)
+    spine[0] = topic * per_atom + choice // place
+    for level in range(1, len(spine)):
+        place //= options
+        rule, side = divmod(choice // place % options, 2)
+        premises[-level] = rules[spine[level - 1], 1 - side]
+        spine[level] = rules[spine[level - 1], side] * per_atom + rule
+    premises[:2] = rules[spine[-1], :2]
+    mentioned = np.concatenate((premises, rules[spine, 2]))
+    return len(np.unique(mentioned)) == len(mentioned)
 
 
 @njit(cache=True)
 def _search_topic(
-    rules: Any, uses: Any, use_starts: Any, topic: int, min_depth: int, max_entailed: int
+    graph: Any, topic: int, topic_depth: int, topic_depths: Any, min_depth: int, max_entailed: int
 ) -> Any:
-    atoms = len(use_starts) - 1
-    per_atom, graph = len(rules) // atoms, (rules, uses, use_starts)
-    queue, depth, via = (
-        np.empty(atoms, np.int64),
-        np.empty(atoms, np.int64),
-        np.empty(atoms, np.int64),
-    )
+    rules, atoms = graph[0], len(graph[2]) - 1
+    per_atom, given = len(rules) // atoms, topic_depth + 1
+    queue = np.empty(atoms, np.int64)
+    depth = np.empty(atoms, np.int64)
+    via = np.empty(atoms, np.int64)
     needed = np.empty(atoms, np.bool_)
+    spine = np.empty(topic_depth, np.int64)
+    premises = np.empty(given, np.int64)
     steps, branching, lengths, weights = [0], [False], [0], [0.0]  # a first item gives the type
 
-    for choice in range(2 * per_atom**2):
-        top, side = topic * per_atom + choice // (2 * per_atom), choice % 2
-        middle = rules[top, side]
-        low = middle * per_atom + choice // 2 % per_atom
-        a, b, c = rules[low, 0], rules[low, 1], rules[top, 1 - side]
-        if c in (a, b) or topic in (a, b):
+    for choice in range(per_atom * (2 * per_atom) ** (topic_depth - 1)):
+        if not _descend(rules, per_atom, topic, choice, spine, premises):
             continue
-        queue[0], queue[1], queue[2] = a, b, c
-        count = _chain(graph, 3, queue, depth, via)
+        queue[:given] = premises
+        count = _chain(graph, given, queue, depth, via)
         if count > max_entailed:
             continue
         deepest, deepening, before = depth[queue[count - 1]], 0, len(weights)
 
         for extra in range(atoms):
-            if extra in (a, b, c):
+            if extra in premises:
                 continue
-            queue[0], queue[1], queue[2], queue[3] = a, b, c, extra
-            count = _chain(graph, 4, queue, depth, via)
+            queue[given] = extra
+            count = _chain(graph, given + 1, queue, depth, via)
             if depth[queue[count - 1]] <= deepest:
                 continue
             deepening += 1
-            if count > max_entailed or depth[topic] != 2:
+            if count > max_entailed or depth[topic] != topic_depth:
                 continue
-            via[topic], via[middle] = top, low
+            for rule in spine:
+                via[rules[rule, 2]] = rule
             first_goal = len(weights)
             for goal in range(count):
                 if depth[queue[goal]] < min_depth:
@@ -147,10 +210,10 @@ def _search_topic(
                 if not needed[topic]:
                     continue
                 start = len(steps)
-                for i in range(4, goal + 1):
-                    if needed[queue[i]]:
-                        steps.append(via[queue[i]])
-                        branching.append(_is_branching(rules, queue[i], depth, via))
+                for atom in queue[given + 1 : goal + 1]:
+                    if needed[atom]:
+                        steps.append(via[atom])
+                        branching.append(_is_branching(rules, atom, depth, via, topic_depths))
                 lengths.append(len(steps) - start)
                 weights.append(1.0)
             for i in range(first_goal, len(weights)):

@@ -1,7 +1,7 @@
 """What defines a world and a corpus. The defaults are the paper's."""
 
 import math
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -29,6 +29,15 @@ class CorpusSettings(Checked):
     rules_per_atom: int = Field(5, ge=1, le=50, description="Rules `a b -> c` for each atom `c`.")
     min_depth: int = Field(
         5, ge=2, le=100, description="The least depth of a proof. The paper's `depth > 4` is 5."
+    )
+    topic_depths: tuple[Annotated[int, Field(ge=2, le=8)], ...] = Field(
+        (2,),
+        min_length=1,
+        description="How many steps lead from a paragraph's premises to its topic. Each of these "
+        "is equally likely. The paper's appendix F.3 prints 2.",
+    )
+    proof_pool: int | None = Field(
+        None, ge=1, description="The most proofs that a topic has at each depth. By default, all."
     )
     max_entailed_share: float = Field(
         0.5, gt=0, le=1, description="Premises that entail a larger share of atoms are rejected."
@@ -93,10 +102,14 @@ class CorpusSettings(Checked):
     def _world_is_within_limits(self) -> Self:
         if not 2 <= len(self.pronoun_weights) <= 100 or min(self.pronoun_weights) <= 0:
             raise ValueError("'pronoun_weights' must be 2 to 100 numbers above 0")
-        premise_sets = 2 * (self.atoms * self.rules_per_atom) ** 2
+        if len(set(self.topic_depths)) < len(self.topic_depths):
+            raise ValueError("The setting 'topic_depths' has the same value twice")
+        # Each level has a choice of rule and of antecedent. Any atom can be the extra premise.
+        proofs = sum((2 * self.rules_per_atom) ** depth // 2 for depth in self.topic_depths)
+        premise_sets = proofs * self.atoms**2
         if premise_sets > MAX_PREMISE_SETS:
             raise ValueError(
                 f"This world has {premise_sets:,} premise sets to search, and the limit is "
-                f"{MAX_PREMISE_SETS:,}. Lower 'atoms' or 'rules_per_atom'"
+                f"{MAX_PREMISE_SETS:,}. Lower 'atoms', 'rules_per_atom' or 'topic_depths'"
             )
         return self

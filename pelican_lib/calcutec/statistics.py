@@ -62,5 +62,5 @@ def left_branching_share(world: World, corpus: AnnotatedCorpus) -> float:
         start, end = world.index.starts[entry : entry + 2]
         if topic in world.rule_table[world.index.rules[start:end], 2].tolist():
             derived += count
-            branching += count * world.proof(entry).part(topic).is_left_branching()
+            branching += count * world.suits_a_topic(world.proof(entry).part(topic))
     return branching / derived

@@ -10,7 +10,16 @@ from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.vocabulary import Vocabulary
 from pelican_lib.errors import PelicanError
 
-DECIDED_BY = ("atoms", "rules_per_atom", "min_depth", "max_entailed_share", "held_out_share")
+# The settings that decide the rules and the tasks, and those that only decide how proofs are drawn.
+DECIDED_BY = (
+    "atoms",
+    "rules_per_atom",
+    "min_depth",
+    "topic_depths",
+    "max_entailed_share",
+    "held_out_share",
+)
+_DRAWN_BY = ("pronoun_weights", "fork_weight", "proof_pool")
 RELAX = "Lower 'min_depth', raise 'max_entailed_share', or change 'atoms' or 'rules_per_atom'."
 
 
@@ -21,6 +30,8 @@ class World:
         self.atoms = settings.atoms
         self.seed = settings.seed_of("world")
         self.min_depth = settings.min_depth
+        self.topic_depths = settings.topic_depths
+        self.proof_pool = settings.proof_pool
         self.fork_weight = settings.fork_weight
         self.max_entailed = int(settings.max_entailed_share * settings.atoms)
         self.vocabulary = Vocabulary(settings.atoms, len(settings.pronoun_weights))
@@ -41,7 +52,15 @@ class World:
     @cached_property
     def index(self) -> ProofIndex:
         """Every proof that a paragraph can tell."""
-        index = index_proofs(self.rule_table, self.atoms, self.min_depth, self.max_entailed)
+        index = index_proofs(
+            self.rule_table,
+            self.atoms,
+            self.min_depth,
+            self.max_entailed,
+            self.topic_depths,
+            self.proof_pool,
+            np.random.default_rng([self.seed, 4]),
+        )
         if self.fork_weight == 1:
             return index
         forks = [self._proof(index, entry).forks() for entry in range(len(index.cumulative))]
@@ -54,6 +73,10 @@ class World:
     def _proof(self, index: ProofIndex, entry: int) -> Proof:
         start, end = index.starts[entry : entry + 2]
         return Proof(tuple(self.rules[rule] for rule in index.rules[start:end]))
+
+    def suits_a_topic(self, proof: Proof) -> bool:
+        """Whether a proof has a shape by which a topic is derived in training."""
+        return len(proof.steps) in self.topic_depths and proof.is_left_branching()
 
     @cached_property
     def topics(self) -> np.ndarray:
@@ -86,8 +109,7 @@ def sample_rules(atoms: int, rules_per_atom: int, rng: np.random.Generator) -> t
 
 def make_world(settings: CorpusSettings) -> World:
     """The world of these settings. Recent ones are kept, so that each is searched once."""
-    names = (*DECIDED_BY, "pronoun_weights", "fork_weight")
-    values = {name: getattr(settings, name) for name in names}
+    values = {name: getattr(settings, name) for name in (*DECIDED_BY, *_DRAWN_BY)}
     return _recent_world(CorpusSettings(seed=settings.seed_of("world"), **values))
 
 

@@ -41,7 +41,7 @@ def check_world(corpus: Path, settings: CorpusSettings) -> None:
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))["settings"]
         names = (*DECIDED_BY, "seed", "world_seed")
-        theirs = CorpusSettings(**{name: stored[name] for name in names})
+        theirs = CorpusSettings(**{name: stored[name] for name in names if name in stored})
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise PelicanError(f"{path} doesn't describe a world. Mend it, or delete it.") from error
     wanted, given = (

@@ -39,6 +39,7 @@ def parse(text):
     paragraphs=st.integers(1, 20),
     held_out_share=st.sampled_from([0.1, 0.5]),
     corpus_seed=st.integers(0, 1000),
+    topic_depths=st.sampled_from([(2,), (2, 3), (3,)]),
 )
 def test_the_kernel_writes_what_the_plain_version_writes(small, **changes):
     config = small.replace(documents=8, **changes)
@@ -51,8 +52,10 @@ def test_the_kernel_and_the_plain_version_agree_in_the_papers_world():
     assert np.array_equal(generate(config).tokens, generate_with(Process(), config).tokens)
 
 
-@pytest.mark.parametrize("topic", [1, 2])
-def test_the_index_has_the_distribution_of_algorithm_1(world, topic, monkeypatch):
+@pytest.mark.parametrize(("place", "depths"), [(1, (2,)), (2, (2,)), (1, (2, 3))])
+def test_the_index_has_the_distribution_of_algorithm_1(small, place, depths, monkeypatch):
+    world = make_world(small.replace(topic_depths=depths))
+    topic = world.topics[place]
     chain = cache(partial(process.forward_chain, world.rules))  # the same guesses keep recurring
     monkeypatch.setattr(process, "forward_chain", lambda _, premises: chain(frozenset(premises)))
     first, last = world.index.first[topic : topic + 2]
@@ -82,9 +85,29 @@ def test_fork_weight_multiplies_the_odds_of_two_branches_and_leaves_the_world_al
     assert texts(config) != texts(config.replace(fork_weight=1))
 
 
-@pytest.mark.parametrize("scale", ["small", "paper"])
-def test_unperturbed_paragraphs_are_deep_proofs_with_left_branching_topics(small, sat, scale):
+def test_a_pool_keeps_so_many_proofs_of_each_depth_and_the_depths_stay_even(small):
+    whole = make_world(small.replace(topic_depths=(2, 3)))
+    pooled = make_world(small.replace(topic_depths=(2, 3), proof_pool=4))
+    assert pooled.rules == whole.rules and np.array_equal(pooled.topics, whole.topics)
+    for topic in pooled.topics:
+        entries = range(*pooled.index.first[topic : topic + 2])
+        proofs = [pooled.proof(entry) for entry in entries]
+        every = [whole.proof(entry) for entry in range(*whole.index.first[topic : topic + 2])]
+        assert set(proofs) <= set(every)
+        depths, available = (Counter(p.depths()[topic] for p in each) for each in (proofs, every))
+        assert depths == {depth: min(count, 4) for depth, count in available.items()}
+        mass = np.diff(pooled.index.cumulative[entries], prepend=0)
+        assert mass @ [proof.depths()[topic] == 3 for proof in proofs] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("scale", "depths"), [("small", (2,)), ("small", (2, 3)), ("small", (3,)), ("paper", (2,))]
+)
+def test_unperturbed_paragraphs_are_deep_proofs_with_left_branching_topics(
+    small, sat, scale, depths
+):
     config = small if scale == "small" else CorpusSettings(documents=15)
+    config, seen = config.replace(topic_depths=depths), set()
     config = config.replace(p_skip=0, rewrite_first_step=False, pronouns="none")
     entails = sat(make_world(config))
     for text, meanings in zip(texts(config), generate(config).meanings, strict=True):
@@ -103,9 +126,13 @@ def test_unperturbed_paragraphs_are_deep_proofs_with_left_branching_topics(small
             topics = set(meanings[0].tolist()) & set(made_from)
             assert topics
             for topic in topics:
-                (middle,) = made_from[topic] - premises
-                leaves = made_from[middle] | made_from[topic] - {middle}
-                assert len(leaves) == 3 and leaves <= premises
+                atom, leaves = topic, made_from[topic] & premises
+                for _ in range(depth[topic] - 1):
+                    (atom,) = made_from[atom] - premises
+                    leaves |= made_from[atom] & premises
+                assert len(leaves) == depth[topic] + 1
+                seen.add(depth[topic])
+    assert seen == set(depths)
 
 
 def test_a_perturbed_paragraph_opens_with_premises_that_entail_all_of_it(small, world, sat):
