@@ -58,6 +58,9 @@ _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
 _GPT2 = {"recipe": "paper", "learning_rate": 0.003, "warmup_steps": 300}
 FOUR_PREMISES = ("branching-4", "balanced-4")  # the only inputs that Figure 9 plots
 _DEPTH = _BRIEF | {"shapes": ("branching-3", *FOUR_PREMISES)}
+_BF16 = {"precision": "bf16"}
+_DEEP = _BF16 | {"topic_depths": (2, 3)}
+_SPARE = {"control_tasks": 32}
 
 
 def _share(documents: int) -> dict[str, Any]:
@@ -71,7 +74,17 @@ def _mends_table_5(name: str, change: str) -> tuple[Contrast]:
 
 
 ABLATIONS = {
-    MAIN: Ablation("the ordinary corpus", _WATCHED | {"control_tasks": 32}, 5),
+    MAIN: Ablation("the ordinary corpus", _WATCHED | _SPARE, 5),
+    "study-deep": Ablation("topics two or three steps deep", _DEEP | _WATCHED | _SPARE, 5),
+    "study-bf16": Ablation("the ordinary corpus, in bf16", _DEPTH | _BF16),
+    # 30,000 proofs at most, where a corpus of depth 2 has about 40,000.
+    "study-deep-pool": Ablation(
+        "deeper topics, from fewer proofs", _DEPTH | _DEEP | {"proof_pool": 150}
+    ),
+    "study-deep-unstable": Ablation(
+        "deeper topics, with unstable pronouns",
+        _DEPTH | _DEEP | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
+    ),
     "study-unstable": Ablation(
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},

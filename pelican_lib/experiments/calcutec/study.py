@@ -37,7 +37,14 @@ __all__ = [
 Variant = Ablation  # an older name; a variant is now one of markup's five
 VARIANTS = small_world.ABLATIONS | ABLATIONS
 PAPER_WORLD = ("paper", "paper-world")
-_SHIPPED_MODELS = ("main", "unstable", MAIN, f"{MAIN}-unstable")
+_SHIPPED_MODELS = (
+    "main",
+    "unstable",
+    MAIN,
+    f"{MAIN}-unstable",
+    "study-deep",
+    "study-deep-unstable",
+)
 
 
 def record_name(variant: str, replicate: int = 0) -> str:
