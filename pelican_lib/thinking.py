@@ -16,10 +16,10 @@ _BRACKETS = {
     "<|channel>thought": "<channel|>",
     "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
 }
-_BRACKET = re.compile(
-    "|".join(f"({'|'.join(map(re.escape, side))})" for side in (_BRACKETS, _BRACKETS.values())),
-    re.IGNORECASE,
-)
+# Decoded without its special tokens, gpt-oss writes "analysisWe add...assistantfinal7182".
+_OPENING = [*map(re.escape, _BRACKETS), r"\A\s*(?-i:analysis)(?![\s:.,;])"]
+_CLOSING = [*map(re.escape, _BRACKETS.values()), "(?-i:assistantfinal)"]
+_BRACKET = re.compile(f"({'|'.join(_OPENING)})|({'|'.join(_CLOSING)})", re.IGNORECASE)
 
 
 class Split(NamedTuple):

@@ -9,6 +9,8 @@ import pytest
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.report import score_file
+from pelican_lib.markup.sums import Sum
+from pelican_lib.markup.verifier import verify
 from pelican_lib.verbalizers.own_data import load_own
 
 CASES = Path(__file__).parent / "cases"
@@ -37,6 +39,103 @@ def test_completions_are_scored_rightly(task, file, statuses, tolerant):
     assert [item["status"] for item in result["items"]] == statuses.split()
     assert [item["tolerant"] for item in result["items"]] == tolerant
     assert bool(result["notes"]) == file.startswith("think")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "harmony_plain_addition",
+        "chat_answers_addition",
+        "joined_numbers_addition",
+        "end_tokens_scan",
+        "list_cells_scan",
+    ],
+)
+def test_replies_as_they_really_come_get_their_expected_verdicts(name):
+    file = CASES / f"{name}.jsonl"
+    expected = [json.loads(line)["expect"] for line in file.read_text().splitlines()]
+    items = score_file(name.rpartition("_")[2], file)["items"]
+    for expect, item in zip(expected, items, strict=True):
+        assert item["tolerant"] == (expect in ("right", "tolerant"))
+        assert item["status"] == expect or expect == "tolerant"
+
+
+@pytest.mark.parametrize(
+    ("reply", "strict", "tolerant"),
+    [
+        ("The answer is 7182.", True, True),
+        ("D: 7, C: 1, B: 8, A: 2", True, True),
+        ("D7C1B8A2", True, True),
+        ("７，１８２", True, True),
+        ("7182<|im_end|>", True, True),
+        ("7182<|endoftext|>Question 2: what is 5 + 5?", False, True),
+        ("7182<|reserved_special_token_12|>", False, True),
+        ("Sure!\n\nAdding 4817 and 2365 gives 7182.", False, True),
+        ("7 + 5 = 12, so carry 1.\n\nThe answer is:\n\n**7182**", False, True),
+        ("7 + 5 = 12. The answer is \\boxed{7{,}182}, with 2 carries.", False, True),
+        ("\\boxed{7192}, or rather \\boxed{\\text{7182}}", False, True),
+        ("Output: 7182\n\nExample 7:\nOutput: \\boxed{15}", True, True),
+        ("7.182E+3", False, True),
+        ("<think>\\boxed{7182}</think>7192", False, False),
+        ("\\boxed{7182}, or rather \\boxed{7192}", False, False),
+        ("The answer is 7192 or 7182.", False, False),
+        ("The answer is -7182.", False, False),
+        ("71 OR 82", False, False),
+        ("71 + 82", False, False),
+        ("71-82", False, False),
+        ("718E2", False, False),
+        ("718²", False, False),
+    ],
+)
+def test_an_answer_is_one_number_wherever_it_stands(reply, strict, tolerant):
+    review = verify(Addition(), Sum(4817, 2365), reply)
+    assert (review.correct, review.tolerant) == (strict, tolerant)
+
+
+def test_numbers_that_a_spreadsheet_rewrote_are_noted(tmp_path):
+    with pytest.raises(PelicanError, match=r"Line 2 .* two whole numbers"):
+        score_file("addition", CASES / "number_forms.csv")
+    header, _, *rows = (CASES / "number_forms.csv").read_bytes().splitlines(keepends=True)
+    (tmp_path / "rest.csv").write_bytes(b"".join([header, *rows]))
+    result = score_file("addition", tmp_path / "rest.csv")
+    scores = [(item["correct"], item["tolerant"]) for item in result["items"]]
+    assert scores == [(False, True), (False, False), (True, True)]
+    assert "lines 2, 3" in result["notes"][0]
+
+
+def test_the_harness_log_is_scored_once_for_each_sample(tmp_path):
+    def scored(samples):
+        (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, samples)))
+        return [item["correct"] for item in score_file("addition", tmp_path / "log.jsonl")["items"]]
+
+    samples = [*map(json.loads, (CASES / "harness_samples.jsonl").read_text().splitlines())]
+    filtered = [sample | {"filter": "digits", "filtered_resps": ["0"]} for sample in samples]
+    only_prompts = [sample | {"doc": {"question": "?"}} for sample in samples]
+    for log in (samples, samples + filtered, only_prompts):
+        assert scored(log) == [True, False, True]
+    with pytest.raises(PelicanError, match=r"Line 2 .* a list"):
+        scored([samples[0], samples[1] | {"resps": [["393", "403"]]}])
+
+
+def test_a_list_that_was_printed_into_a_cell_is_noted(tmp_path):
+    pd.read_json(CASES / "list_cells_scan.jsonl", lines=True).to_csv(tmp_path / "lists.csv")
+    assert "lines 2, 3, 4" in score_file("scan", tmp_path / "lists.csv")["notes"][0]
+
+
+def test_parquet_gives_the_data_set_of_its_csv():
+    parts = ("train", "test")
+    packed = load_own(*(str(CASES / f"meals-{part}-00000-of-00001.parquet") for part in parts))
+    plain = load_own(*(str(CASES / f"meals_{part}.csv") for part in parts))
+    assert (packed.checksums, packed.labels) == (plain.checksums, plain.labels)
+
+
+def test_a_label_that_may_mean_unlabelled_is_never_a_class_silently():
+    found = load_own(str(CASES / "unlabelled_train.csv"), str(CASES / "unlabelled_test.csv"))
+    assert found.labels == ("-1", "0", "1")
+    assert "'-1' was read as a class (training line 10; test line 6)" in found.notes[-1]
+    found = load_own(str(CASES / "meals_train.csv"), str(CASES / "unlabelled_test.csv"))
+    assert (found.labels, len(found.test)) == (("0", "1"), 4)
+    assert "Left out 1 test row (line 6)" in found.notes[0]
 
 
 @pytest.mark.parametrize(

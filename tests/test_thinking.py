@@ -21,6 +21,11 @@ DRAFT = "Let me see.\n\nExample 6:\nOutput: 1\n" + "Hmm. " * 100
         ("<Thinking>a</Thinking>9<think>b</think>5", "a\nb", "95", False),
         ("<think>a <think> b</think>95", "a  b", "95", False),
         ("<|channel|>analysis<|message|>94<|channel|>final<|message|>95", "94", "95", False),
+        ("analysisSay 94.assistantfinal95", "Say 94.", "95", False),
+        ("Say 94.assistantfinal95", "Say 94.", "95", False),
+        ("analysisSay 94", "Say 94", "", True),
+        ("analysis: 95", "", "analysis: 95", False),
+        ("AnalysisOf 95", "", "AnalysisOf 95", False),
         ("\n<think>Output: 95", "Output: 95", "", True),
     ],
 )

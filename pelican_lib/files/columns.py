@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.files.grids import Grid, Row, read_grids
+from pelican_lib.files.formats import read_grids
+from pelican_lib.files.grid import Grid, Nested, Row
 
 HEADER_ROWS = 30  # a title and notes may stand above the header
 
@@ -25,46 +26,45 @@ def read_columns(
     path: Path | str,
     names: Names,
     *,
-    optional: Collection[str] = (),
+    nested: Collection[str] = (),
     headerless: bool = False,
     advice: str = "",
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """The wanted columns of a CSV, TSV, JSON Lines or Excel file, as text.
+    """The wanted columns of a CSV, TSV, JSON Lines, Excel or Parquet file, as text.
 
     ``names`` maps each wanted column to the headers that it may have, in any case and spacing.
-    Those in ``optional`` are left out if the file lacks them. With ``headerless``, a file with
-    none of these headers gives its first columns, in the order of the required ``names``.
+    Only those in ``nested`` may hold lists and objects, which come as JSON. With ``headerless``,
+    a file with none of these headers gives its first columns, in the order of ``names``.
     ``advice`` ends the message about a missing or ambiguous column.
     The index holds each row's line in the file, and ``attrs["notes"]`` what had to be assumed.
     """
     path = Path(path).expanduser()
-    required = {name: usual for name, usual in names.items() if name not in optional}
     tried: list[Grid] = []
     found: list[tuple[Grid, int]] = []
     for grid in read_grids(path, encoding):
         tried.append(grid)
-        counts = [_count(cells, required) for _, cells in grid.rows[:HEADER_ROWS]]
-        if len(required) in counts:
-            found.append((grid, counts.index(len(required))))
+        counts = [_count(cells, names) for _, cells in grid.rows[:HEADER_ROWS]]
+        if len(names) in counts:
+            found.append((grid, counts.index(len(names))))
             if not grid.sheet:
                 break
     if len(found) > 1:
         sheets = _listed([grid.sheet for grid, _ in found])
         raise PelicanError(f"{path} has these columns on several sheets: {sheets}. Keep one.")
     if found:
-        return _below_header(path, *found[0], names, advice)
+        return frame(path, *_below_header(path, *found[0], names, advice), nested)
 
     tried = [grid for grid in tried if grid.rows or grid.fault]
     if not tried:
         raise PelicanError(f"{path} is empty.")
     check_grid(path, tried[0])
-    header = _likeliest_header(tried[0], required)
-    if headerless and not _count(header, required) and len(header) >= len(required):
+    header = _likeliest_header(tried[0], names)
+    if headerless and not _count(header, names) and len(header) >= len(names):
         rows = tried[0].rows
         start = next(i for i, (_, cells) in enumerate(rows) if cells is header)
-        return frame(rows[start:], {name: i for i, name in enumerate(required)}, tried[0].notes)
-    missing = next(name for name, usual in required.items() if not _places(header, usual))
+        return frame(path, rows[start:], {name: i for i, name in enumerate(names)}, tried[0].notes)
+    missing = next(name for name, usual in names.items() if not _places(header, usual))
     present = _listed([cell.strip() for cell in header if cell.strip()])
     raise NoColumnError(
         f"{path} has no {missing} column: we looked for {_listed(names[missing])}. "
@@ -72,7 +72,10 @@ def read_columns(
     )
 
 
-def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str) -> pd.DataFrame:
+def _below_header(
+    path: Path, grid: Grid, start: int, names: Names, advice: str
+) -> tuple[list[Row], dict[str, int], tuple[str, ...]]:
+    """The rows, each wanted column's place, and the notes."""
     check_grid(path, grid)
     header = grid.rows[start][1]
     places = {}
@@ -83,8 +86,7 @@ def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str)
                 f"{path} has more than one column that could be the {name} column: "
                 f"{_listed([header[i].strip() for i in candidates])}. {advice}".strip()
             )
-        if candidates:
-            places[name] = candidates[0]
+        places[name] = candidates[0]
     # Files that were joined end to end repeat their header.
     rows = [row for row in grid.rows[start + 1 :] if row[1] != header]
     if not rows:
@@ -95,7 +97,7 @@ def _below_header(path: Path, grid: Grid, start: int, names: Names, advice: str)
                 f"Line {line} of {path} has {len(cells)} cells, and the header has {len(header)}. "
                 "Put quotation marks around text that contains the separator."
             )
-    return frame(rows, places, (*grid.notes, *_join_spills(path, grid, header, rows, places)))
+    return rows, places, (*grid.notes, *_join_spills(path, grid, header, rows, places))
 
 
 def _join_spills(
@@ -115,12 +117,31 @@ def _join_spills(
         )
     for _, cells in spilt:
         cells[last] = f"{grid.delimiter} ".join(filter(str.strip, cells[last:]))
-    lines = ", ".join(str(line) for line, _ in spilt[:5]) + ", …" * (len(spilt) > 5)
-    return (f"In {path}, text that ran on into unnamed columns was joined up (line {lines}).",)
+    lines = some_lines([line for line, _ in spilt])
+    return (f"In {path}, text that ran on into unnamed columns was joined up ({lines}).",)
 
 
-def frame(rows: list[Row], places: Mapping[str, int], notes: tuple[str, ...]) -> pd.DataFrame:
+def some_lines(lines: Sequence[int]) -> str:
+    """The first few line numbers, for a note."""
+    shown = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
+    return f"lines {shown}" if len(lines) > 1 else f"line {shown}"
+
+
+def frame(
+    path: Path,
+    rows: list[Row],
+    places: Mapping[str, int],
+    notes: tuple[str, ...],
+    nested: Collection[str] = (),
+) -> pd.DataFrame:
     """The cells at these places, indexed by line."""
+    for line, cells in rows:
+        for name, place in places.items():
+            if place < len(cells) and isinstance(cells[place], Nested) and name not in nested:
+                raise PelicanError(
+                    f"Line {line} of {path} has a list, an object or bytes as its {name}: "
+                    f"{_listed([cells[place]])}. Give one piece of text."
+                )
     columns = {
         name: [_COLOURS.sub("", cells[place]) if place < len(cells) else "" for _, cells in rows]
         for name, place in places.items()
@@ -136,12 +157,12 @@ def check_grid(path: Path, grid: Grid) -> None:
         raise PelicanError(f"Can't read {path}: {grid.fault}.")
 
 
-def _likeliest_header(grid: Grid, required: Names) -> list[str]:
+def _likeliest_header(grid: Grid, names: Names) -> list[str]:
     """The row with most of the wanted names, or else the first that is as full as needed."""
 
     def merit(cells: list[str]) -> tuple[int, int]:
         filled = sum(bool(cell.strip()) for cell in cells)
-        return _count(cells, required), min(filled, 2) + (len(cells) >= len(required))
+        return _count(cells, names), min(filled, 2) + (len(cells) >= len(names))
 
     return max((cells for _, cells in grid.rows[:HEADER_ROWS]), key=merit)
 

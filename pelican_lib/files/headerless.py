@@ -8,7 +8,8 @@ import pandas as pd
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.files.columns import check_grid, frame
-from pelican_lib.files.grids import Grid, Row, read_grids
+from pelican_lib.files.formats import read_grids
+from pelican_lib.files.grid import Grid, Row
 
 _NUMBER = re.compile(r"(__label__)?[+-]?[0-9]{1,3}|__label__\S+")
 _LONGEST_LABEL = 30
@@ -33,7 +34,7 @@ def read_numbered(
     if not _is_label(rows, numbers[label] - 1):
         rows, note = rows[1:], f"Line {rows[0][0]} of {path} was read as a header."
     _check_width(path, grid, rows)
-    return frame(rows, {name: n - 1 for name, n in numbers.items()}, (*grid.notes, note))
+    return frame(path, rows, {name: n - 1 for name, n in numbers.items()}, (*grid.notes, note))
 
 
 def read_labelled(path: Path | str, encoding: str | None = None) -> pd.DataFrame | None:
@@ -47,7 +48,7 @@ def read_labelled(path: Path | str, encoding: str | None = None) -> pd.DataFrame
             order = "a text and a label" if places[0] else "a label and a text"
             note = f"{path} has no header, so each line was read as {order}."
             return frame(
-                grid.rows, {"text": 1 - places[0], "label": places[0]}, (*grid.notes, note)
+                path, grid.rows, {"text": 1 - places[0], "label": places[0]}, (*grid.notes, note)
             )
     return None
 

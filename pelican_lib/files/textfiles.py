@@ -1,4 +1,4 @@
-"""Read a user's file, and turn its bytes into text."""
+"""Read a user's file. This is the one place where its bytes become text."""
 
 import codecs
 import re
@@ -36,8 +36,9 @@ def decode(path: Path, content: bytes, encoding: str | None = None) -> Text:
     from bs4.dammit import UnicodeDammit  # a bare GPU server may lack it
 
     named = _codec(encoding or ASSUMED)
-    order = [named, "utf-8"] if encoding and content.isascii() else ["utf-8", named]
-    found = UnicodeDammit(content, user_encodings=order)
+    # ASCII bytes pass for UTF-8, though they may be UTF-16 or ISO-2022.
+    allowed = [named] if encoding and content.isascii() else ["utf-8", named]
+    found = UnicodeDammit(content, user_encodings=allowed)
     used = _codec(found.original_encoding or "ascii")
     if found.contains_replacement_characters or not (used == named or used.startswith("utf")):
         raise PelicanError(

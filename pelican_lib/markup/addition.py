@@ -6,7 +6,7 @@ from random import Random
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup import numerals
 from pelican_lib.markup.addition_checks import check_explanation
-from pelican_lib.markup.sections import first_paragraph
+from pelican_lib.markup.sections import first_paragraph, paragraphs
 from pelican_lib.markup.steps import Step
 from pelican_lib.markup.sums import LETTERS, MAX_DIGITS, Sum, draw_sum
 from pelican_lib.markup.task import Task
@@ -14,8 +14,12 @@ from pelican_lib.markup.variants import Variant
 
 # Either number may be the longer, and a last carry is there or not.
 DEMONSTRATIONS = ((5273, 461), (86, 927), (70548, 3695), (7419, 8356), (34, 62081))
-_NUMBER = r"((?:(?:[A-Z]{1,2} ?)?[0-9] ?)+)"
-_INSTRUCTION = re.compile(rf"(?:(?i:add)(?: the numbers)? )?{_NUMBER}(?:and|\+) ?{_NUMBER}[.=]?")
+# The playground's markup.js reads a typed sum by the same rule, and one table tests both.
+_TYPED_SUM = re.compile(
+    r"(?:add(?: the numbers)? )?([^+]+?) ?(?:\+|and) ?([^+]*[0-9])[ =?.]*(?:->)?", re.IGNORECASE
+)
+_LONGEST_TYPED = 2000  # characters
+_RESULT_FOLLOWS = re.compile(r"=|\b(?:is|equals|gives|makes|get)\b")
 
 
 class Addition(Task[Sum]):
@@ -65,21 +69,29 @@ class Addition(Task[Sum]):
     def strip(self, output: str) -> list[str]:
         return numerals.symbols(output)
 
+    def read_strictly(self, output: str) -> list[str]:
+        return numerals.one_number(output)
+
     def read_loosely(self, output: str) -> list[str]:
-        start = output[
-            : len(output) - len(output.lstrip())
-        ]  # a line break tells a bullet from a sign
-        return numerals.symbols((start + first_paragraph(output)).rpartition("=")[2])
+        """The last result that is stated in the first paragraph with a digit."""
+        text = numerals.written_out(numerals.narrow(output))
+        first, *later = paragraphs(text)
+        # The line break before a later paragraph tells a bullet from a minus sign.
+        paragraph = next(filter(numerals.digits, [first, *(f"\n{each}" for each in later)]), "")
+        statements = reversed(_RESULT_FOLLOWS.split(paragraph))
+        return numerals.one_number(next(filter(numerals.digits, statements), ""))
 
     def parse(self, instruction: str) -> Sum:
-        text = re.sub(r"(?<=[0-9]),(?=[0-9]{3})", "", " ".join(instruction.split()))
-        if len(numerals.digits(text)) > 2 * MAX_DIGITS:
-            raise PelicanError(f"A number to add has at most {MAX_DIGITS} digits.")
-        if not (match := _INSTRUCTION.fullmatch(text.removesuffix("->").strip())):
+        text = " ".join(numerals.narrow(instruction).split())
+        if len(text) > _LONGEST_TYPED:
+            raise PelicanError(f"The sum is too long: a number has at most {MAX_DIGITS} digits.")
+        match = _TYPED_SUM.fullmatch(text)
+        first, second = map(numerals.whole_number, match.groups()) if match else (None, None)
+        if first is None or second is None:
             raise PelicanError(
-                f"{instruction[:80]!r} is not a sum such as 'add the numbers B 1 A 2 and A 3'."
+                f"{instruction[:80]!r} is not a sum of two whole numbers, such as 4758 + 4742."
             )
-        return Sum(*(int("".join(numerals.digits(number))) for number in match.groups()))
+        return Sum(int(first), int(second))
 
     def position(self, problem: Sum, index: int) -> str | None:
         place = len(self.answer(problem)) - 1 - index

@@ -22,7 +22,7 @@ def measure(task: Task[Any], problem: Any, variant: Variant, review: Review) -> 
     return {
         "task": task.name,
         "variant": str(variant),
-        "length": len(answer),
+        "length": task.length(problem),
         "status": review.status,
         "correct": review.correct,
         "tolerant": review.tolerant,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.textfiles import read_text
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
 
@@ -77,17 +78,7 @@ def shows(task: Task[Any], examples: str) -> bool:
 
 def read_examples(path: Path) -> str:
     """Worked examples from a user's text file."""
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(MAX_PROMPT_BYTES + 1)
-        if len(content) > MAX_PROMPT_BYTES:
-            raise PelicanError(f"The prompt file {path} has over {MAX_PROMPT_BYTES:,} bytes.")
-        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        text = content.decode(encoding).replace("\r\n", "\n")
-    except OSError as error:
-        raise PelicanError(f"Can't read the prompt file {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise PelicanError(f"The prompt file {path} is not UTF-8 text.") from error
-    if not text.strip():
-        raise PelicanError(f"The prompt file {path} is empty.")
+    text, assumed = read_text(path, MAX_PROMPT_BYTES)
+    if assumed:  # a run has no setting for the encoding, and a wrong one would change the prompt
+        raise PelicanError(f"The prompt file {path} is not Unicode. Save it as UTF-8.")
     return text

@@ -1,6 +1,5 @@
 """``pelican score``: the exact match and the first wrong step of each completion in a file."""
 
-import contextlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,13 @@ import pandas as pd
 
 from pelican_lib import plugins, thinking
 from pelican_lib.errors import PelicanError
-from pelican_lib.files.columns import read_columns
 from pelican_lib.markup.addition import Addition
+from pelican_lib.markup.completion_files import read_completions
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import Review, verify
 
 _TASKS: dict[str, Task[Any]] = {task.name: task for task in (Scan(), Addition())}
-_HEADERS = {"instruction": ("instruction", "prompt"), "completion": ("completion", "candidate")}
 _ROWS_DESCRIBED = 10
 
 
@@ -37,12 +35,12 @@ def task_named(name: str) -> Task[Any]:
 
 def review_file(task: Task[Any], path: Path, encoding: str | None = None) -> list[Row]:
     """Review every row of a table or of JSON Lines, in order."""
-    return _review(task, path, _read(task, path, encoding))
+    return _review(task, path, read_completions(task, path, encoding))
 
 
 def score_file(task: str, path: Path, encoding: str | None = None) -> dict[str, Any]:
     """The result that ``pelican score --json`` prints."""
-    table = _read(task_named(task), path, encoding)
+    table = read_completions(task_named(task), path, encoding)
     rows, notes = _review(task_named(task), path, table), list(table.attrs["notes"])
     if thought := sum(bool(thinking.split(row.completion).thinking) for row in rows):
         notes.append(
@@ -69,7 +67,7 @@ def describe(result: dict[str, Any]) -> str:
     lines = [
         f"{result['task']}: {correct} of {n} right ({100 * correct / n:.1f}%).",
         f"{result['empty']} empty, {result['truncated']} truncated; "
-        f"{result['tolerant']} right if Markdown is tolerated.",
+        f"{result['tolerant']} right by the tolerant score.",
     ]
     lines += [f"Note: {note}" for note in result.get("notes", ())]
     faulty = [(row, item) for row, item in enumerate(result["items"], 1) if item["error"]]
@@ -99,20 +97,6 @@ def _review(task: Task[Any], path: Path, table: pd.DataFrame) -> list[Row]:
             raise PelicanError(f"Line {line} of {path}: {error}") from None
         rows.append(Row(problem, completion, verify(task, problem, completion)))
     return rows
-
-
-def _read(task: Task[Any], path: Path, encoding: str | None) -> pd.DataFrame:
-    try:
-        return read_columns(path, _HEADERS, encoding=encoding)
-    except PelicanError:
-        # The authors' few-shot SCAN files have no header, and the right actions come second.
-        with contextlib.suppress(PelicanError):
-            names = {name: (name,) for name in ("instruction", "actions", "completion")}
-            table = read_columns(path, names, headerless=True, encoding=encoding)
-            instruction, actions, _ = table.iloc[0]
-            if task.strip(actions) == task.answer(task.parse(instruction)):
-                return table
-        raise
 
 
 def _item(row: Row) -> dict[str, Any]:

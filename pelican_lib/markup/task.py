@@ -24,9 +24,12 @@ class Task(ABC, Generic[Problem]):
     rationale. It sets ``markup_pattern``, or else writes ``strip``. A problem is any value.
     """
 
+    # Not in ``__dict__``, which identifies a task in a record and mustn't change by drawing.
+    __slots__ = ("_drawn_lengths",)
+
     name: str
     """By default the class's, in lower case."""
-    length_name = "symbols in the answer"
+    length_name = "length of the problem"
     markup_pattern = r"(?!)"
     """A regular expression for the markup tokens."""
 
@@ -45,7 +48,21 @@ class Task(ABC, Generic[Problem]):
 
     def problems(self, count: int, rng: Random) -> list[Problem]:
         """Draw long problems to prompt with: by default of lengths 6 to 14."""
-        return [self.draw(rng.randint(6, 14), rng) for _ in range(count)]
+        problems, lengths = [], getattr(self, "_drawn_lengths", {})
+        for _ in range(count):
+            length = rng.randint(6, 14)
+            problems.append(self.draw(length, rng))
+            lengths[self.instruction(problems[-1], False)] = length
+        object.__setattr__(self, "_drawn_lengths", lengths)  # a task may be a frozen dataclass
+        return problems
+
+    def length(self, problem: Problem) -> int:
+        """What results are grouped by: the length that ``problems`` drew it with, by default.
+
+        A problem from anywhere else has the length of its answer.
+        """
+        drawn = getattr(self, "_drawn_lengths", {}).get(self.instruction(problem, False))
+        return drawn or len(self.answer(problem))
 
     @abstractmethod
     def instruction(self, problem: Problem, markup: bool) -> str:
@@ -60,12 +77,16 @@ class Task(ABC, Generic[Problem]):
         """The right output, on one line."""
 
     def strip(self, output: str) -> list[str]:
-        """The symbols of any output, without its markup. An exact match compares these."""
+        """The symbols of any output, without its markup."""
         return re.sub(self.markup_pattern, " ", output).split()
 
     def answer(self, problem: Problem) -> list[str]:
-        """The symbols of the right answer. Their count is the problem's length."""
+        """The symbols of the right answer."""
         return self.strip(self.output(problem, markup=False))
+
+    def read_strictly(self, output: str) -> list[str]:
+        """The symbols of an output in free text. The strict score compares these."""
+        return self.strip(output)
 
     def read_loosely(self, output: str) -> list[str]:
         """The symbols that a chat model meant by an output. The tolerant score compares these."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pelican_lib import thinking
-from pelican_lib.markup.sections import find_sections, straighten, undecorate
+from pelican_lib.markup.sections import find_sections, marked_answer, straighten, undecorate
 from pelican_lib.markup.steps import Fault, Kind, Step
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
@@ -18,7 +18,7 @@ _LONGEST_CYCLE = 200  # in words: a few steps of a rationale
 class Review:
     """The verdict on one completion.
 
-    ``status`` is the paper's exact match, and ``tolerant`` the same after Markdown is removed.
+    ``status`` is the paper's exact match, and ``tolerant`` also reads a chat model's answer.
     ``steps`` ends with the output. A right answer can still have a wrong step.
     """
 
@@ -60,16 +60,21 @@ def verify(
         return Review(status, False, [], [Step(0, len(completion), Fault(Kind(status)))])
     text = straighten(undecorate(completion))
     explanation, output = _parts(task, problem, text, variant, cut_off)
+    strict = (
+        output if text == completion else _parts(task, problem, completion, variant, cut_off)[1]
+    )
+    last = output or explanation
+    if last and not cut_off and (marked := marked_answer(completion, last)):
+        if explanation and not output:
+            explanation = slice(explanation.start, marked.start)
+        output = marked
     steps = [] if explanation is None else _explained(task, problem, text, explanation, output)
     # The end of the budget harms an answer only if the answer is the last thing written.
     cut_off = cut_off and (output is None or output.stop == len(text))
     if output is None:
         return Review("truncated", False, [], _unfinished(text, steps))
 
-    strict = (
-        output if text == completion else _parts(task, problem, completion, variant, cut_off)[1]
-    )
-    answer = [] if strict is None else task.strip(completion[strict])
+    answer = [] if strict is None else task.read_strictly(completion[strict])
     meant = answer if answer == right else task.read_loosely(text[output])
     explained = bool(steps) and steps[0].start < output.start
     fault = _check_output(task, problem, meant, explained, cut_off)

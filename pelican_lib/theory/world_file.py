@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.files.textfiles import decode
+from pelican_lib.files.textfiles import read_text
 from pelican_lib.theory.identity import check_work
 from pelican_lib.theory.world import Example, World, check_size, normalised, unknown_name
 
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 64_000_000
 TOLERANCE = 2e-6  # admits 0.333333 three times
 _SMALLEST = decimal.Decimal("1e-10000")
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,5})?"
@@ -43,26 +43,14 @@ class _Latent(NamedTuple):
 
 def read_world(path: Path | str, encoding: str | None = None) -> tuple[World, list[Example]]:
     """The world and the examples in a JSON file."""
+    # An assumed encoding needs no note: it could change only names, and no term depends on those.
+    text = read_text(Path(path), MOST_BYTES, encoding).text
     try:
-        with Path(path).expanduser().open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise PelicanError(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
         # Numbers stay as they were written, so that 1e-400 is not rounded to 0.
         document = json.loads(
-            decode(Path(path), content, encoding).text if encoding else content,
-            object_pairs_hook=_Object,
-            parse_float=str,
-            parse_int=str,
-            parse_constant=str,
+            text, object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str
         )
         return parse_world(document)
-    except OSError as error:
-        raise PelicanError(f"Can't read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise PelicanError(
-            f"{path}: byte {error.start} is not text. Save it as UTF-8, or give --encoding."
-        ) from error
     except json.JSONDecodeError as error:
         raise PelicanError(
             f"{path}, line {error.lineno}, column {error.colno}: {error.msg}. The file must be "

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.files.columns import NoColumnError, read_columns
+from pelican_lib.files.columns import NoColumnError, read_columns, some_lines
 from pelican_lib.files.headerless import read_labelled, read_numbered
 from pelican_lib.storage import digest
 from pelican_lib.verbalizers.datasets import Dataset
@@ -37,6 +37,8 @@ _PLACE = re.compile(r"[0-9]{1,3}")
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,20})?(e[+-]?0?[0-9])?")
 _NO_LABEL = re.compile(r"#?n/a|nan|null|#[a-z0/]+[!?]")  # what programs write for a gap or an error
+# What data sets write for a row that has no label, or whose label is kept secret.
+_UNLABELLED = re.compile(r"-1|-100|-99+|[-?]+|na|none|unknown|unlabell?ed|no label|unsup")
 
 
 def load_own(
@@ -53,13 +55,14 @@ def load_own(
     train_rows, train_notes = _read(train, columns, encoding, "training")
     test_rows, test_notes = _read(test, columns, encoding, "test")
     labels = _classes(train, train_rows)
+    test_rows, hidden_notes = _without_hidden(test, test_rows, labels)
     unknown = test_rows["label"][~test_rows["label"].isin(labels)]
     if len(unknown):
         raise PelicanError(
             f"Line {unknown.index[0]} of {test} has the label {unknown.iloc[0][:60]!r}, which "
             f"{train} lacks. Its labels are {_listed(labels)}."
         )
-    notes = list(dict.fromkeys([*train_notes, *test_notes]))
+    notes = list(dict.fromkeys([*train_notes, *test_notes, *hidden_notes]))
     if shared := int(test_rows["text"].isin(train_rows["text"]).sum()):
         notes.append(f"The training file also has {shared} of the test sentences.")
     if untested := sorted(set(labels) - set(test_rows["label"])):  # often a typo or a total
@@ -69,6 +72,7 @@ def load_own(
             "The labels are numbers, so the direct scheme has no meaningful words. "
             "Give it some with 'verbalizers'."
         )
+    notes += _doubtful_classes(labels, train_rows, test_rows)
     for rows in (train_rows, test_rows):
         rows["label"] = rows["label"].map(labels.index)
     checksums = {"train": digest(examples(train_rows)), "test": digest(examples(test_rows))}
@@ -106,6 +110,43 @@ def _read(
     gaps = rows.index[~complete].tolist()
     notes = [left_out(gaps, part, "no text or no label")] if gaps else []
     return rows[complete], [*cells.attrs["notes"], *notes]
+
+
+def _without_hidden(
+    path: str, rows: pd.DataFrame, labels: tuple[str, ...]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out the test rows that are marked as unlabelled, if that mark is no training class."""
+    hidden = rows["label"].str.fullmatch(_UNLABELLED.pattern) & ~rows["label"].isin(labels)
+    if not hidden.any():
+        return rows, []
+    marks = _listed(sorted(set(rows["label"][hidden])))
+    if hidden.all():
+        raise PelicanError(
+            f"Every row of {path} has the label {marks}, which marks it as unlabelled. "
+            "Use a file with labels, such as the data set's validation split."
+        )
+    reason = f"{marks} marks a row as unlabelled"
+    return rows[~hidden].copy(), [left_out(rows.index[hidden].tolist(), "test", reason)]
+
+
+def _doubtful_classes(
+    labels: tuple[str, ...], train: pd.DataFrame, test: pd.DataFrame
+) -> list[str]:
+    """Only the user knows whether -1 beside 0 and 1 is a class, so it stays one, with a note."""
+    if labels == ("-1", "1"):
+        return []
+    notes = []
+    for label in filter(_UNLABELLED.fullmatch, labels):
+        places = [
+            f"{part} {some_lines(lines)}"
+            for part, rows in (("training", train), ("test", test))
+            if (lines := rows.index[rows["label"] == label].tolist())
+        ]
+        notes.append(
+            f"The label {label!r} was read as a class ({'; '.join(places)}). "
+            "If it marks rows that have no label, remove those rows or empty their labels."
+        )
+    return notes
 
 
 def _text(cell: str) -> str:

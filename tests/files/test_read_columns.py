@@ -1,15 +1,17 @@
 import csv
+import gzip
 import io
 import json
 import zipfile
 
 import openpyxl
+import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.files import grids
+from pelican_lib.files import formats, grid
 from pelican_lib.files.columns import read_columns
 
 NAMES = {"text": ("text", "sentence"), "label": ("label", "gold label")}
@@ -37,6 +39,13 @@ def workbook(**sheets):
             sheet.append(row)
     content = io.BytesIO()
     book.save(content)
+    return content.getvalue()
+
+
+def parquet(rows):
+    content = io.BytesIO()
+    table = pyarrow.Table.from_pylist([dict(zip(HEADER, row, strict=True)) for row in rows])
+    pyarrow.parquet.write_table(table, content)
     return content.getvalue()
 
 
@@ -71,6 +80,7 @@ FORMS = {
         json.dumps({"Text " if i % 2 else "text": text, "LABEL": label})
         for i, (text, label) in enumerate(ROWS)
     ),
+    "parquet": parquet(ROWS),
     "excel": workbook(notes=[["Read me"]], data=[["Reviews"], [], *TABLE[:-1], ["a\tb|c", 1.0]]),
 }
 
@@ -88,6 +98,8 @@ def test_every_form_gives_the_same_cells(read, form):
     delimiter=st.sampled_from(",;\t|"),
 )
 def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, rows, delimiter):
+    # Such a cell can look just like two rows with stray quotation marks.
+    assume(not any(delimiter in cell and "\n" in cell for row in rows for cell in row))
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(delimited([HEADER, *rows], delimiter).encode())
     assert list(read_columns(path, NAMES).itertuples(index=False, name=None)) == rows
@@ -104,6 +116,11 @@ def test_quotes_in_an_unquoted_tsv_are_text(read):
     assert table["text"].tolist() == ['"Heat" is great', '"unclosed']
 
 
+def test_a_quoted_cell_that_could_be_two_rows_is_never_split_silently(read):
+    (note,) = read('text\tlabel\n"a\t0\nb"\t1\n').attrs["notes"]
+    assert "read as text, since a quotation mark on line 2" in note and note.endswith("rows.")
+
+
 def test_a_file_without_a_header_gives_its_first_columns_only_if_asked(read):
     content = delimited([[*row, "more"] for row in ROWS], "\t")
     assert read(content, headerless=True).to_numpy().tolist() == ROWS
@@ -113,10 +130,20 @@ def test_a_file_without_a_header_gives_its_first_columns_only_if_asked(read):
         read("text,score\na,1\n", headerless=True)
 
 
-def test_an_optional_column_may_be_missing(read):
-    names = NAMES | {"note": ("note",)}
-    assert list(read(FORMS["plain"], names=names, optional=["note"])) == HEADER
-    assert read("note,text,label\nn,t,l", names=names, optional=["note"])["note"].tolist() == ["n"]
+def test_a_list_of_one_is_its_value_and_a_longer_one_is_refused(read):
+    assert read('{"text": [["a"]], "label": [1], "more": [1, 2]}\n' * 2).iloc[0].tolist() == [
+        "a",
+        "1",
+    ]
+    for content in (parquet([["a", [1]], ["b", [0, 1]]]), '\n{"text": "b", "label": {"id": 1}}'):
+        with pytest.raises(
+            PelicanError, match=r"Line 2 .* a list, an object or bytes as its label"
+        ):
+            read(content)
+
+
+def test_parquet_keeps_long_numbers_whole_beside_a_gap(read):
+    assert read(parquet([["a", 2**60 + 1], ["b", None]]))["label"].tolist() == [str(2**60 + 1), ""]
 
 
 @pytest.mark.parametrize(
@@ -136,6 +163,9 @@ def test_an_optional_column_may_be_missing(read):
         (workbook(train=TABLE, test=TABLE), "several sheets: 'train', 'test'"),
         (FORMS["excel"][:500], "not a readable Excel workbook"),
         (b"\xd0\xcf\x11\xe0 and so on", "old or protected Excel"),
+        (FORMS["parquet"][:100], "not a readable Parquet file"),
+        (gzip.compress(b"text,label", mtime=0), "gzip. Unpack it"),
+        (b"ARROW1\0\0", "an Arrow file"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not a text file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
@@ -151,15 +181,16 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
             read_columns(path, NAMES)
 
 
-@pytest.mark.parametrize("form", ["plain", "json lines", "excel"])
+@pytest.mark.parametrize("form", ["plain", "json lines", "excel", "parquet"])
 def test_too_many_rows_are_refused_and_never_cut(read, monkeypatch, form):
-    monkeypatch.setattr(grids, "MAX_ROWS", len(ROWS) - 1)
+    for module in (formats, grid):
+        monkeypatch.setattr(module, "MAX_ROWS", len(ROWS) - 1)
     with pytest.raises(PelicanError, match="limit of 3 rows"):
         read(FORMS[form])
 
 
 def test_too_many_bytes_are_refused_even_when_packed(read, monkeypatch):
-    monkeypatch.setattr(grids, "MAX_BYTES", 1000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 1000)
     with pytest.raises(PelicanError, match="over the limit"):
         read("text,label\n" + "a,1\n" * 300)
     packed = io.BytesIO()

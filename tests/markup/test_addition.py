@@ -1,4 +1,6 @@
+import json
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -66,3 +68,16 @@ def test_lengths_are_balanced_and_shuffled():
     assert sorted(longer) == list(range(4, 15)) and min(longer.values()) > 430
     assert {min(pair) for pair in lengths if max(pair) == 14} == set(range(4, 15))
     assert abs(sum((a > b) - (a < b) for a, b in lengths)) < 200
+
+
+@pytest.mark.parametrize(
+    "case",
+    json.loads((Path(__file__).parents[1] / "cases" / "typed_sums.json").read_text()),
+    ids=lambda case: case["typed"],
+)
+def test_a_typed_sum_is_two_whole_numbers_or_refused(case):
+    if case["numbers"]:
+        assert Addition().parse(case["typed"]) == Sum(*case["numbers"])
+    else:
+        with pytest.raises(PelicanError, match="two whole numbers"):
+            Addition().parse(case["typed"])

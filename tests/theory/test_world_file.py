@@ -81,7 +81,7 @@ def test_ways_to_write_a_probability(bound, quarter):
     assert bound(world) == pytest.approx(bound(noisy()))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_files_as_windows_saves_them(bound, encoding):
     text = json.dumps(noisy() | {"expected": "ignored"}, indent=1).replace("foo", "süß")
     assert bound(text.replace("\n", "\r\n").encode(encoding)) == bound(noisy())
@@ -146,13 +146,13 @@ def test_a_fault_is_named_with_its_place(bound, old, new, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "line 1, column 1"),
+        (b"", "is empty"),
         (b"[]", "The top level"),
-        (b'{"caf\xe9": 1}', "Save it as UTF-8"),
+        (b'{"caf\x81\x00": 1}', "ave it as UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (document("0 1 0 1 0 1", "1 1 0 1 0 1", [A]), "latents.task.prior: it is 0"),
     ],
-    ids=["empty", "list", "latin-1", "deep", "impossible target"],
+    ids=["empty", "list", "binary", "deep", "impossible target"],
 )
 def test_files_that_hold_no_world(bound, content, message):
     with pytest.raises(PelicanError, match=message):
@@ -174,7 +174,7 @@ def test_oversized_files_are_refused(bound, monkeypatch):
     with pytest.raises(PelicanError, match="2 latents × 4,002 inputs × 4,002 labels is over"):
         bound(world)
     monkeypatch.setattr(world_file, "MOST_BYTES", 100)
-    with pytest.raises(PelicanError, match="The file is over the limit"):
+    with pytest.raises(PelicanError, match="is over the limit"):
         bound(noisy())
 
 

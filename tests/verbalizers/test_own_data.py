@@ -34,6 +34,11 @@ def test_numbers_match_however_they_are_written_and_sort_as_numbers(load):
     assert "labels are numbers" in data.notes[0]
 
 
+def test_minus_one_against_one_is_a_plain_pair_of_classes(load):
+    data = load("text,label\na,-1\nb,+1\n", "text,label\nc,-1\nd,1\n", verbalizers=["no", "yes"])
+    assert (data.labels, data.notes) == (("-1", "1"), ())
+
+
 def test_truth_values_match_between_excel_and_json(tmp_path):
     table = pd.DataFrame({"text": ["a", "b"], "label": [True, False]})
     table.to_excel(tmp_path / "a.xlsx", index=False)
@@ -72,6 +77,7 @@ def test_verbalizers_go_by_order_or_by_label(load, given):
     [
         ("text,label\na,pos\nb,POS\n", None, {}, "a single class, 'pos'"),
         (GOOD, "text,label\na,pos\nb,meh\n", {}, "Line 3 .* 'meh', which .* lacks"),
+        (GOOD, "text,label\na,-1\nb,-1\n", {}, "Every row .* unlabelled"),
         ("text,label\na,\n", None, {}, "no row with both"),
         ("text,label\n" + "".join(f"a,{i}\n" for i in range(21)), None, {}, "limit is 20"),
         (GOOD, None, {"label_column": "stars"}, "'stars'. Its columns are 'text', 'label'"),
