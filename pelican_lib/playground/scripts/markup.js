@@ -6,19 +6,48 @@ import { Refusal, refuseStrange, typed } from "./asking.js";
 /**
  * @typedef {{markup: boolean, rationale: boolean, inverted: boolean, tagged: boolean}} Variant
  * @typedef {{instruction: string[], rationale: string[][], output: string[][],
- *   answer: string}} Problem
+ *   answer: string, counts: number[]}} Problem `counts` has the repetitions of each part.
  */
 
 /** A to Z, then AA, AB and so on. @type {(place: number) => string} */
 const letter = (place) =>
   (place < 26 ? "" : letter(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));
 
+// The rule of numerals.py and addition.py. One table of cases tests both.
+const TYPED_SUM = /^(?:add(?: the numbers)? )?([^+]+?) ?(?:\+|and) ?([^+]*\d)[ =?.]*(?:->)?$/i;
+const TAGGED = /^(?:[A-Z]{1,2} ?\d ?)+$/;
+const WHOLE = [
+  /^\d+(?:_\d+)*$/,
+  /^\d(?: \d)+$/, // as the prompts spell a number
+  /^[1-9]\d{0,2}([, '’])\d{3}(?:\1\d{3})*$/,
+  /^[1-9]\d?(?:,\d\d)+,\d{3}$/, // lakhs and crores
+];
+const LONGEST_TYPED = 2000;
+
+/** @param {string} text */
+function isWholeNumber(text) {
+  if (!TAGGED.test(text)) return WHOLE.some((form) => form.test(text));
+  const tags = [...(text.match(/[A-Z]+/g) ?? [])].reverse();
+  return tags.every((tag, place) => tag === letter(place));
+}
+
+/** The digits of a typed sum's two numbers. @param {string} text */
+export function parseSum(text) {
+  const plain = typed(text)
+    .replace(/[！-～]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
+    .replace(/\s+/g, " ");
+  if (plain.length > LONGEST_TYPED) throw new Refusal("The sum is too long.");
+  const numbers = plain.match(TYPED_SUM)?.slice(1);
+  if (!numbers?.every(isWholeNumber)) {
+    const quoted = `“${plain.slice(0, 40)}”`;
+    throw new Refusal(`${quoted} is not a sum of two whole numbers, such as 4758 + 4742.`);
+  }
+  return numbers.map((number) => `${BigInt(number.replace(/\D/g, ""))}`);
+}
+
 /** @param {string} text @param {Variant} variant @param {number} most @returns {Problem} */
 export function readSum(text, { markup, tagged }, most) {
-  const plain = typed(text).replace(/(?<=\d),(?=\d{3})/g, "");
-  const numbers = plain.match(/^(\d+)\s*\+\s*(\d+)[\s=?]*$/)?.slice(1);
-  if (!numbers) throw new Refusal(`“${plain.slice(0, 40)}” is not a sum such as 4758 + 4742.`);
-  const [a, b] = numbers.map((number) => number.replace(/^0+(?=\d)/, ""));
+  const [a, b] = parseSum(text);
   const length = Math.max(a.length, b.length);
   if (length > most) throw new Refusal(`This model takes ${most} digits at most, not ${length}.`);
 
@@ -42,7 +71,7 @@ export function readSum(text, { markup, tagged }, most) {
   if (last.length) rationale.push(last);
   const answer = `${BigInt(a) + BigInt(b)}`;
   const instruction = [...spell(a), "+", ...spell(b).map((word) => word.toLowerCase())];
-  return { instruction, rationale, output: [spell(answer)], answer };
+  return { instruction, rationale, output: [spell(answer)], answer, counts: [] };
 }
 
 const SPOKEN = "walk look run jump turn opposite around left right twice thrice and after";
@@ -85,6 +114,7 @@ export function readCommand(text, { markup, tagged }) {
     ),
     output,
     answer: parts.flatMap(({ unit, count }) => Array(count).fill(unit).flat()).join(" "),
+    counts: parts.map(({ count }) => count),
   };
 }
 
