@@ -1,6 +1,7 @@
 """The ``pelican`` command. Each subcommand imports what it calls, so that the rest start fast."""
 
 import contextlib
+import io
 import json
 import os
 import sys
@@ -121,7 +122,8 @@ def models(as_json: AsJson = False) -> None:
     from pelican_lib.testbed import shelf
 
     rows = shelf.listing()
-    lines = (f"{row['name']:24}{row['description']}" for row in rows)
+    width = max((len(row["name"]) for row in rows), default=0)
+    lines = (f"{row['name']:{width}}  {row['description']}" for row in rows)
     _print_json(rows) if as_json else typer.echo("\n".join(lines))
 
 
@@ -136,6 +138,9 @@ def ask(
     """Put a question to a trained model."""
     if (text is None) == (file is None):
         raise PelicanError("Give either a text in quotes or --file.")
+    from pelican_lib.testbed import shelf
+
+    shelf.locate(name)  # a wrong name needn't wait for torch to load
     from pelican_lib.testbed.model import ask_file, load
 
     model = load(name)
@@ -274,5 +279,7 @@ def generate(
 
 def main() -> None:
     """Run the command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a file would get cp1252
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     with exit_on_error():
         app(prog_name="pelican")

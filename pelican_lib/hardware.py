@@ -29,6 +29,18 @@ def choose_precision(device: torch.device, precision: Precision = "auto") -> Pre
     return "bf16" if _cpu_has_bf16() else "fp32"
 
 
+def auto_precision(device: Device = "auto") -> str:
+    """All that ``auto`` can come to here. Our kernel takes int16 for fp32 where that is quicker."""
+    precision = choose_precision(choose_device(device))
+    return "fp32 or int16" if precision == "fp32" and has_quick_integers() else precision
+
+
+def has_quick_integers() -> bool:
+    """Whether this processor has the instructions that the kernel's ``integers.hpp`` uses."""
+    vectors = torch.backends.cpu.get_cpu_capability()
+    return vectors == "AVX2" or (vectors == "AVX512" and torch.cpu._is_vnni_supported())
+
+
 def describe(device: Device = "auto", precision: InferencePrecision = "auto") -> str:
     """The device and precision in words."""
     chosen = choose_device(device)

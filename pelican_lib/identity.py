@@ -1,35 +1,63 @@
-"""What a run depends on beyond the values of its settings: files, and a researcher's own code."""
+"""What a run depends on beyond the values of its settings: files, code and the precision."""
 
-import hashlib
+import importlib
+from collections.abc import Collection
 from pathlib import Path
 
 from pelican_lib import plugins
+from pelican_lib.hardware_settings import HardwareSettings
 from pelican_lib.settings import ExperimentSettings
-from pelican_lib.storage import digest
+from pelican_lib.storage import checksum, digest
+
+_ROOT = Path(__file__).parent
 
 
 def inputs(settings: ExperimentSettings) -> dict[str, str]:
     """A hash for each setting that names a file, a folder or an object. This imports the object."""
     found = {name: _contents(getattr(settings, name)) for name in settings.FILES}
-    for name, own in _own(settings).items():
-        found[name] = digest([plugins.fingerprint(plugins.resolve(each, {})) for each in own])
+    for name, own in own_code(settings).items():
+        found[name] = digest([plugins.label(each) for each in own])
     return {name: value for name, value in found.items() if value}
+
+
+def own_code(settings: ExperimentSettings) -> dict[str, list[str]]:
+    """The settings that name a researcher's objects, and those names.
+
+    Such code can read any file, module or variable. So two runs with it are never the same run.
+    """
+    values = {name: getattr(settings, name) for name in settings.PLUGINS}
+    lists = {name: each if isinstance(each, tuple) else (each,) for name, each in values.items()}
+    return {name: own for name, each in lists.items() if (own := [*filter(plugins.is_own, each)])}
 
 
 def in_memory(settings: ExperimentSettings) -> list[str]:
     """The settings whose objects no command can name."""
-    return [name for name, own in _own(settings).items() if any(map(plugins.is_in_memory, own))]
+    return [name for name, own in own_code(settings).items() if any(map(plugins.is_in_memory, own))]
 
 
-def library() -> str:
-    """A hash of the library's own source."""
-    return digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+def auto_precision(settings: ExperimentSettings) -> str | None:
+    """What ``precision=auto`` means on this machine, if the settings leave the choice to it."""
+    if not isinstance(settings, HardwareSettings) or settings.precision != "auto":
+        return None
+    # By name, because it loads torch, which those who only read records must not need.
+    return importlib.import_module("pelican_lib.hardware").auto_precision(settings.device)
 
 
-def _own(settings: ExperimentSettings) -> dict[str, list[str]]:
-    values = {name: getattr(settings, name) for name in settings.PLUGINS}
-    lists = {name: each if isinstance(each, tuple) else (each,) for name, each in values.items()}
-    return {name: own for name, each in lists.items() if (own := [*filter(plugins.is_own, each)])}
+def library(without: Collection[str] = ()) -> str:
+    """A hash of the library's Python and C++, but for any folders and files of these names.
+
+    After an edit, a live process may be running the old code or the new, so both count.
+    """
+    then, now = (
+        {path.as_posix(): sha for path, sha in sources.items() if not {*path.parts} & {*without}}
+        for sources in (_SOURCES_AT_START, _sources())
+    )
+    return digest(then, now)
+
+
+def _sources() -> dict[Path, str]:
+    paths = (path for path in _ROOT.rglob("*") if path.suffix in (".py", ".cpp", ".hpp"))
+    return {path.relative_to(_ROOT): checksum(path) for path in paths if path.is_file()}
 
 
 def _contents(name: str | None) -> str:
@@ -39,12 +67,10 @@ def _contents(name: str | None) -> str:
     path = Path(name).expanduser()
     try:
         files = [*path.glob("*"), *path.glob("model/*")] if path.is_dir() else [path]
-        hashes = [_hash(file) for file in sorted(files) if file.is_file()]
+        hashes = [checksum(file) for file in sorted(files) if file.is_file()]
     except (OSError, ValueError):
         return ""
     return digest(hashes) if hashes else ""
 
 
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+_SOURCES_AT_START = _sources()

@@ -5,16 +5,19 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock
 
-from pelican_lib import identity
+from pelican_lib import identity, model_folders, storage
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.model_folders import Listing
 from pelican_lib.provenance import provenance
 from pelican_lib.settings import ExperimentSettings, suggestion
 from pelican_lib.storage import atomic, digest, plain, runs_root
@@ -22,6 +25,11 @@ from pelican_lib.storage import atomic, digest, plain, runs_root
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "recorded"
 SUCCESSORS = {"calcutec-paper-world": "calcutec-study"}  # a released name, and its record now
+LOCK = ".record.lock"
+_ENTRIES = ("experiment", "command", "settings", "fingerprint", "facts", "provenance", "tables")
+
+ModelWriter = Callable[[Path, Mapping[str, Any]], None]
+"""Makes a model's folder at a path, given the entries of its record."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,8 @@ class Record:
 
     ``fingerprint`` is a hash of the run's data and prompts. ``facts`` holds what the experiment
     knows about itself: its time, model revision, data checksums, checkpoints and counts.
-    ``command`` is empty if no command can repeat the run.
+    ``command`` is empty if no command can repeat the run. ``models`` lists the files that the run
+    wrote in each of its models' folders.
     """
 
     folder: Path
@@ -41,11 +50,12 @@ class Record:
     facts: dict[str, Any]
     provenance: dict[str, Any]
     tables: dict[str, dict[str, Any]]
+    models: dict[str, Listing] = field(default_factory=dict)
 
     @property
     def arms(self) -> list[str]:
         """The names of the models that the run trained, if it trained several."""
-        return self.settings.get("arms") or self.settings.get("variants") or []
+        return model_folders.arms(self.settings)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
@@ -67,8 +77,8 @@ class Record:
 
 
 def model_folder(record: Record, arm: str | None = None) -> Path:
-    """A record's first model is in ``model``, and any other in ``model-ARM``."""
-    return record.folder / ("model" if arm in (None, *record.arms[:1]) else f"model-{arm}")
+    """Where a record keeps one of its models: by default the first."""
+    return record.folder / model_folders.name_for(record.settings, arm)
 
 
 def commands(records: Iterable[Record]) -> str:
@@ -77,10 +87,12 @@ def commands(records: Iterable[Record]) -> str:
 
 
 def record_name(settings: ExperimentSettings, own: Mapping[str, str] | None = None) -> str:
-    """A folder's name that only these settings have, with the files and the code that they name."""
+    """A folder's name that only this run has. With a researcher's own code, each name is new."""
     values = settings.model_dump(mode="json")
     inputs = identity.inputs(settings) | dict(own or {})
-    return f"{settings.EXPERIMENT}-{settings.profile}-{digest(values, inputs)}"
+    unknown = uuid.uuid4().hex if identity.own_code(settings) else None
+    key = digest(values, inputs, identity.auto_precision(settings), unknown)
+    return f"{settings.EXPERIMENT}-{settings.profile}-{key}"
 
 
 def default_folder(settings: ExperimentSettings, own: Mapping[str, str] | None = None) -> Path:
@@ -96,12 +108,18 @@ def save_record(
     facts: Mapping[str, Any],
     out: Path | None = None,
     own: Mapping[str, str] | None = None,
+    models: Mapping[Any, ModelWriter] | None = None,
 ) -> Record:
     """Record an experiment's run in ``out``, or under ``PELICAN_RUNS``.
 
     ``own`` has a hash of each thing, such as a corpus, that was used in place of the settings' own.
+    ``models`` has a writer for each arm, or under ``None`` for the only one.
     """
+    values = settings.model_dump(mode="json")
+    writers = {model_folders.name_for(values, arm): write for arm, write in (models or {}).items()}
     more: dict[str, Any] = {}
+    if precision := identity.auto_precision(settings):
+        more["auto_precision"] = precision
     if inputs := identity.inputs(settings) | dict(own or {}):
         more["inputs"] = inputs
     if given := [*identity.in_memory(settings), *(own or {})]:
@@ -109,16 +127,17 @@ def save_record(
     return write_record(
         out or default_folder(settings, own),
         tables,
+        writers if values.get("save_model") else None,
         experiment=settings.EXPERIMENT,
         command="" if given else settings.command(),
-        settings=settings.model_dump(mode="json"),
+        settings=values,
         fingerprint=fingerprint,
         facts=dict(facts) | more,
     )
 
 
 def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
-    """Refuse a folder that holds the record of any other run."""
+    """Refuse a folder that holds the record of what is, or may be, another run."""
     if not (folder / "record.json").exists():
         return
     held, now = load_record(folder), settings.model_dump(mode="json")
@@ -129,6 +148,8 @@ def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
         then = {}
     changed = [name for name in now if then.get(name) != now[name]]
     changed += [name for name in before | inputs if before.get(name) != inputs.get(name)]
+    if held.facts.get("auto_precision") not in (None, identity.auto_precision(settings)):
+        changed.append("precision")
     if held.experiment != settings.EXPERIMENT:
         changed = ["experiment"]
     if changed:
@@ -136,35 +157,69 @@ def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
             f"{folder} holds the record of another run, which differs in its {changed[0]!r}. "
             "Name another folder, or pass --replace."
         )
+    if own := [*identity.own_code(settings)]:
+        raise PelicanError(
+            f"{folder} holds a record made with your own {own[0]!r}, which may have changed since. "
+            "Name another folder, or pass --replace."
+        )
 
 
-def write_record(folder: Path, tables: Mapping[str, pd.DataFrame], **entries: Any) -> Record:
+def write_record(
+    folder: Path,
+    tables: Mapping[str, pd.DataFrame],
+    models: Mapping[str, ModelWriter] | None = None,
+    **entries: Any,
+) -> Record:
     """Write a record whole. ``entries`` are the remaining fields of ``Record``.
 
-    Tables are named by their content and ``record.json`` is replaced last, so a crash leaves the
-    folder's earlier record readable.
+    Tables are named by their content, and models are made under other names. The earlier models
+    leave before ``record.json`` is replaced, and the new ones arrive after. So a failure leaves the
+    earlier record whole, and no crash can leave a record beside another run's model.
     """
-    check_destination(folder)
-    with FileLock(folder / ".lock"):
-        try:
-            earlier = load_record(folder).tables
-        except PelicanError:
-            earlier = {}
+    check_destination(folder, models or ())
+    with FileLock(folder / LOCK), ExitStack() as stack:
+        earlier = _held(folder)
         index = {name: _write_table(folder, name, table) for name, table in tables.items()}
+        staged = {}
+        for name, write in (models or {}).items():
+            staged[name] = stack.enter_context(storage.scratch_beside(folder / name))
+            write(staged[name], entries)
+        listings = {name: model_folders.listing(path) for name, path in staged.items()}
         document = {"format": FORMAT_VERSION, **entries, "provenance": provenance()}
-        with atomic(folder / "record.json") as scratch:
-            text = json.dumps(document | {"tables": index}, indent=1, default=plain)
+        text = json.dumps(document | {"tables": index, "models": listings}, indent=1, default=plain)
+
+        ours = _replaceable(folder, earlier, staged)
+        # A rerun usually has the same model, which may still be open.
+        outdated = [n for n in ours if model_folders.listing(folder / n) != listings.get(n)]
+        with (
+            storage.removing(folder / name for name in outdated),
+            atomic(folder / "record.json") as scratch,
+        ):
             scratch.write_text(text + "\n", encoding="utf-8")
-        for file in {t["file"] for t in earlier.values()} - {t["file"] for t in index.values()}:
-            (folder / Path(file).name).unlink(missing_ok=True)
+        for name, path in staged.items():
+            if name in outdated or name not in ours:
+                storage.put_in_place(path, folder / name)
+        if earlier:
+            _remove_tables(earlier, keep={table["file"] for table in index.values()})
         return load_record(folder)
 
 
-def check_destination(folder: Path) -> None:
-    """Make the folder, so that a path that can't take a record fails before the work is done."""
+def check_destination(folder: Path, models: Iterable[str] = ()) -> None:
+    """Make the folder, so that a path that can't take a record fails before the work is done.
+
+    ``models`` names the folders that the run will write in it.
+    """
     try:
+        earlier = _held(folder)
+        for name in models:
+            written = earlier.models.get(name, {}) if earlier else {}
+            if path := model_folders.foreign(folder / name, written):
+                raise PelicanError(
+                    f"The run would replace {folder / name}, but {path} is not as a run left it. "
+                    "Move that away, or name another folder."
+                )
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / ".lock").touch()
+        (folder / LOCK).touch()
     except OSError as error:
         advice = " Set PELICAN_RUNS to another folder." if runs_root() in folder.parents else ""
         raise PelicanError(f"Can't record in {folder}: {error.strerror}.{advice}") from error
@@ -180,10 +235,11 @@ def load_record(folder: Path | str) -> Record:
                 f"{path} has format {document['format']}, and this release reads format "
                 f"{FORMAT_VERSION}. Upgrade pelican-lib."
             )
-        return Record(Path(folder), **{f.name: document[f.name] for f in fields(Record)[1:]})
+        models = document.get("models", model_folders.usual_listings(document["settings"]))
+        return Record(Path(folder), **{name: document[name] for name in _ENTRIES}, models=models)
     except OSError as error:
         raise PelicanError(f"Can't read the record {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PelicanError(f"{path} is not a record ({type(error).__name__}: {error}).") from error
 
 
@@ -220,6 +276,28 @@ def open_record(name_or_folder: str) -> Record:
             f"{suggestion(name_or_folder, known)}"
         )
     return known[name]
+
+
+def _held(folder: Path) -> Record | None:
+    """The folder's record. A ``record.json`` that is none is refused, as it may be the user's."""
+    return load_record(folder) if (folder / "record.json").exists() else None
+
+
+def _replaceable(folder: Path, earlier: Record | None, new: Iterable[str]) -> list[str]:
+    """The models' folders, old or new, that hold nothing but what the earlier run wrote."""
+    written = {name: {} for name in new} | (earlier.models if earlier else {})
+    return [
+        path.name
+        for path in folder.iterdir()
+        if path.name in written and not model_folders.foreign(path, written[path.name])
+    ]
+
+
+def _remove_tables(record: Record, keep: set[str]) -> None:
+    for table in record.tables.values():
+        path = record.folder / Path(table["file"]).name
+        if path.name not in keep and path.is_file() and storage.checksum(path) == table["sha256"]:
+            path.unlink()
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> dict[str, Any]:

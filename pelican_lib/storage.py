@@ -7,8 +7,8 @@ import os
 import platform
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +38,12 @@ def digest(*parts: object) -> str:
     return total.hexdigest()[:16]
 
 
+def checksum(path: Path) -> str:
+    """A file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def plain(value: object) -> object:
     """The ``default`` hook of ``json.dumps`` for NumPy values and paths."""
     if isinstance(value, np.generic | np.ndarray):
@@ -65,6 +71,14 @@ def atomic(target: Path) -> Iterator[Path]:
 
     An existing file is replaced. An existing folder must be empty.
     """
+    with scratch_beside(target) as scratch:
+        yield scratch
+        put_in_place(scratch, target)
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Yield an unused path in ``target``'s folder, and remove whatever is left there at the end."""
     owner = f"{_HOST}-{os.getpid()}"
     scratch = target.with_name(f".{target.name}.{owner}-{uuid.uuid4().hex[:8]}.part")
     with writing(target):
@@ -72,10 +86,29 @@ def atomic(target: Path) -> Iterator[Path]:
         _remove_abandoned(target)
         try:
             yield scratch
-            _give_usual_mode(scratch)
-            scratch.replace(target)
         finally:
             _remove(scratch)
+
+
+def put_in_place(scratch: Path, target: Path) -> None:
+    """Give a finished file or folder its name."""
+    _give_usual_mode(scratch)
+    scratch.replace(target)
+
+
+@contextmanager
+def removing(folders: Iterable[Path]) -> Iterator[None]:
+    """Remove all of these folders if the block ends well, and otherwise none.
+
+    Each is first moved aside, whole. Windows refuses that while any file in it is open.
+    """
+    with ExitStack() as scratches, ExitStack() as undo:
+        for folder in folders:
+            aside = scratches.enter_context(scratch_beside(folder))
+            folder.replace(aside)
+            undo.callback(aside.replace, folder)
+        yield
+        undo.pop_all()
 
 
 def _remove_abandoned(target: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pelican_lib.records import load_record
+from pelican_lib.testbed.shelf import ENTRIES
 
 ROOT = Path(__file__).parents[1]
 
@@ -43,6 +44,25 @@ def test_claims_as_json():
     row = rows["markup-scan-rationale-and-markup"]
     assert (row["paper_value"], row["value"], row["verdict"]) == (95.2, 95, "rescored")
     assert row["interval"] == pytest.approx([92.4, 96.7], abs=0.05)
+
+
+def test_output_is_utf_8_whatever_the_system_prefers():
+    command = [sys.executable, "-m", "pelican_lib", "claims"]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    text = subprocess.run(command, env=windows, capture_output=True, check=True).stdout.decode()
+    assert text.encode("cp1252", "replace").decode("cp1252") != text
+
+
+def test_every_model_s_name_stands_apart_from_its_description():
+    names = [line.split()[0] for line in pelican("models").stdout.splitlines()]
+    assert names == [*ENTRIES]
+
+
+@pytest.mark.parametrize("words", ["--help", "ask ader 1+1", "models"])
+def test_what_needs_no_model_doesn_t_wait_for_torch(words, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = re.findall(r"\| +(\w+)$", pelican(*words.split()).stderr, re.MULTILINE)
+    assert "typer" in imported and {"torch", "transformers", "numba"}.isdisjoint(imported)
 
 
 def test_only_the_first_process_of_a_launch_reports(tmp_path, monkeypatch):

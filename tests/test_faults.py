@@ -5,15 +5,21 @@ import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
+import numba.core.caching
 import pytest
+import torch
 
 import pelican_lib
 from pelican_lib.calcutec.export import generate_file
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import data
 from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.markup_t5.stages import last_whole_checkpoint
 from pelican_lib.inference import loading
+from pelican_lib.native import jit
+from pelican_lib.publishing import book
 from pelican_lib.storage import _HOST, runs_root
 from pelican_lib.training import checkpoints
 
@@ -48,17 +54,13 @@ def test_a_folder_for_runs_that_is_a_file(tmp_path):
         train()
 
 
-def test_others_can_read_the_weights_and_a_cut_history_is_named():
+def test_others_can_read_the_weights():
     folder = train().folder
     modes = {
         stat.S_IMODE((folder / f).stat().st_mode)
         for f in ("record.json", "model/model.safetensors")
     }
     assert len(modes) == 1
-    (history,) = runs_root().glob("training/*/history.json")
-    history.write_text(history.read_text()[:30])
-    with pytest.raises(PelicanError, match=r"is damaged. Delete it"):
-        train()
 
 
 def test_a_reading_given_twice():
@@ -74,6 +76,48 @@ def test_a_killed_writers_part_file_is_cleared(tmp_path):
         part.touch()
     generate_file(tmp_path / "a.jsonl", WORLD)
     assert [part.exists() for part in parts] == [False, True]
+
+
+def test_a_corpus_s_rules_don_t_replace_a_file_of_the_user_s(tmp_path):
+    (tmp_path / "a.world.json").write_text('{"atoms": ["soup"]}')
+    with pytest.raises(PelicanError, match=r"a\.world\.json, which holds something else"):
+        generate_file(tmp_path / "a.jsonl", WORLD)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"atoms": ["soup"]}']
+
+
+@pytest.mark.parametrize("name", ["source", "html", "sphinx", "executed"])
+def test_the_book_isn_t_built_over_a_folder_of_the_user_s(tmp_path, name):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "mine.txt").write_text("kept")
+    with pytest.raises(PelicanError, match="which no build made"):
+        book.build(Path(__file__).parents[1], tmp_path, "smoke")
+    assert [path.name for path in tmp_path.rglob("*")] == [name, "mine.txt"]
+
+
+def test_numba_compiles_where_it_can_keep_nothing(monkeypatch):
+    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+
+    def double(x):
+        return 2 * x
+
+    with pytest.raises(RuntimeError, match="no locator available"):
+        numba.njit(cache=True)(double)
+    assert jit.compiled(double)(21) == 42
+
+
+def test_t5_resumes_from_the_last_whole_checkpoint(tmp_path):
+    for step in (500, 1000, 1500):
+        folder = tmp_path / f"checkpoint-{step}"
+        folder.mkdir()
+        checkpoints.save_file({"weight": torch.ones(9)}, folder / "model.safetensors")
+        torch.save({}, folder / "optimizer.pt")
+        torch.save({}, folder / "scheduler.pt")
+        (folder / "trainer_state.json").write_text(f'{{"global_step": {step}}}')
+    for step, name in [(1500, "model.safetensors"), (1000, "optimizer.pt")]:
+        assert last_whole_checkpoint(tmp_path) == str(tmp_path / f"checkpoint-{step}")
+        os.truncate(tmp_path / f"checkpoint-{step}" / name, 90)
+    (tmp_path / "checkpoint-500" / "trainer_state.json").unlink()
+    assert last_whole_checkpoint(tmp_path) is None
 
 
 def test_a_corpus_of_another_world_is_refused_or_else_warned_of(tmp_path, capsys):

@@ -34,6 +34,7 @@ def generate_file(out: Path, values: dict[str, str]) -> str:
     settings = ExportSettings(**values)
     if out.is_dir():
         raise PelicanError(f"{out} is a folder. Name the file to write.")
+    _check_world_file(world_file(out))
     world = make_world(settings)
     used, tokens, number = np.zeros(len(world.index.cumulative), dtype=bool), 0, 0
     with (
@@ -59,6 +60,21 @@ def generate_file(out: Path, values: dict[str, str]) -> str:
     if settings.annotate or world_file(out).exists():  # an earlier corpus's would mislead
         summary += f" The rules are in {write_world(out, world, settings)}."
     return summary
+
+
+def _check_world_file(path: Path) -> None:
+    """The user didn't name this file, so it is replaced only if an earlier corpus came with it."""
+    if not path.exists():
+        return
+    try:
+        ours = {"settings", "rules", "held_out_pairs"} <= set(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        ours = False
+    if not ours:
+        raise PelicanError(
+            f"The corpus's rules would go in {path}, which holds something else. "
+            "Move that away, or give the corpus another name."
+        )
 
 
 def annotations(world: World, corpus: AnnotatedCorpus, document: int) -> dict[str, Any]:

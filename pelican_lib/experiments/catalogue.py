@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from pelican_lib import experiments
+from pelican_lib import experiments, model_folders
 from pelican_lib.errors import PelicanError
-from pelican_lib.records import Record, check_destination, check_vacant
+from pelican_lib.records import Record, check_destination, check_vacant, default_folder
 from pelican_lib.settings import ExperimentSettings, suggestion
 from pelican_lib.storage import runs_root
 
@@ -41,17 +41,26 @@ def settings_for(name: str, values: Mapping[str, Any]) -> ExperimentSettings:
     return part(name, "settings").Settings(**values)
 
 
-def run(settings: ExperimentSettings, out: Path | None = None, *, replace: bool = True) -> Record:
-    """Chain the stages of the experiment that these settings belong to.
+def run(settings: ExperimentSettings, out: Path | None = None, *, replace: bool = False) -> Record:
+    """Chain the stages of the experiment that these settings belong to."""
+    check_out(settings, out, replace=replace)
+    if rank():  # the processes of `accelerate launch` train together, and the first keeps `out`
+        out = runs_root() / "records" / f"process-{rank()}"
+    return part(settings.EXPERIMENT, "stages").run(settings, out)
 
-    Without ``replace``, an ``out`` that holds another run's record is refused before any work.
+
+def check_out(settings: ExperimentSettings, out: Path | None, *, replace: bool = False) -> None:
+    """Refuse, before any work, a folder in which this run would destroy something.
+
+    ``replace`` gives up another run's record, but never a file that no run wrote.
     """
     if out and not replace:
         check_vacant(out, settings)
-    if rank():  # the processes of `accelerate launch` train together, and the first keeps `out`
-        out = runs_root() / "records" / f"process-{rank()}"
-    check_destination(out or runs_root() / "records")
-    return part(settings.EXPERIMENT, "stages").run(settings, out)
+    folder = out or default_folder(settings)
+    if rank() or not (out or folder.exists()):
+        check_destination(runs_root() / "records")
+    else:
+        check_destination(folder, model_folders.names(settings.model_dump(mode="json")))
 
 
 def rank() -> int:

@@ -3,7 +3,7 @@
 import json
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from pelican_lib.inference.layers import own_classes
-from pelican_lib.records import Record, model_folder
-from pelican_lib.storage import atomic
+from pelican_lib.records import ModelWriter
 from pelican_lib.training.cache import TrainedModel
 
 _CARD = """\
@@ -49,39 +48,39 @@ def facts(run: TrainedModel) -> dict[str, Any]:
     }
 
 
-def save(
-    source: Path,
-    record: Record,
+def writer(
+    run: TrainedModel,
     words: Sequence[str],
     about: str,
     example: str,
     *,
-    arm: str | None = None,
     ends: Sequence[str] = (),
     pattern: str = r"\S+",
-) -> None:
-    """Copy the checkpoint ``source``. A word matches ``pattern``, and ``ends`` stop generation."""
-    target, ids = model_folder(record, arm), {word: index for index, word in enumerate(words)}
-    tokenizer = Tokenizer(models.WordLevel(ids))
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "removed", invert=True)
-    made = f"Made by:\n\n{textwrap.indent(record.command, '    ')}"
-    with atomic(target) as scratch:
-        shutil.copytree(source, scratch)
+) -> ModelWriter:
+    """For ``save_record``. A word matches ``pattern``, and ``ends`` stop generation."""
+    ids = {word: index for index, word in enumerate(words)}
+
+    def write(folder: Path, record: Mapping[str, Any]) -> None:
+        shutil.copytree(run.folder / "model", folder)
+        tokenizer = Tokenizer(models.WordLevel(ids))
+        tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "removed", invert=True)
         PreTrainedTokenizerFast(
             tokenizer_object=tokenizer,
             model_input_names=["input_ids", "attention_mask"],
             clean_up_tokenization_spaces=False,
-        ).save_pretrained(scratch)
+        ).save_pretrained(folder)
         if ends:
             stops = {"eos_token_id": [ids[word] for word in ends], "pad_token_id": ids[ends[0]]}
-            (scratch / "generation_config.json").write_text(json.dumps(stops) + "\n")
+            (folder / "generation_config.json").write_text(json.dumps(stops) + "\n")
+        made = f"Made by:\n\n{textwrap.indent(record['command'], '    ')}"
         card = _CARD.format(
             about=about,
-            parameters=record.facts["parameters"],
+            parameters=run.model.num_parameters(),
             words=len(words),
-            made=made if record.command else record.facts["no_command"],
+            made=made if record["command"] else record["facts"]["no_command"],
             example=json.dumps(example),
             room=200 if ends else 1,
         )
-        (scratch / "README.md").write_text(card, encoding="utf-8")
-        shutil.rmtree(target, ignore_errors=True)
+        (folder / "README.md").write_text(card, encoding="utf-8")
+
+    return write

@@ -28,6 +28,7 @@ def build(root: Path, out: Path, profile: str = "quick", only: str | None = None
     sources = {source.stem: source for source in chapters.sources(root)}
     if only is not None and only not in sources:
         raise PelicanError(f"There is no chapter {only!r}. {suggestion(only, sources)}")
+    _check_out(out)
     repository = config["repository"]["url"], config["repository"]["branch"]
     names = [only] if only else [*sources]
     notebooks = {name: chapters.read_chapter(sources[name], *repository) for name in names}
@@ -48,6 +49,17 @@ def build(root: Path, out: Path, profile: str = "quick", only: str | None = None
         notebook = chapters.read_chapter(sources[name], *repository)
         nbformat.write(notebook, out / "html" / "_sources" / "notebooks" / f"{name}.ipynb")
     return out / "html" / "index.html"
+
+
+def _check_out(out: Path) -> None:
+    """A build clears these folders, so they must be an earlier build's, which ran a chapter."""
+    if any(out.glob("executed/*/in.ipynb")):
+        return
+    for name in ("executed", "source", "sphinx", "html"):
+        if (out / name).exists():
+            raise PelicanError(
+                f"The build would replace {out / name}, which no build made. Name another --out."
+            )
 
 
 def _for_sphinx(notebook: nbformat.NotebookNode) -> bytes:

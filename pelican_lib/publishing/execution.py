@@ -15,6 +15,7 @@ import nbformat
 from nbformat import NotebookNode
 
 import pelican_lib
+from pelican_lib import identity
 from pelican_lib.errors import PelicanError
 from pelican_lib.provenance import provenance
 from pelican_lib.publishing.chapters import has_tag
@@ -60,11 +61,11 @@ def execute_all(chapters: Mapping[str, NotebookNode], profile: str, work: Path) 
 def _context() -> str:
     """A hash of what a chapter's outputs depend on, apart from its own code."""
     library = Path(pelican_lib.__file__).parent
-    files = [p for p in sorted(library.rglob("*.py")) if p.parent != Path(__file__).parent]
     return digest(
         provenance()["versions"],
         {name: [record.tables, record.facts] for name, record in recorded().items()},
-        *(path.read_bytes() for path in files + sorted(library.rglob("*.safetensors"))),
+        identity.library(without=["publishing"]),
+        *(path.read_bytes() for path in sorted(library.rglob("*.safetensors"))),
     )
 
 

@@ -35,6 +35,7 @@ def patch(
 
     The state is the one that enters the layer. A result is how far that moves the next token's
     log-odds between the two ``rivals``: 0 is not at all, and 1 is all the way to ``source``'s.
+    It has no bounds.
     """
 
     def odds(ids: Tensor) -> Tensor:

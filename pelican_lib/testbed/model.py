@@ -1,7 +1,7 @@
 """A trained model that takes text."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,9 +55,11 @@ class Model:
         """Let the model answer, always with its likeliest token."""
         return self._replies([text], [self._question(text)])[0]
 
-    def ask_all(self, texts: Sequence[str], places: Sequence[str] = ()) -> list[Reply]:
+    def ask_all(self, texts: Iterable[str], places: Sequence[str] = ()) -> list[Reply]:
         """All are checked before any is answered. ``places`` name them in a message."""
-        questions = []
+        if isinstance(texts, str):
+            raise PelicanError("ask_all takes several inputs. For one, use ask.")
+        texts, questions = list(texts), []
         for number, text in enumerate(texts):
             try:
                 questions.append(self._question(text))
@@ -94,8 +96,10 @@ class Model:
     ) -> pd.DataFrame:
         """How far each of ``source``'s hidden states moves ``target``'s next word towards its own.
 
-        There is a row for each layer; 0 is no effect, and 1 is the whole. The odds are between two
-        ``words``: by default the two that gain and lose most from ``target`` to ``source``.
+        There is a row for each layer. 0 is no effect, and 1 is as far as ``source`` itself. One
+        state may go further than that, or below 0, where others pull the opposite way. The odds are
+        between two ``words``: by default those that gain and lose most from ``target`` to
+        ``source``.
         """
         given, run = self.encode(source, raw=raw), self.encode(target, raw=raw)
         if len(given) != len(run):
@@ -157,12 +161,19 @@ class Model:
         return pd.MultiIndex.from_tuples(pairs, names=["position", "word"])
 
 
-def load(name: str | Path | Record, arm: str | None = None, *, recipe: Any = None) -> Model:
+def load(
+    name: str | Path | Record | list[Record], arm: str | None = None, *, recipe: Any = None
+) -> Model:
     """A shipped model by name, or any run's by its folder. ``arm`` picks one of a run's several.
+
+    Of the list that ``run(seeds=...)`` gives, this opens the first seed's model.
 
     Nothing that the record names is imported. So a model of your own class needs its ``recipe``.
     """
-    record, arm = shelf.locate(name.folder if isinstance(name, Record) else name, arm)
+    run = name[0] if isinstance(name, list) and name else name
+    if not isinstance(run, str | Path | Record):
+        raise PelicanError(f"Can't load {name!r:.80}. Give a model's name, a folder or a record.")
+    record, arm = shelf.locate(run.folder if isinstance(run, Record) else run, arm)
     folder = model_folder(record, arm)
     if recipe is None:
         if record.facts.get("own_classes"):
@@ -177,6 +188,7 @@ def load(name: str | Path | Record, arm: str | None = None, *, recipe: Any = Non
     context = catalogue.part(record.experiment, "stages").context(settings)
     network = models.untrained(settings, size, context, seed=0)
     models.load_into(network, folder)
+    network.name_or_path = str(folder.resolve())  # `examine` finds the model's world by it
     return Model(network, record, arm)
 
 
@@ -192,6 +204,8 @@ def ask_file(
 
 
 def _typed(text: str) -> str:
+    if not isinstance(text, str):
+        raise PelicanError(f"An input is text, not {text!r:.80}.")
     if not text.strip():
         raise PelicanError("The input is empty.")
     if len(text) > MOST_CHARACTERS:

@@ -1,14 +1,20 @@
 """Run an experiment from Python, for one seed or several."""
 
+import itertools
 from collections.abc import Iterable
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from pelican_lib.calcutec.world import DECIDED_BY
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
-from pelican_lib.records import Record, check_vacant
+from pelican_lib.records import Record, check_destination
 from pelican_lib.settings import ExperimentSettings
+from pelican_lib.testbed import shelf
+
+MOST_SEEDS = 1000
 
 
 def run(
@@ -27,15 +33,12 @@ def run(
     settings, folder = catalogue.settings_for(experiment, values), out and Path(out).expanduser()
     if seeds is None:
         return catalogue.run(settings, folder or None, replace=replace)
-    numbers = range(settings.seed, settings.seed + seeds) if isinstance(seeds, int) else [*seeds]
-    if not 0 < len(numbers) <= 1000:
-        raise PelicanError(f"Give from 1 to 1,000 'seeds', not {seeds!r}.")
+    runs = [settings.replace(seed=seed) for seed in _seeds(seeds, settings.seed)]
     jobs = []
-    for seed in dict.fromkeys(numbers):
-        each, target = settings.replace(seed=seed), folder / f"seed-{seed}" if folder else None
-        if target and not replace:
-            check_vacant(target, each)
-        jobs.append(partial(catalogue.run, each, target))
+    for each in dict.fromkeys(runs):
+        target = folder / f"seed-{each.seed}" if folder else None
+        catalogue.check_out(each, target, replace=replace)
+        jobs.append(partial(catalogue.run, each, target, replace=replace))
     if not _shares_a_gpu(settings):
         return [job() for job in jobs]
     from pelican_lib.training import turns
@@ -44,11 +47,64 @@ def run(
 
 
 def examine(model: Any, *, out: Path | str | None = None, **values: Any) -> Record:
-    """Give the Calcutec exam to a transformers model, or to a function from tokens to logits."""
+    """Give the Calcutec exam to a model, and record it.
+
+    What ``load`` gives is examined in its own world. For a transformers model, or a function from
+    tokens to logits, the settings name the world.
+    """
+    from pelican_lib.testbed.model import Model
+
+    if isinstance(model, Model):
+        source, model = model.record, model.network
+        own = _world_of(source)
+        values = own | {"bayes_kinds": source.settings.get("bayes_kinds")} | values
+    else:
+        source = shelf.record_beside(getattr(model, "name_or_path", ""))
+    if not callable(model):
+        raise PelicanError(f"Can't examine {model!r:.80}. Give a model, or a function of tokens.")
     settings, folder = catalogue.settings_for("calcutec", values), out and Path(out).expanduser()
-    if folder and (folder / "record.json").exists():
-        raise PelicanError(f"{folder} holds a record already. Name another folder.")
+    if source:
+        _check_world(source, settings)
+    if folder:
+        if (folder / "record.json").exists():
+            raise PelicanError(f"{folder} holds a record already. Name another folder.")
+        check_destination(folder)
     return catalogue.part("calcutec", "stages").examine(settings, model, folder or None)
+
+
+def _world_of(source: Record) -> dict[str, Any]:
+    if source.experiment != "calcutec":
+        raise PelicanError(f"The exam is for models of Calcutec, not of {source.experiment}.")
+    return _world(catalogue.part("calcutec", "settings").Settings.stored(source.settings))
+
+
+def _world(settings: Any) -> dict[str, Any]:
+    """The settings that decide the rules and the vocabulary."""
+    values = {name: getattr(settings, name) for name in (*DECIDED_BY, "pronoun_weights")}
+    return values | {"world_seed": settings.seed_of("world")}
+
+
+def _check_world(source: Record, settings: ExperimentSettings) -> None:
+    asked = _world(settings)
+    for name, value in _world_of(source).items():
+        if value != asked[name]:
+            raise PelicanError(
+                f"The model of {source.folder.name} was trained in a world with {name}={value}, "
+                f"and this exam is from one with {name}={asked[name]}. "
+                "examine(load(...)) sets the exam of the model's own world."
+            )
+
+
+def _seeds(seeds: object, first: int) -> list[Any]:
+    """The settings check each seed later."""
+    if isinstance(seeds, Integral) and not isinstance(seeds, bool):
+        seeds = range(first, first + int(seeds))
+    if isinstance(seeds, str | bytes) or not isinstance(seeds, Iterable):
+        raise PelicanError(f"'seeds' is a count or a list of whole numbers, not {seeds!r}.")
+    numbers = [*itertools.islice(seeds, MOST_SEEDS + 1)]
+    if not 0 < len(numbers) <= MOST_SEEDS:
+        raise PelicanError(f"Give from 1 to {MOST_SEEDS:,} 'seeds'.")
+    return numbers
 
 
 def _shares_a_gpu(settings: ExperimentSettings) -> bool:

@@ -54,6 +54,14 @@ def listing() -> list[dict[str, str]]:
     return rows
 
 
+def record_beside(folder: str | Path) -> Record | None:
+    """The record of the run in whose folder a model lies."""
+    path = Path(folder).expanduser().resolve()
+    if folder and (path / "config.json").is_file() and (path.parent / "record.json").is_file():
+        return load_record(path.parent)
+    return None
+
+
 def locate(name: str | Path, arm: str | None = None) -> tuple[Record, str | None]:
     """The record and the arm that a name, a run's folder or a model's folder in one stands for."""
     folder, names = Path(name).expanduser(), [row["name"] for row in listing()]
@@ -62,8 +70,8 @@ def locate(name: str | Path, arm: str | None = None) -> tuple[Record, str | None
         record, arm = recorded(entry.record)[entry.record], arm or entry.arm
     elif (folder / "record.json").is_file():
         record = load_record(folder)
-    elif (folder / "config.json").is_file() and (folder.resolve() / "../record.json").is_file():
-        record, arm = load_record(folder.resolve().parent), folder.resolve().name[6:] or None
+    elif beside := record_beside(folder):
+        record, arm = beside, _arm_in(folder.resolve(), beside, arm)
     elif (found := recorded().get(str(name))) is not None:
         record = found
     else:
@@ -78,3 +86,15 @@ def locate(name: str | Path, arm: str | None = None) -> tuple[Record, str | None
         again = " `--set save_model=true` keeps them." * ("save_model" in record.settings)
         raise PelicanError(f"The run in {record.folder} kept no weights.{again}")
     return record, arm or next(iter(arms), None)
+
+
+def _arm_in(folder: Path, record: Record, asked: str | None) -> str | None:
+    """Only for the run's own models does the record say what their tokens mean."""
+    arms: list[str | None] = [*record.arms] or [None]
+    for arm in arms:
+        if folder == model_folder(record, arm) and asked in (None, arm):
+            return arm
+    which = "one of the run's own models" if asked is None else f"the run's {asked!r}"
+    raise PelicanError(
+        f"{folder} is not {which}. Open any other model with transformers' from_pretrained."
+    )

@@ -1,6 +1,11 @@
-"""All that a run needs to resume, in one safetensors file that is replaced whole."""
+"""All that a run needs to resume, in one safetensors file that is replaced whole.
+
+Google Drive uploads a file some time after it is closed, and a lost connection can leave it missing
+or cut short. So the state before the last is kept too.
+"""
 
 import json
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +13,6 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from transformers import PreTrainedModel
 
-from pelican_lib.errors import PelicanError
 from pelican_lib.storage import atomic, plain, writing
 from pelican_lib.training.learner import Learner
 
@@ -25,31 +29,34 @@ def save_state(path: Path, learner: Learner, history: History) -> None:
     with atomic(path) as scratch, writing(path, SafetensorError):
         on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
         save_file(on_cpu, scratch, metadata={"notes": notes})
-        if path.exists():
-            discard(_previous(path))
+        if is_whole(path):
+            _discard(_previous(path))
             path.replace(_previous(path))
-    discard(_previous(path))
 
 
-def discard(path: Path) -> None:
-    """Empty a file before deleting it: Google Drive keeps deleted files in its bin, at a cost."""
-    if path.exists():
-        with writing(path):
-            path.write_bytes(b"")
-            path.unlink()
+def is_whole(path: Path) -> bool:
+    """Whether a safetensors file is there, and as long as its header says."""
+    try:
+        with safe_open(path, framework="pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
+
+
+def discard_states(path: Path) -> None:
+    """Delete the last state and the one before."""
+    _discard(_previous(path))
+    _discard(path)
 
 
 def restore_state(path: Path, learner: Learner) -> History:
-    """Put a saved state into the learner, and return its history: empty if there is no state."""
-    path = path if path.exists() else _previous(path)  # it was killed between the two moves
-    if not path.exists():
+    """Put the last whole state into the learner, and return its history: empty if there is none."""
+    whole = next(filter(is_whole, (path, _previous(path))), None)
+    if whole is None:
         return []
-    try:
-        with safe_open(path, framework="pt") as file:
-            notes = json.loads(file.metadata()["notes"])
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except SafetensorError as error:
-        raise PelicanError(f"{path} is damaged. Delete it to start the run again.") from error
+    with safe_open(whole, framework="pt") as file:
+        notes = json.loads(file.metadata()["notes"])
+        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     for name, weight in learner.model.named_parameters():
         weight.data.copy_(tensors.pop(f"model/{name}"))
     states: list[dict[int, dict]] = [defaultdict(dict) for _ in learner.optimizers]
@@ -64,10 +71,19 @@ def restore_state(path: Path, learner: Learner) -> History:
 
 
 def save_model(folder: Path, model: PreTrainedModel) -> None:
-    """Save a model for ``from_pretrained``, unless an interrupted run already has."""
-    if not folder.exists():
-        with atomic(folder) as scratch, writing(folder, SafetensorError):
-            model.save_pretrained(scratch)
+    """Save a model for ``from_pretrained``, in place of what an interrupted run left there."""
+    with atomic(folder) as scratch, writing(folder, SafetensorError):
+        model.save_pretrained(scratch)
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def _discard(path: Path) -> None:
+    """Empty a file before deleting it: Google Drive keeps deleted files in its bin, at a cost."""
+    if path.exists():
+        with writing(path):
+            path.write_bytes(b"")
+            path.unlink(missing_ok=True)
 
 
 def _previous(path: Path) -> Path:

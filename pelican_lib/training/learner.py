@@ -12,11 +12,17 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers import PreTrainedModel
 
-from pelican_lib.hardware import DTYPES, any_shape_attention, choose_device, choose_precision
+from pelican_lib.hardware import (
+    DTYPES,
+    any_shape_attention,
+    choose_device,
+    choose_precision,
+    has_quick_integers,
+)
 from pelican_lib.hardware_settings import InferencePrecision
 from pelican_lib.training import kernel
 from pelican_lib.training.data import IGNORED, Sequences
-from pelican_lib.training.kernel.binding import has_quick_integers, library
+from pelican_lib.training.kernel.binding import library
 from pelican_lib.training.muon import Muon
 from pelican_lib.training.optimizers import make_optimizers, rate_share
 from pelican_lib.training.recipes import RECIPES, blocks, recipe_of

@@ -14,26 +14,13 @@ from transformers import PreTrainedModel
 from pelican_lib.errors import PelicanError
 from pelican_lib.progress import progress
 from pelican_lib.training import cache, checkpoints, models
-from pelican_lib.training.cache import NOT_IN_KEY, TrainedModel
+from pelican_lib.training.cache import TrainedModel
 from pelican_lib.training.checkpoints import History
 from pelican_lib.training.data import Sequences, shuffled_rows
-from pelican_lib.training.forecast import TIMED_STEPS, Forecast, announce
-from pelican_lib.training.learner import Learner, processes
+from pelican_lib.training.forecast import Forecast
+from pelican_lib.training.learner import Learner
 from pelican_lib.training.settings import TrainingSettings
 from pelican_lib.training.stepping import steps_for
-
-__all__ = [
-    "NOT_IN_KEY",
-    "TIMED_STEPS",
-    "WORTH_COMPILING",
-    "Evaluate",
-    "TrainedModel",
-    "announce",
-    "converged",
-    "finite",
-    "fit",
-    "train",
-]
 
 Evaluate = Callable[[PreTrainedModel], Mapping[str, float]]
 
@@ -57,32 +44,40 @@ def train(
     """Train a model, resume its run, or load it if it is finished.
 
     ``evaluate`` adds columns to the history. A function can't be hashed, so pass whatever decides
-    its result as ``evaluate_key``.
+    its result as ``evaluate_key``. Without that, or with a recipe of your own that has no
+    ``version``, the run's inputs are unknown, and it starts anew.
     """
     for sequences in (data, validation):
         sequences.check_fits(vocabulary_size, context)
     model = models.initial(settings, vocabulary_size, context, seed, start_from)
-    folder = cache.folder_for(
-        settings,
-        model,
-        [data.fingerprint(), validation.fingerprint(), vocabulary_size, context, seed],
-        [evaluate is not None, evaluate_key],
-        start_from and (models.weights_folder(start_from) / "model.safetensors").read_bytes(),
-    )
-    group, device = processes(settings)
+    learner = Learner(model, settings)
+    _choose_kernel(learner, data)
+    known = cache.recipe_key(learner) and (evaluate is None or evaluate_key is not None)
+    if known:
+        folder = cache.folder_for(
+            learner,
+            [data.fingerprint(), validation.fingerprint(), vocabulary_size, context, seed],
+            [evaluate is not None, evaluate_key],
+            start_from and (models.weights_folder(start_from) / "model.safetensors").read_bytes(),
+        )
+    else:
+        folder = cache.new_folder()
+    group, device = learner.group, learner.device
     with cache.locked(folder) if group.is_main_process else nullcontext():
         group.wait_for_everyone()
+        history = None
         if not cache.is_finished(folder):
             with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
                 until = partial(converged, patience=settings.patience)
-                learner = Learner(model, settings)
-                history = fit(learner, data, validation, seed, evaluate, folder, until)
-            learner.release()
-            group.wait_for_everyone()
-            if group.is_main_process:
-                cache.finish(folder, learner, history)
+                history = fit(
+                    learner, data, validation, seed, evaluate, folder, until, resumable=bool(known)
+                )
+        learner.release()
         group.wait_for_everyone()
-    return cache.open_run(folder, model.to(device))
+        if history is not None and group.is_main_process:
+            cache.finish(folder, learner, history)
+        group.wait_for_everyone()
+    return cache.open_run(folder, model)
 
 
 def fit(
@@ -93,10 +88,12 @@ def fit(
     evaluate: Evaluate | None,
     folder: Path,
     until: Callable[[History], bool],
+    *,
+    resumable: bool = True,
 ) -> History:
     """Take steps until the last or ``until``. Evaluate and save after every ``eval_every``."""
     settings, lengths = learner.settings, data.lengths
-    history = checkpoints.restore_state(folder / "state.safetensors", learner)
+    history = checkpoints.restore_state(folder / cache.STATE, learner)
     counts = ("step", "examples", "tokens", "seconds", "cpu_seconds")
     done = {name: history[-1][name] if history else 0 for name in counts}
     step = int(done["step"])
@@ -104,12 +101,10 @@ def fit(
     started = time.perf_counter(), time.process_time()
 
     steps = steps_for(learner, data, seed)
-    if settings.compile:
-        each = settings.batch_size * lengths.mean() * learner.model.num_parameters()
-        # The whole run decides on the kernel, so that a resumed one rounds as an unbroken one does.
-        native = each * settings.steps > WORTH_THE_KERNEL and learner.use_kernel(data)
-        if not native and each * (settings.steps - step) > WORTH_COMPILING:
-            steps.compile()
+    _choose_kernel(learner, data)
+    work_left = _work_in_a_step(learner, data) * (settings.steps - step)
+    if settings.compile and learner.kernel is None and work_left > WORTH_COMPILING:
+        steps.compile()
     forecast = Forecast(settings, step, learner.products)
 
     def tick() -> None:
@@ -139,7 +134,8 @@ def fit(
                         history[-1] |= evaluate(model)
                 if settings.keep_checkpoints:
                     checkpoints.save_model(folder / f"step-{step}", learner.model)
-                checkpoints.save_state(folder / "state.safetensors", learner, history)
+                if resumable:
+                    checkpoints.save_state(folder / cache.STATE, learner, history)
             started = time.perf_counter(), time.process_time()
     return history
 
@@ -158,3 +154,14 @@ def finite(loss: float, step: int, learner: Learner) -> float:
             advice += f", or set 'precision' to fp32 in place of {learner.precision}"
         raise PelicanError(f"The loss is {loss} at step {step}: training has diverged. {advice}.")
     return loss
+
+
+def _choose_kernel(learner: Learner, data: Sequences) -> None:
+    """The whole run decides, so that a resumed one rounds as an unbroken one does."""
+    work = _work_in_a_step(learner, data) * learner.settings.steps
+    if learner.settings.compile and learner.kernel is None and work > WORTH_THE_KERNEL:
+        learner.use_kernel(data)
+
+
+def _work_in_a_step(learner: Learner, data: Sequences) -> float:
+    return learner.settings.batch_size * data.lengths.mean() * learner.model.num_parameters()

@@ -9,12 +9,11 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils import logging
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.training.recipes import Fast, Paper, blocks, recipe_of
+from pelican_lib.training.recipes import Paper, blocks, recipe_of
 from pelican_lib.training.settings import TrainingSettings
 
 __all__ = [
     "blocks",
-    "fast_config",
     "initial",
     "load",
     "load_into",
@@ -25,7 +24,7 @@ __all__ = [
 
 logging.disable_progress_bar()  # its bars would land in the rendered book
 
-fast_config, paper_config = Fast().config, Paper().config
+paper_config = Paper().config
 
 
 def untrained(
@@ -81,10 +80,13 @@ def weights_folder(folder: Path | str) -> Path:
 
 def load(folder: Path | str, **options: object) -> PreTrainedModel:
     """A saved model, in fp32 and ready to evaluate. ``options`` go to ``from_pretrained``."""
-    path = weights_folder(folder)
+    path = weights_folder(folder).resolve()
     try:
-        return AutoModelForCausalLM.from_pretrained(
+        model = AutoModelForCausalLM.from_pretrained(
             path, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, **options
-        ).eval()
+        )
     except Exception as error:  # transformers and safetensors have a type for each kind of damage
         raise PelicanError(f"Can't load the checkpoint in {path}: {error}") from error
+    for weight in model.parameters():  # else it maps its file, which Windows then can't replace
+        weight.data = weight.data.clone()
+    return model.eval()

@@ -3,11 +3,8 @@
 import torch
 from transformers import PreTrainedModel
 
-from pelican_lib.training.muon import Muon, orthogonalise
 from pelican_lib.training.recipes import recipe_of
 from pelican_lib.training.settings import TrainingSettings
-
-__all__ = ["Muon", "make_optimizers", "orthogonalise", "rate_share"]
 
 
 def make_optimizers(

@@ -31,6 +31,16 @@ class Recipe(ABC):
     """A registered attention function to train with, in place of the model's own."""
     capturable: bool = False
     """Whether a step never reads a value back from a GPU, so that it can be a CUDA graph."""
+    version: str | None = None
+    """Your promise to change this text whenever the recipe, or anything that it reads, changes.
+
+    With it, a finished run is reused and an interrupted one resumes. Without it, each starts anew.
+    """
+
+    def __init_subclass__(cls) -> None:
+        """A subclass may change anything, so it doesn't inherit its parent's promises."""
+        cls.capturable = vars(cls).get("capturable", False)
+        cls.version = vars(cls).get("version")
 
     @abstractmethod
     def config(

@@ -79,7 +79,8 @@ class GpuSteps(Steps):
     def take(self, rows: np.ndarray, first: int, tick: Callable[[], object]) -> list[float]:
         count, settings = len(rows), self.learner.settings
         self.plan[:count] = self.feed.lay_out(rows[:, self.own])
-        self.shares[:count] = torch.tensor([rate_share(first + i, settings) for i in range(count)])
+        shares = [rate_share(first + i, settings) for i in range(count)]
+        self.shares[:count] = torch.tensor(shares)
         self.cursor.zero_()
         self.generator.manual_seed(self.dropout_seed(first))
         left = count
@@ -87,7 +88,8 @@ class GpuSteps(Steps):
             with self._own_generator():
                 while left and (self.taken < WARM_UP or not self.capturable):
                     turns.check_interrupt()
-                    self._step()
+                    # Most of torch's optimizers refuse a rate that lies on the GPU.
+                    self._step(None if self.capturable else shares[count - left])
                     self.taken, left = self.taken + 1, left - 1
                     tick()
                 if left and self.graph is None:
@@ -99,9 +101,9 @@ class GpuSteps(Steps):
     def close(self) -> None:
         self.graph = None  # now, and not whenever the collector runs, which may be in a capture
 
-    def _step(self) -> None:
+    def _step(self, share: float | None = None) -> None:
         batches = [self.feed.batch(rows) for rows in self.plan[self.cursor][0]]
-        loss = self.learner.update(batches, self.shares[self.cursor][0])
+        loss = self.learner.update(batches, self.shares[self.cursor][0] if share is None else share)
         self.losses.index_copy_(0, self.cursor, loss[None])
         self.cursor += 1
 

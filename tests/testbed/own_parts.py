@@ -1,5 +1,7 @@
 """What a researcher might write."""
 
+from pathlib import Path
+
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
@@ -16,6 +18,12 @@ class Llama(Recipe):
             num_hidden_layers=1,
             **sizes,
         )
+
+
+class Reader(Llama):
+    def optimizers(self, model, settings):
+        rate = float(Path(__file__).with_name("rate.txt").read_text())
+        return super().optimizers(model, settings.replace(learning_rate=rate))
 
 
 class Shy(LlamaForCausalLM):

@@ -99,6 +99,14 @@ def test_bad_input_is_named(name, text, cause):
         pelican_lib.load(name).ask(text)
 
 
+def test_ask_all_takes_any_iterable_of_texts():
+    adder = pelican_lib.load("adder")
+    assert [reply.answer for reply in adder.ask_all(f"{n} + 9" for n in (1, 2))] == ["10", "11"]
+    for texts, cause in [("1 + 1", "For one, use ask"), (["1 + 1", 2], "Input 2: An input is")]:
+        with pytest.raises(PelicanError, match=cause):
+            adder.ask_all(texts)
+
+
 def test_a_file_gives_the_recorded_completions(tmp_path):
     rows = shelf.locate("adder")[0]["outcomes"].query("variant == 'both'")[::100]
     sums = ["".join(c for c in prompt if c in "0123456789+") for prompt in rows["prompt"]]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
 import pelican_lib
-from pelican_lib import cli, identity, plugins
+from pelican_lib import cli, identity
 from pelican_lib.calcutec import perturbations
 from pelican_lib.calcutec.corpus import generate, generate_with
 from pelican_lib.calcutec.process import Process
@@ -147,15 +148,43 @@ def test_a_files_content_is_part_of_a_runs_name(tmp_path):
     assert names[0] == names[2] != names[1]
 
 
-def test_a_fingerprint_follows_code_closures_and_helpers():
-    def made(source):
-        exec(source, names := {"__name__": "__main__"})
-        return plugins.fingerprint(names["f"])
+def test_a_recipe_that_reads_an_edited_file_gets_a_new_model_and_record(own, tmp_path):
+    def run(**more):
+        return pelican_lib.run("calcutec", recipe="mine:Reader", **SMOKE, **more)
 
-    helped = "def g(x): return x + {}\ndef f(x): return g(x)"
-    closed = "f = (lambda n: lambda x: x + n)({})"
-    for source in (helped, closed):
-        assert made(source.format(1)) == made("\n" + source.format(1)) != made(source.format(2))
+    def weights(record):
+        return (record.folder / "model" / "model.safetensors").read_bytes()
+
+    own.with_name("rate.txt").write_text("0.01")
+    first, named = run(), run(out=tmp_path / "named")
+    before = weights(first)
+    own.with_name("rate.txt").write_text("0.05")
+    assert weights(run()) != before == weights(first) == weights(named)
+    assert load_record(first.folder) == first
+    with pytest.raises(PelicanError, match="your own 'recipe', which may have changed"):
+        run(out=named.folder)
+    assert weights(run(out=named.folder, replace=True)) != before
+
+
+def test_the_seeds_of_one_object_are_one_variant_and_a_redefined_one_is_another():
+    def define():
+        return lambda document, world, rng: document.tokens
+
+    first, second = pelican_lib.run("calcutec", perturbations=define(), seeds=2, **SMOKE)
+    other = pelican_lib.run("calcutec", perturbations=define(), **SMOKE)
+    assert first.facts["inputs"] == second.facts["inputs"] != other.facts["inputs"]
+
+
+def test_another_machine_s_precision_makes_another_record(tmp_path, monkeypatch):
+    def run(bf16, **more):
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
+        return pelican_lib.run("arithmetic", profile="smoke", arms="single-step", **more)
+
+    half, whole = run(True, device="cpu"), run(False, device="cpu")
+    assert half.folder != whole.folder
+    assert [r.facts["trained_on"]["precision"] for r in (half, whole)] == ["bf16", "fp32"]
+    with pytest.raises(PelicanError, match="differs in its 'precision'"):
+        run(False, device="cpu", out=half.folder)
 
 
 def test_out_replaces_another_run_only_when_asked(tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from pelican_lib.settings import parse_assignments
-from pelican_lib.training import checkpoints, loop
+from pelican_lib.training import checkpoints, learner, loop
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.settings import TrainingSettings
 
@@ -26,7 +26,7 @@ def sequences(count, seed):
     return Sequences.from_lists(rows)
 
 
-def run(seed=0, evaluate=None, start_from=None, **changes):
+def run(seed=0, evaluate=None, start_from=None, evaluate_key="same", **changes):
     return loop.train(
         TrainingSettings(**TINY | changes),
         sequences(30, 0),
@@ -35,6 +35,7 @@ def run(seed=0, evaluate=None, start_from=None, **changes):
         context=16,
         seed=seed,
         evaluate=evaluate,
+        evaluate_key=evaluate_key,
         start_from=start_from,
     )
 
@@ -56,7 +57,7 @@ if __name__ == "__main__":
     kill_inside_write(int(os.environ.get("KILL_AT", 0)))
     settings = parse_assignments(sys.argv[2:])
     losses = run(**settings).history.validation_loss.tolist()
-    group, _ = loop.processes(TrainingSettings(device="cpu"))
+    group, _ = learner.processes(TrainingSettings(device="cpu"))
     if group.is_main_process:
         Path(sys.argv[1]).write_text(
             json.dumps({"losses": losses, "processes": group.num_processes})

@@ -14,9 +14,10 @@ from torch.nn.functional import cross_entropy
 
 from pelican_lib import native
 from pelican_lib.errors import PelicanError
+from pelican_lib.hardware import has_quick_integers
 from pelican_lib.training import kernel, loop, models, plain
 from pelican_lib.training.data import Sequences
-from pelican_lib.training.kernel.binding import has_quick_integers, library
+from pelican_lib.training.kernel.binding import library
 from pelican_lib.training.learner import Learner
 from pelican_lib.training.muon import orthogonalise
 from pelican_lib.training.recipes import Fast, Paper

@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from pelican_lib.training.optimizers import Muon, rate_share
+from pelican_lib.training.muon import Muon
+from pelican_lib.training.optimizers import rate_share
 from pelican_lib.training.settings import TrainingSettings
 
 

@@ -1,19 +1,34 @@
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
 import torch
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.training import stepping, turns
+from pelican_lib.training import loop, stepping, turns
 from pelican_lib.training.recipes import Fast
 
 
 class Uncaptured(Fast):
-    capturable = False
+    """A subclass isn't captured unless it says that it can be."""
+
+
+class Stock(Fast):
+    def optimizers(self, model, settings):  # `foreach` is torch's default on a GPU
+        return [torch.optim.AdamW(model.parameters(), 0.01, foreach=True)]
 
 
 def losses(run):
     return run.history[["train_loss", "validation_loss"]].to_numpy().ravel().tolist()
+
+
+def test_a_gpu_s_way_of_stepping_takes_a_stock_optimizer(counting, monkeypatch):
+    run = partial(counting.run, recipe=Stock, precision="fp32")
+    expected = losses(run())
+    monkeypatch.setattr(loop, "steps_for", stepping.GpuSteps)  # but on the CPU, with no streams
+    monkeypatch.setattr(stepping.GpuSteps, "_own_stream", nullcontext)
+    monkeypatch.setattr(stepping.GpuSteps, "_own_generator", nullcontext)
+    assert losses(run()) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.cuda
@@ -27,10 +42,10 @@ def test_a_graph_takes_the_steps_that_python_takes(counting, tokens):
 def test_a_step_never_waits_for_the_gpu(counting, monkeypatch):
     step = stepping.GpuSteps._step
 
-    def watched(self):
+    def watched(self, *share):
         torch.cuda.set_sync_debug_mode("error" if self.taken else "default")
         try:
-            step(self)
+            step(self, *share)
         finally:
             torch.cuda.set_sync_debug_mode("default")
 

@@ -17,8 +17,8 @@ from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.records import Record, save_record
 from pelican_lib.storage import digest
 from pelican_lib.training import loop
+from pelican_lib.training.cache import TrainedModel
 from pelican_lib.training.data import Sequences
-from pelican_lib.training.loop import TrainedModel
 from pelican_lib.training.trial import Sample
 
 CURVE_PROBLEMS = 500  # of each kind, for a point of a learning curve
@@ -144,12 +144,14 @@ def record(
     }
     mark, usual = fingerprint(settings, problems), problems == make_problems(settings)
     own = {} if usual else {"problems": mark}
-    saved = save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
-    for arm, trained in runs.items() if settings.save_model else ():
-        about = f"It works out expressions modulo {settings.modulus}, and read {arm} data."
-        words, example = [*corpora.vocabulary(settings.modulus)], f"{problems.seen[0]} ="
-        packaging.save(trained.folder / "model", saved, words, about, example, arm=arm)
-    return saved
+    words, example = [*corpora.vocabulary(settings.modulus)], f"{problems.seen[0]} ="
+    about = f"It works out expressions modulo {settings.modulus}, and read {{}} data."
+    models = {
+        arm: packaging.writer(run, words, about.format(arm), example) for arm, run in runs.items()
+    }
+    return save_record(
+        settings, tables, fingerprint=mark, facts=facts, out=out, own=own, models=models
+    )
 
 
 def run(settings: Settings, out: Path | None = None) -> Record:

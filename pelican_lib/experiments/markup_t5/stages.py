@@ -1,6 +1,9 @@
 """Fine-tune with transformers' own trainer, and test by free generation."""
 
+import json
 import time
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +11,6 @@ import torch
 import transformers
 from transformers import PreTrainedModel as Model
 from transformers import PreTrainedTokenizerBase as Tokenizer
-from transformers.trainer_utils import get_last_checkpoint
 
 from pelican_lib import hardware
 from pelican_lib.errors import PelicanError, UnavailableError
@@ -18,6 +20,7 @@ from pelican_lib.inference.loading import revision
 from pelican_lib.markup.addition import Addition
 from pelican_lib.records import Record, save_record
 from pelican_lib.storage import digest, runs_root
+from pelican_lib.training.checkpoints import is_whole
 
 TASK = Addition()
 TOKENS_A_SUM = 25
@@ -57,22 +60,21 @@ def fine_tune(settings: Settings, model: Model, tokenizer: Tokenizer) -> None:
         [TASK.instruction(problem, markup=False) for problem in sums],
         text_target=[TASK.output(problem, markup=False) for problem in sums],
     )
-    idle = {"profile", "device", "precision", "problems"}
-    # Checkpoints from before the setting `dropout` keep their folder.
-    choices = settings.model_dump(exclude=idle | ({"dropout"} if settings.dropout else set()))
-    folder = runs_root() / "t5" / digest(choices, _revision(model), encoded["input_ids"])
     device = hardware.choose_device(settings.device)
+    bf16 = hardware.choose_precision(device, settings.precision) == "bf16"  # fp16 overflows in T5
+    choices = settings.model_dump(exclude={"profile", "device", "precision", "problems"})
+    key = digest(choices, bf16, _revision(model), dict(encoded), Path(__file__).read_bytes())
+    folder = runs_root() / "t5" / key
     arguments = transformers.Seq2SeqTrainingArguments(
         output_dir=str(folder),
         num_train_epochs=settings.epochs,
         per_device_train_batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,
-        bf16=hardware.choose_precision(device, settings.precision)
-        == "bf16",  # fp16 overflows in T5
+        bf16=bf16,
         use_cpu=device.type == "cpu",
         seed=settings.seed,
         logging_steps=50,
-        save_total_limit=1,
+        save_total_limit=2,  # the last may not have reached a mounted drive
         report_to="none",
     )
     trainer = transformers.Seq2SeqTrainer(
@@ -81,7 +83,19 @@ def fine_tune(settings: Settings, model: Model, tokenizer: Tokenizer) -> None:
         data_collator=transformers.DataCollatorForSeq2Seq(tokenizer, model),
         train_dataset=pd.DataFrame(dict(encoded)).to_dict("records"),
     )
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder) if folder.is_dir() else None)
+    trainer.train(resume_from_checkpoint=last_whole_checkpoint(folder))
+
+
+def last_whole_checkpoint(folder: Path) -> str | None:
+    """The trainer's latest checkpoint that no interruption has cut short."""
+    steps = {}
+    for each in folder.glob("checkpoint-*"):
+        weights = [*each.glob("*.safetensors")]
+        states = (each / name for name in ("optimizer.pt", "scheduler.pt"))
+        if weights and all(map(is_whole, weights)) and all(map(zipfile.is_zipfile, states)):
+            with suppress(OSError, ValueError):
+                steps[each] = json.loads((each / "trainer_state.json").read_bytes())["global_step"]
+    return str(max(steps, key=steps.__getitem__)) if steps else None
 
 
 def solve(settings: Settings, model: Model, tokenizer: Tokenizer) -> pd.DataFrame:

@@ -8,20 +8,16 @@ from typing import Any
 import pandas as pd
 from transformers import PreTrainedModel
 
+from pelican_lib import plugins
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import packaging
 from pelican_lib.experiments.markup_trained import data
-from pelican_lib.experiments.markup_trained.courses import (
-    LOSS_BATCHES,
-    MOST_EXAMPLES,  # noqa: F401 (it was defined here)
-    Course,
-    course_for,
-)
+from pelican_lib.experiments.markup_trained.courses import LOSS_BATCHES, Course, course_for
 from pelican_lib.experiments.markup_trained.settings import Settings
 from pelican_lib.inference.tokens import Model, greedy
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import ModelWriter, Record, save_record
 from pelican_lib.training import loop, models
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.trial import Sample
@@ -63,6 +59,7 @@ def train(settings: Settings, variant: Variant, course: Course | None = None) ->
             for name, problems in watched.items()
         }
 
+    texts = [str(course.write(p, variant)) for part in watched.values() for p in part]
     # Without markup a model must reckon places from blurred attention, which noise would spoil.
     noise = settings.attention_noise * variant.markup
     return loop.train(
@@ -73,7 +70,7 @@ def train(settings: Settings, variant: Variant, course: Course | None = None) ->
         context=CONTEXT,
         seed=settings.seed,
         evaluate=accuracies,
-        evaluate_key=[str(course.write(p, variant)) for part in watched.values() for p in part],
+        evaluate_key=None if plugins.is_own(settings.task) else texts,  # its own code judges
     )
 
 
@@ -133,7 +130,7 @@ def run(settings: Settings, out: Path | None = None) -> Record:
         testing += time.process_time() - started
     histories = [each.history.assign(variant=str(variant)) for variant, each in runs.items()]
     tables = {"outcomes": outcomes, "history": histories, "hard": stress}
-    record = save_record(
+    return save_record(
         settings,
         {name: pd.concat(parts) for name, parts in tables.items() if parts},
         fingerprint=course.fingerprint(),
@@ -144,14 +141,11 @@ def run(settings: Settings, out: Path | None = None) -> Record:
             "training_seconds": sum(h["seconds"].iloc[-1] for h in histories),
         },
         out=out,
+        models={variant: _writer(each, variant, course) for variant, each in runs.items()},
     )
-    for variant, each in runs.items() if settings.save_model else ():
-        export_model(each.folder / "model", record, variant, course)
-    return record
 
 
-def export_model(checkpoint: Path, run: Record, variant: Variant, course: Course) -> None:
-    """Put a checkpoint in a run's folder, with its tokenizer and its card."""
+def _writer(run: loop.TrainedModel, variant: Variant, course: Course) -> ModelWriter:
     about = f"It learnt {course.settings.task} from short examples, with {variant.label}."
     example = " ".join(course.write(course.test()[0], variant).prompt)
-    packaging.save(checkpoint, run, course.symbols, about, example, arm=variant, ends=course.ends)
+    return packaging.writer(run, course.symbols, about, example, ends=course.ends)

@@ -5,8 +5,6 @@ from ctypes import c_bool, c_double, c_float, c_int, c_long, c_uint, c_void_p
 from functools import cache
 from pathlib import Path
 
-import torch
-
 from pelican_lib import native
 
 SOURCE = Path(__file__).with_name("model.cpp")
@@ -24,12 +22,6 @@ class Shape(ctypes.Structure):
         ("windows", c_void_p),
         ("angles", c_void_p),
     )
-
-
-def has_quick_integers() -> bool:
-    """Whether this processor has the instructions that ``integers.hpp`` uses."""
-    vectors = torch.backends.cpu.get_cpu_capability()
-    return vectors == "AVX2" or (vectors == "AVX512" and torch.cpu._is_vnni_supported())
 
 
 @cache

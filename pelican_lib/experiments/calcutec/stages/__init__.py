@@ -1,6 +1,7 @@
 """The stages of a Calcutec run: make the corpus, train, evaluate, record."""
 
 import time
+import uuid
 from math import nan
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 from transformers import PreTrainedModel
 
-from pelican_lib import plugins
 from pelican_lib.calcutec.corpus import AnnotatedCorpus, Corpus, distinct_proofs
 from pelican_lib.calcutec.scoring import Openings
 from pelican_lib.calcutec.vocabulary import WORD
@@ -30,9 +30,9 @@ from pelican_lib.experiments.calcutec.stages.reading import (
     pronoun_odds,
     surprise_at_consequents,
 )
-from pelican_lib.inference.tokens import Model
+from pelican_lib.inference.tokens import Model, log_probabilities
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import ModelWriter, Record, save_record
 from pelican_lib.training import models
 
 __all__ = [
@@ -43,7 +43,6 @@ __all__ = [
     "draw_exam",
     "evaluate",
     "examine",
-    "export_model",
     "load_model",
     "make_corpus",
     "probe",
@@ -119,31 +118,33 @@ def record(
 
     tables = {"outcomes": outcomes, "history": trained.history}
     mark, own = fingerprint(corpus, exam), unplanned(settings, corpus)
-    saved = save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
-    if settings.save_model:
-        export_model(trained.run.folder / "model", saved)
-    return saved
+    kept = {None: _writer(settings, trained)}
+    return save_record(
+        settings, tables, fingerprint=mark, facts=facts, out=out, own=own, models=kept
+    )
 
 
 def examine(settings: Settings, model: Model, out: Path | None = None) -> Record:
     """Record the exam of a model that was made elsewhere."""
     settings, exam = settings.replace(save_model=False), draw_exam(settings)
-    tables, own = (
-        {"outcomes": evaluate(settings, model, exam)},
-        {"model": plugins.fingerprint(model)},
-    )
+    (scores,) = log_probabilities(model, [[0]], [[-1]])[0]
+    if len(scores) != (words := len(make_world(settings).vocabulary)):
+        raise PelicanError(
+            f"The model scores {len(scores)} tokens, but a world of {settings.atoms} atoms has "
+            f"{words}. Give the settings of its own world, or a function that drops any padding."
+        )
+    tables = {"outcomes": evaluate(settings, model, exam)}
+    own = {"model": uuid.uuid4().hex[:16]}  # nothing can show that two such models are the same
     return save_record(settings, tables, fingerprint=exam_digest(exam), facts={}, out=out, own=own)
 
 
-def export_model(checkpoint: Path, run: Record) -> None:
-    """Put a checkpoint in a run's folder, with its tokenizer and its card."""
-    settings = Settings.stored(run.settings)
+def _writer(settings: Settings, trained: Trained) -> ModelWriter:
     about = (
         f"It predicts Calcutec, a language of proofs about {settings.atoms} atoms, and was trained "
         f"with the setting pronouns={settings.pronouns}. A prompt ends at its query's arrow."
     )
     words, example = make_world(settings).vocabulary.words, "x1 x2 x3 -> r1 ; x4 x5 x6 ->"
-    packaging.save(checkpoint, run, words, about, example, pattern=WORD.pattern)
+    return packaging.writer(trained.run, words, about, example, pattern=WORD.pattern)
 
 
 def context(settings: Settings) -> int:
