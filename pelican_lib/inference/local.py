@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -57,8 +58,9 @@ class LocalModel:
         self._store = Store(
             identity | {"device": model.device.type} if cache and revision else None
         )
-        start = tokenizer.bos_token_id
-        self._start = np.array([start] * (tokenizer("a")["input_ids"][:1] == [start]), np.int64)
+        self._start = self._start_tokens()
+        self._anchor = self._tokenise(["a"])[0]
+        self._anchor_size = len(self._spell(self._anchor))
 
     @classmethod
     def load(
@@ -94,8 +96,16 @@ class LocalModel:
         return engine_for(self.model, self.batch_size, self.precision == "int16")
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """Token ids, after the start token if the model has one. Special tokens stay text."""
+        """Token ids, after any that start each of the model's texts. Special tokens stay text."""
         return [np.concatenate([self._start, ids]) for ids in encode_all(self._tokenise, texts)]
+
+    def decode(self, ids: list[int]) -> str:
+        """What the tokens spell when they continue a text.
+
+        Some tokenizers drop the space that starts a text, so we decode them after a letter. The
+        prompt's own last tokens would not do, since they can start inside a character.
+        """
+        return self._spell(self._anchor + ids)[self._anchor_size :]
 
     def count_tokens(self, text: str) -> int:
         """How much of ``window`` the text takes."""
@@ -155,7 +165,7 @@ class LocalModel:
         while rows:
             asked, again = [arrays[row] for row in rows], []
             chooser = sampler(asked, temperature, seed) if temperature else choose
-            writer = TextWriter(asked, self._decode, limit, stop, self._end_ids(), chooser)
+            writer = TextWriter(len(asked), self.decode, limit, stop, self._end_ids(), chooser)
             finished = self.engine.write(asked, limit, writer)
             for place in progress(finished, "Generating", total=len(rows)):
                 found = writer.completions[place]
@@ -196,8 +206,14 @@ class LocalModel:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return self.tokenizer(texts, return_attention_mask=False, **options)["input_ids"]
 
-    def _decode(self, ids: list[int]) -> str:
+    def _spell(self, ids: list[int]) -> str:
         return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
+    def _start_tokens(self) -> np.ndarray:
+        """All that the tokenizer puts before a text: none, one or several special tokens."""
+        whole = self.tokenizer("a", return_special_tokens_mask=True)
+        count = len([*takewhile(bool, whole["special_tokens_mask"])])
+        return np.array(whole["input_ids"][:count], np.int64)
 
     def _end_ids(self) -> set[int]:
         named = self.model.generation_config.eos_token_id

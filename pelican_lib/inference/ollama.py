@@ -23,7 +23,8 @@ def request(server: str, body: dict[str, Any], limit: int) -> tuple[str, dict[st
     options: dict[str, Any] = {
         key: body[key] for key in ("temperature", "top_p", "seed", "stop") if key in body
     }
-    options |= {"num_predict": limit, "num_ctx": window, "repeat_penalty": 1}
+    options |= {"num_predict": limit, "num_ctx": window}
+    options |= {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
     asked = {"messages": body["messages"]} if chat else {"prompt": text, "raw": True}
     exact = {"stream": False, "truncate": False, "shift": False}
     address = f"{server.removesuffix('/v1')}/api/{'chat' if chat else 'generate'}"
@@ -38,6 +39,7 @@ def as_openai(reply: dict[str, Any]) -> dict[str, Any]:
         "reasoning": said.get("thinking"),
     }
     return {
+        "model": reply.get("model"),
         "choices": [{"message": message, "finish_reason": reply.get("done_reason")}],
         "usage": {"completion_tokens": reply.get("eval_count")},
     }

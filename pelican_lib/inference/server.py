@@ -7,34 +7,41 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from multiprocessing.pool import ThreadPool
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import openai
 
 from pelican_lib import thinking
 from pelican_lib.errors import PelicanError
-from pelican_lib.inference import ollama, replies, retrying
+from pelican_lib.inference import ollama, refusals, replies
 from pelican_lib.inference.interface import Completion, Request, check_request
 from pelican_lib.inference.replies import BadReplyError, NoContentError
+from pelican_lib.inference.served import Served
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.inference.store import Store
 from pelican_lib.progress import progress
 from pelican_lib.storage import digest
 
-FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0  # seconds between tries
+FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0  # seconds before a reply without a completion is asked again
 MOST_STOPS = 4  # OpenAI's limit; we apply them all to the reply in any case
-READING = 2  # in the cache's name: raise it when the same reply would be read otherwise
+READING = 3  # in the cache's name: raise it when the same reply would be read otherwise
 
 Body = dict[str, Any]
+
+
+class _Question(NamedTuple):
+    body: Body
+    limit: int
+    stop: Sequence[str]
 
 
 class ServerModel:
     """The model ``name`` at ``settings.server``. Finished completions are kept on disk.
 
-    A server doesn't say when the weights behind a name change: tell the cache with ``revision``,
-    which then stands for the address too, since a local server's port changes.
-    ``system`` is the chat endpoint's system message.
+    One is reused only if the server says that the model which wrote it is still the one that it
+    serves. A ``revision`` is your own word for that, and stands for the address too, since a local
+    server's port changes. ``system`` is the chat endpoint's system message.
     """
 
     def __init__(
@@ -52,13 +59,12 @@ class ServerModel:
         self.requests = 0
         self._key = _find_key(settings.key_variable)
         # What the replies have taught us about this server and its model.
-        self._limit_name, self._is_ollama, self._thinks = "max_tokens", False, False
-        # Our own retries cover bad replies too, which the client's don't.
+        self._dialect, self._is_ollama, self._thinks = refusals.Dialect(), False, False
         self._client = openai.OpenAI(
             base_url=settings.server,
             api_key=self._key or "none",
             timeout=settings.timeout,
-            max_retries=0,
+            max_retries=settings.retries,
         )
         if not str(urlsplit(settings.server).hostname).endswith(".openai.com"):
             # The client has filled these from OPENAI_* variables, which are meant for OpenAI.
@@ -66,6 +72,26 @@ class ServerModel:
             self._client._custom_headers = {}
         identity = {"model": name, "served": revision or settings.server, "reading": READING}
         self._store = Store(identity if cache else None)
+        self._served = Served(self._client, name)
+        self._asked: set[str] = set()
+        self._reused: set[str] = set()
+
+    @property
+    def served(self) -> dict[str, Any]:
+        """What the server has said of its model so far."""
+        return dict(self._served.said)
+
+    @property
+    def reused(self) -> int:
+        """How many of the completions so far were kept from an earlier run."""
+        return len(self._reused)
+
+    def account(self) -> str:
+        """A sentence on who answered, and how much was reused."""
+        counts = f"{self.requests:,} replies are new, and {self.reused:,} were reused"
+        if not (self.revision or self._served.is_known):
+            return f"The server doesn't say which model it serves, so none is kept: {counts}."
+        return f"The server's model is {self.revision or self._served.name!r}: {counts}."
 
     def generate(
         self,
@@ -78,17 +104,49 @@ class ServerModel:
     ) -> list[Completion]:
         """Complete each prompt. A failure ends the call, and what had finished is kept."""
         check_request(prompts, max_new_tokens, stop)
-        keys, bodies = self._requests(Request(prompts, max_new_tokens, stop), temperature, seed)
-        results = {key: Completion(**kept) for key, kept in self._store.find(keys).items()}
-        missing = {key: body for key, body in zip(keys, bodies, strict=True) if key not in results}
-        self._afford(len(missing))
-        self.requests += len(missing)
+        asked = self._questions(Request(prompts, max_new_tokens, stop), temperature, seed)
+        questions = dict(asked)
+        results = self._recall(questions)
+        self._reused |= results.keys() - self._asked
+        results |= self._complete({k: each for k, each in questions.items() if k not in results})
+        return [results[key] for key, _ in asked]
+
+    def check_affordable(self, requests: Iterable[Request]) -> None:
+        """Refuse a run of greedy requests that ``max_requests`` would end, before it starts."""
+        self._recall(dict(pair for each in requests for pair in self._questions(each, 0.0, 0)))
+
+    def _recall(self, questions: dict[str, _Question]) -> dict[str, Completion]:
+        """The kept completions of the model that is served now, if we can afford the others."""
+        kept = self._store.find(list(questions))
+        self._afford(len(questions) - len(kept))
+        if not self.revision:
+            self._served.read_list(dated=self._is_ollama)
+            if kept and not self._served.has_replied:
+                self._hear_one_reply(questions, kept)
+                kept = self._store.find(list(questions))
+            kept = {key: each for key, each in kept.items() if each["served"] == self.served}
+            self._afford(len(questions) - len(kept))
+        return {key: Completion(**each["completion"]) for key, each in kept.items()}
+
+    def _hear_one_reply(self, questions: dict[str, _Question], kept: dict[str, Any]) -> None:
+        """Only a reply says what an alias stands for. If no prompt is new, one is asked again."""
+        if new := [key for key in questions if key not in kept]:
+            self._complete({new[0]: questions[new[0]]})
+        else:
+            self._ask(next(iter(questions.values())), threading.Event())
+
+    def _complete(self, questions: dict[str, _Question]) -> dict[str, Completion]:
+        self.requests += len(questions)
+        self._asked |= questions.keys()
+        results: dict[str, Completion] = {}
         failed, errors = threading.Event(), []
 
         def complete(key: str) -> None:
             try:
-                if completion := self._ask(missing[key], max_new_tokens, stop, failed):
-                    self._store.keep({key: asdict(completion)})
+                if completion := self._ask(questions[key], failed):
+                    if self.revision or self._served.is_known:
+                        kept = {"completion": asdict(completion), "served": self.served}
+                        self._store.keep({key: kept})
                     results[key] = completion
             except Exception as error:
                 errors.append(error)
@@ -98,19 +156,14 @@ class ServerModel:
         with ThreadPool(self.settings.concurrency) as pool:
             try:
                 for _ in progress(
-                    pool.imap_unordered(complete, missing), "Asking", total=len(missing)
+                    pool.imap_unordered(complete, questions), "Asking", total=len(questions)
                 ):
                     pass
             finally:
                 failed.set()
         if errors:
             raise errors[0]
-        return [results[key] for key in keys]
-
-    def check_affordable(self, requests: Iterable[Request]) -> None:
-        """Refuse a run of greedy requests that ``max_requests`` would end, before any is paid."""
-        keys = {key for request in requests for key in self._requests(request, 0.0, 0)[0]}
-        self._afford(len(keys - self._store.find(list(keys)).keys()))
+        return results
 
     def _afford(self, count: int) -> None:
         if self.requests + count > self.settings.max_requests:
@@ -119,13 +172,14 @@ class ServerModel:
                 f"{self.settings.max_requests}. Raise it, or ask for fewer problems."
             )
 
-    def _requests(
+    def _questions(
         self, request: Request, temperature: float, seed: int
-    ) -> tuple[list[str], list[Body]]:
-        """Each prompt's key in the cache, and its body."""
-        bodies = [self._body(prompt, request.stop, temperature, seed) for prompt in request.prompts]
-        limits = [request.max_new_tokens, self.settings.reasoning_budget]
-        return [digest(body, limits, sorted(request.stop)) for body in bodies], bodies
+    ) -> list[tuple[str, _Question]]:
+        """Each prompt's key in the cache, and what to ask."""
+        prompts, limit, stop = request
+        bodies = [self._body(prompt, stop, temperature, seed) for prompt in prompts]
+        limits = [limit, self.settings.reasoning_budget]
+        return [(digest(b, limits, sorted(stop)), _Question(b, limit, stop)) for b in bodies]
 
     def _body(
         self, prompt: str, stop: Sequence[str], temperature: float, seed: int
@@ -134,38 +188,38 @@ class ServerModel:
         sampling = {"temperature": temperature, "top_p": 1, "seed": seed}
         body: dict[str, Any] = sampling | ({"stop": list(stop[:MOST_STOPS])} if stop else {})
         body = {name: value for name, value in body.items() if name not in self.settings.omit}
+        if "penalty" not in self.settings.omit:
+            body |= refusals.NO_PENALTY
         if self.settings.endpoint == "completions":
             return body | {"prompt": prompt}
         system = [{"role": "system", "content": self.system}] if self.system else []
         return body | {"messages": [*system, {"role": "user", "content": prompt}]}
 
-    def _ask(
-        self, body: Body, limit: int, stop: Sequence[str], failed: threading.Event
-    ) -> Completion | None:
-        """Try until there is a completion, or another request has ``failed`` for good.
+    def _ask(self, question: _Question, failed: threading.Event) -> Completion | None:
+        """Ask until there is a completion, or another request has ``failed`` for good.
 
         Servers look for stop strings inside the thinking too. So if a reply is blank or shows
         thinking, we ask again without them, and with room to think.
         """
-        tries, budget = 0, self.settings.reasoning_budget
+        body, limit, stop = question
+        bad_replies, budget = 0, self.settings.reasoning_budget
         while not failed.is_set():
-            limit_name, thinks = self._limit_name, self._thinks
-            if thinks or budget:
+            room = budget or self._thinks * thinking.ROOM
+            if room:
                 body = _without_stops(body)
-            room = budget or thinks * thinking.ROOM
             try:
-                found = replies.read(self._post(body, limit_name, limit + room), stop)
-            except (openai.APIStatusError, openai.APIConnectionError, BadReplyError) as error:
-                if limit_name == "max_tokens" and "max_completion_tokens" in str(error):
-                    self._limit_name = "max_completion_tokens"  # reasoning models insist on it
-                elif isinstance(error, NoContentError) and "stop" in body:
+                found = self._completion(body, limit + room, stop)
+            except (openai.APIStatusError, openai.APIConnectionError) as error:
+                # The client has done its retries. The cause may quote the key.
+                raise refusals.explain(error, self.settings, self._key) from None
+            except BadReplyError as error:  # the client takes any status 200 for a success
+                if isinstance(error, NoContentError) and "stop" in body:
                     body = _without_stops(body)
-                elif (tries := tries + 1) > self.settings.retries or not retrying.may_pass(error):
-                    # The cause may quote the key.
-                    raise retrying.explain(error, tries, self.settings, self._key) from None
+                elif error.may_pass and bad_replies < self.settings.retries:
+                    failed.wait(min(FIRST_WAIT * 2**bad_replies, LONGEST_WAIT))
+                    bad_replies += 1
                 else:
-                    wait = retrying.seconds_to_wait(error, tries, FIRST_WAIT)
-                    failed.wait(min(wait, LONGEST_WAIT))
+                    raise refusals.explain(error, self.settings, self._key) from None
                 continue
             if found.reasoning_tokens:
                 self._thinks = True
@@ -176,13 +230,31 @@ class ServerModel:
             body = _without_stops(body)
         return None
 
-    def _post(self, body: Body, limit_name: str, limit: int) -> dict[str, Any]:
-        body = {"model": self.name} | body
+    def _completion(self, body: Body, limit: int, stop: Sequence[str]) -> Completion:
+        """A refusal may suggest another dialect. That is kept only once it has worked."""
+        dialect = self._dialect
+        while True:
+            try:
+                reply = self._post({"model": self.name} | body, dialect, limit)
+                break
+            except openai.APIStatusError as error:
+                if refusals.ran_out_thinking(error):
+                    return Completion("", "length", limit, reasoning_tokens=limit)
+                if (other := dialect.after(error, body)) == dialect:
+                    raise
+                dialect = other
+        found = replies.read(reply, stop)
+        self._dialect = dialect
+        self._served.read_reply(reply)
+        return found
+
+    def _post(self, body: Body, dialect: refusals.Dialect, limit: int) -> dict[str, Any]:
         if not self._is_ollama:
             path = "/chat/completions" if self.settings.endpoint == "chat" else "/completions"
-            content = self._client.post(path, body=body | {limit_name: limit}, cast_to=str)
+            content = self._client.post(path, body=dialect.phrase(body, limit), cast_to=str)
             if not ollama.recognises(reply := replies.parse(content)):
                 return reply
+            self._served.read_list(dated=True)  # its names are tags, which move to new weights
             self._is_ollama = True
         address, body = ollama.request(self.settings.server, body, limit)
         try:

@@ -18,7 +18,7 @@ class ServerSettings(Checked):
     endpoint: Literal["completions", "chat"] = Field(
         "completions", description="`chat` sends each prompt as one user message."
     )
-    omit: tuple[Literal["temperature", "top_p", "seed", "stop"], ...] = Field(
+    omit: tuple[Literal["temperature", "top_p", "seed", "stop", "penalty"], ...] = Field(
         (), description="Settings to leave out of requests, for models that refuse them."
     )
     reasoning_budget: int = Field(

@@ -9,7 +9,7 @@ from typing import Any
 from pelican_lib.errors import PelicanError
 from pelican_lib.storage import digest, runs_root
 
-FORMAT_VERSION = 1  # raise it when the same request would get another result
+FORMAT_VERSION = 2  # raise it when the same request would get another result
 
 
 class Store:

@@ -34,7 +34,7 @@ class TextWriter:
 
     def __init__(
         self,
-        prompts: Sequence[np.ndarray],
+        rows: int,
         decode: Callable[[list[int]], str],
         limit: int,
         stop: Sequence[str],
@@ -43,11 +43,8 @@ class TextWriter:
     ) -> None:
         self.decode, self.limit, self.stop = decode, limit, stop
         self.end_ids, self.choose = end_ids, choose
-        self.written: list[list[int]] = [[] for _ in prompts]
+        self.written: list[list[int]] = [[] for _ in range(rows)]
         self.completions: dict[int, Completion] = {}
-        # Some tokenizers drop the space that starts a text, so we decode from inside the prompt.
-        self._anchors = [prompt[-4:].tolist() for prompt in prompts]
-        self._skips = [len(decode(anchor)) for anchor in self._anchors]
 
     def advance(self, rows: list[int], logits: Tensor) -> list[bool]:
         if self.choose is None:
@@ -62,8 +59,7 @@ class TextWriter:
         tokens.append(token)
         ended = token in self.end_ids
         # A stop string can straddle tokens, so we look for it in the text.
-        whole = self.decode(self._anchors[row] + (tokens[:-1] if ended else tokens))
-        whole = whole[self._skips[row] :]
+        whole = self.decode(tokens[:-1] if ended else tokens)
         found = completion_of(whole, self.stop, not ended, len(tokens))
         stopped = found.finish == "stop" and not thinking.may_begin(whole)
         if ended or stopped or len(tokens) == self.limit:

@@ -35,20 +35,20 @@ class Oracle:
 @pytest.fixture
 def serve():
     """An OpenAI-compatible server that answers with ``reply(prompt)``."""
-    seen, replies = [], []
+    seen, replies = [], []  # the last of `replies` is the model that is served
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             seen.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             if messages := seen[-1].get("messages"):
-                choice = {"message": {"content": replies[0](messages[-1]["content"])}}
+                choice = {"message": {"content": replies[-1](messages[-1]["content"])}}
                 usage = {"completion_tokens_details": {"reasoning_tokens": 7}}
             else:
-                choice, usage = {"text": replies[0](seen[-1]["prompt"])}, {}
+                choice, usage = {"text": replies[-1](seen[-1]["prompt"])}, {}
             self.send_response(200)
             self.end_headers()
             reply = {"choices": [choice | {"finish_reason": "stop"}], "usage": usage}
-            self.wfile.write(json.dumps(reply).encode())
+            self.wfile.write(json.dumps(reply | {"model": f"model-{len(replies)}"}).encode())
 
         def log_message(self, *_):
             pass
@@ -85,6 +85,20 @@ def test_a_chat_model_is_scored_both_ways_and_never_probed(serve, capsys):
     assert row["next step"] == "unavailable"
     assert "28 hidden reasoning tokens" in capsys.readouterr().err
     assert figures.steps_by_length(record).axes[2].texts[0].get_text() == "unavailable"
+
+
+def test_another_model_behind_the_address_gets_its_own_replies_and_record(serve, capsys):
+    address, answer_with, _ = serve
+    settings = Settings(profile="smoke", server=address)
+    answer_with(Oracle(conditions.plan(settings)).continuation)
+    first, again = stages.run(settings), stages.run(settings)
+    assert "'model-1': 0 replies are new, and 2 were reused" in capsys.readouterr().out
+    assert again.folder == first.folder and again.facts["reused_replies"] == 2
+    answer_with(lambda prompt: " 0")
+    other = stages.run(settings)
+    assert other.facts["served"] == {"replies_as": "model-2"} and not other.facts["reused_replies"]
+    assert first["outcomes"]["correct"].all() and not other["outcomes"]["correct"].any()
+    assert other.command == first.command != ""
 
 
 def test_the_cap_on_requests_holds(serve):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -46,6 +48,21 @@ def model_folder(tmp_path_factory):
 @pytest.fixture
 def local(model_folder):
     return LocalModel.load(str(model_folder), "cpu", "fp32")
+
+
+@pytest.fixture
+def mock(mock, monkeypatch):
+    """The mock server, with a list of `models`, and a client that hardly waits between tries."""
+
+    class Listing(mock.RequestHandlerClass):
+        def do_GET(self):
+            self.send_response(200 if mock.models and self.path == "/v1/models" else 404)
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": mock.models}).encode())
+
+    mock.RequestHandlerClass, mock.models, mock.retry_after = Listing, [{"id": "m"}], "0.001"
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    return mock
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,9 @@ def test_a_quantised_model_is_served(needs_llama_server, local):
         assert served.generate(PROMPTS, max_new_tokens=1) == local.generate(
             PROMPTS, max_new_tokens=1
         )
+        again = ServerModel("tiny", ServerSettings(server=running.address))
+        again.generate(PROMPTS, max_new_tokens=1)
+        assert again.reused == len(PROMPTS) and again.served["id"].endswith("q8_0.gguf")
 
 
 def test_a_server_that_cannot_start_says_why(needs_llama_server, local):

@@ -5,13 +5,12 @@ import subprocess
 import sys
 import threading
 import time
-from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
 
+from pelican_lib import thinking
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.inference import retrying, server
 from pelican_lib.inference.interface import Completion
 from pelican_lib.inference.server import ServerModel
 from pelican_lib.inference.server_settings import ServerSettings
@@ -36,6 +35,7 @@ def test_sampling_is_explicit_and_stop_strings_are_applied_here_too(mock):
     [request] = mock.seen
     assert request.path == "/v1/completions"
     sampling = {"temperature": 0, "top_p": 1, "seed": 0, "stop": ["."]}
+    sampling |= {"repetition_penalty": 1, "repeat_penalty": 1}
     assert request.body == {"model": "m", "prompt": "a.b", "max_tokens": 9} | sampling
 
 
@@ -43,7 +43,7 @@ def test_a_reasoning_model_gets_only_what_it_accepts(mock):
     usage = {"completion_tokens": 109, "completion_tokens_details": {"reasoning_tokens": 109}}
     spent = {"choices": [{"message": {"content": None}, "finish_reason": "length"}], "usage": usage}
     mock.script += [error(400, "Use 'max_completion_tokens' instead."), spent]
-    omit = "temperature,top_p,seed,stop"
+    omit = "temperature,top_p,seed,stop,penalty"
     chat = model(mock, system="Go on.", endpoint="chat", omit=omit, reasoning_budget=100)
     assert chat.generate(["a"], max_new_tokens=9, stop=["."]) == [
         Completion("", "length", 109, 109)
@@ -51,6 +51,43 @@ def test_a_reasoning_model_gets_only_what_it_accepts(mock):
     assert mock.seen[-1].path == "/v1/chat/completions"
     messages = [{"role": "system", "content": "Go on."}, {"role": "user", "content": "a"}]
     assert mock.seen[-1].body == {"model": "m", "messages": messages, "max_completion_tokens": 109}
+
+
+def test_a_penalty_that_the_server_does_not_know_is_left_out_from_then_on(mock):
+    def strict(path, body):
+        unknown = [name for name in body if name.endswith("penalty")]
+        return error(400, f"Unknown parameter: '{unknown[0]}'.") if unknown else None
+
+    mock.answer = strict
+    assert texts(model(mock, retries=0), ["a", "b"]) == ["A", "B"]
+    assert [request.body["prompt"] for request in mock.seen] == ["a", "a", "a", "b"]
+
+
+@pytest.mark.parametrize("endpoint", ["completions", "chat"])
+def test_an_error_that_only_mentions_a_field_changes_no_later_request(mock, endpoint):
+    too_long = "'max_tokens' or 'max_completion_tokens' is too large, with repetition_penalty=1"
+    mock.answer = lambda path, body: error(400, too_long) if "long" in str(body) else said("ok")
+    backend = model(mock, endpoint=endpoint)
+    with pytest.raises(PelicanError, match="is too large"):
+        texts(backend, ["long"])
+    assert texts(backend, ["short"]) == ["ok"]
+    assert {"max_tokens": 9, "repetition_penalty": 1}.items() <= mock.seen[-1].body.items()
+
+
+def test_the_completions_endpoint_never_gets_chat_s_name_for_the_limit(mock):
+    mock.script += [error(400, "'max_tokens' or 'max_completion_tokens' is too large")]
+    with pytest.raises(PelicanError, match="is too large"):
+        texts(model(mock), ["a"])
+    assert len(mock.seen) == 1
+
+
+@pytest.mark.parametrize("needed", [1000, 10**6])
+def test_openai_s_refusal_of_a_limit_that_thinking_used_up_makes_room(mock, needed):
+    message = "Could not finish the message because max_tokens or model output limit was reached."
+    mock.answer = lambda path, b: error(400, message) if b["max_tokens"] < needed else said("9")
+    [found] = model(mock, endpoint="chat").generate(["a"], max_new_tokens=9)
+    assert [request.body["max_tokens"] for request in mock.seen] == [9, 9 + thinking.ROOM]
+    assert (found.text, found.finish) == (("9", "stop") if needed == 1000 else ("", "length"))
 
 
 FAILURES = [
@@ -81,17 +118,16 @@ def test_a_failure_is_retried_and_named_if_it_lasts(mock, failure, message):
 
 def test_a_silent_server_times_out(mock):
     mock.script += ["silence"] * 2
-    with pytest.raises(PelicanError, match=r"took over 0\.2 s to reply \(2 tries"):
+    with pytest.raises(PelicanError, match=r"took over 0\.2 s to reply"):
         texts(model(mock, timeout=0.2, retries=1), ["a"])
+    assert len(mock.seen) == 2
 
 
-def test_waits_grow_unless_the_server_names_one(mock, monkeypatch):
-    monkeypatch.setattr(server, "LONGEST_WAIT", 60)
-    waits, choose = [], retrying.seconds_to_wait
-    monkeypatch.setattr(retrying, "seconds_to_wait", lambda *a: waits.append(choose(*a)) or 0)
-    mock.script += [error(500)] * 3 + [error(429)]
-    texts(model(mock), ["a"])
-    assert waits[0] < waits[1] < waits[2] < waits[3] == 7
+def test_the_wait_that_a_server_asks_for_is_kept(mock):
+    mock.retry_after, started = "0.5", time.monotonic()
+    mock.script += [error(429)]
+    assert texts(model(mock), ["a"]) == ["A"]
+    assert time.monotonic() - started >= 0.5
 
 
 def test_a_server_that_has_gone_is_unavailable(mock):
@@ -114,14 +150,65 @@ def test_a_refusal_is_not_retried_and_finished_work_is_kept(mock, refusal, advic
 
 
 def test_the_cache_knows_model_revision_and_request(mock):
-    texts(model(mock), ["a"])
-    texts(model(mock, timeout=5), ["a"])
-    assert len(mock.seen) == 1
-    texts(model(mock, name="other"), ["a"])
-    texts(model(mock, revision="2"), ["a"])
-    texts(model(mock), ["a"], max_new_tokens=10)
-    texts(model(mock), ["a"], temperature=0.5)
-    assert len(mock.seen) == 5
+    def reused(backend, **options):
+        texts(backend, ["a"], **options)
+        return backend.reused
+
+    assert not reused(model(mock))
+    assert reused(model(mock, timeout=5))
+    assert not reused(model(mock, name="other"))
+    assert not reused(model(mock, revision="2"))
+    assert not reused(model(mock), max_new_tokens=10)
+    assert not reused(model(mock), temperature=0.5)
+    mock.seen.clear()
+    mock.models = None
+    assert reused(model(mock, revision="2")) and not mock.seen
+
+
+# What each kind of server lists, and what its replies call the model, given the weights it has.
+SERVERS = {
+    "llama.cpp": lambda weights: ([{"id": f"{weights}.gguf", "created": time.time()}], "m"),
+    "llama.cpp with an alias": lambda weights: ([{"id": "m", "meta": {"size": weights}}], "m"),
+    "vLLM": lambda weights: ([{"id": "lora"}, {"id": "m", "root": weights}], "m"),
+    "a hosted alias": lambda weights: ([{"id": "m"}, {"id": "n"}], f"m-{weights}"),
+    "no list": lambda weights: (None, weights),
+}
+
+
+def load(mock, kind, weights):
+    mock.models, name = SERVERS[kind](weights)
+    mock.answer = lambda path, body: said(weights) | {"model": name}
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_replies_are_reused_only_while_the_same_model_is_served(mock, kind):
+    for weights, reused in [("old", 0), ("old", 3), ("new", 0), ("new", 3)]:
+        load(mock, kind, weights)
+        mock.seen.clear()
+        backend = model(mock)
+        assert texts(backend, list("abc")) == [weights] * 3
+        assert (backend.reused, backend.requests) == (reused, 3 - reused)
+        assert len(mock.seen) <= backend.requests + 1
+        assert weights in str(backend.served)
+
+
+@pytest.mark.parametrize("name", ["m", None])
+def test_nothing_is_reused_from_a_server_that_does_not_name_its_model(mock, name):
+    mock.models = None
+    for weights in ("old", "new"):
+        mock.script += [said(weights) | {"model": name}] * 2
+        backend = model(mock)
+        assert texts(backend, ["a", "b"]) == [weights] * 2
+        assert "doesn't say which model" in backend.account()
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_model_that_changes_during_a_run_ends_it(mock, kind):
+    load(mock, kind, "old")
+    texts(backend := model(mock), ["a"])
+    load(mock, kind, "new")
+    with pytest.raises(PelicanError, match=r"changed from .*old.* to .*new"):
+        texts(backend, ["a", "b"])
 
 
 def test_the_cap_spans_calls_and_stops_one_before_it_starts(mock):
@@ -212,16 +299,6 @@ def test_parts_and_half_characters_become_text(mock, content, text):
         assert texts(model(mock, endpoint="chat"), ["a"]) == [text]
 
 
-def test_retry_after_can_be_a_fraction_or_a_date(mock, monkeypatch):
-    waits, choose = [], retrying.seconds_to_wait
-    monkeypatch.setattr(retrying, "seconds_to_wait", lambda *a: waits.append(choose(*a)) or 0)
-    for header in ("2.5", formatdate(time.time() + 3600, usegmt=True), "nan", "soon"):
-        mock.retry_after = header
-        mock.script += [error(429)]
-        texts(model(mock), [header])
-    assert waits[0] == 2.5 and 3000 < waits[1] <= 3600 and max(waits[2:]) < 1
-
-
 def test_openai_s_own_variables_go_to_no_other_server(mock, monkeypatch):
     for name in ("ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
         monkeypatch.setenv(f"OPENAI_{name}", "private")
@@ -264,6 +341,14 @@ def test_ollama_gets_the_raw_prompt_and_a_window_that_holds_it(mock):
     assert body["raw"] and not body["truncate"] and body["options"]["num_ctx"] > 9009
     [reply] = model(mock, endpoint="chat").generate(["a"], max_new_tokens=9)
     assert (reply.text, reply.thinking) == ("own", "hm")
+
+
+def test_a_model_made_again_under_its_ollama_tag_is_another_model(mock):
+    mock.answer = as_ollama
+    for created, reused in [(1, 0), (1, 1), (2, 0)]:
+        mock.models = [{"id": "other:latest"}, {"id": "m:latest", "created": created}]
+        texts(backend := model(mock), ["a"])
+        assert backend.reused == reused
 
 
 def test_ollama_without_its_own_api_is_refused(mock):

@@ -18,7 +18,8 @@ from pelican_lib.inference.server import ServerModel
 from pelican_lib.markup.prompts import stop_strings
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import accepts
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record, default_folder, save_record
+from pelican_lib.storage import digest
 
 SYSTEM_MESSAGE = (
     "The user's message ends with an unfinished example. Write the rest of that example, in "
@@ -101,7 +102,12 @@ def evaluate(
         "probes": pd.DataFrame(probes, columns=PROBE_COLUMNS),
     }
     own = planning.unplanned(conditions, planning.plan(settings))
-    if not isinstance(model, ServerModel) and getattr(model, "name", None) != settings.model:
+    if isinstance(model, ServerModel):
+        print(model.account())
+        facts |= {"served": model.served, "reused_replies": model.reused}
+        # The command is the same for each model behind an address, and the folder must not be.
+        out = out or default_folder(settings, own | {"served": digest(model.served)})
+    elif getattr(model, "name", None) != settings.model:
         own["model"] = facts["model_revision"] or type(model).__qualname__
     mark = planning.fingerprint(conditions)
     return save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)

@@ -97,7 +97,9 @@ def record(
         "prompts": pd.DataFrame([trial.about for trial in trials]),
         "outcomes": outcomes,
     }
-    return save_record(settings, tables, fingerprint=fingerprint(trials), facts=facts, out=out)
+    own = {} if model.name == settings.model else {"model": model.revision or "in memory"}
+    mark = fingerprint(trials)
+    return save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
 
 
 def run(settings: Settings, out: Path | None = None) -> Record:

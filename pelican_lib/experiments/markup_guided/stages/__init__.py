@@ -61,6 +61,8 @@ def evaluate(
         "cpu_seconds": time.process_time() - started[1],
     }
     own, mark = unplanned(conditions, own_conditions(settings)), fingerprint(conditions)
+    if model.name != settings.model:
+        own["model"] = model.revision or type(model).__qualname__
     tables = {"outcomes": outcomes}
     return save_record(settings, tables, fingerprint=mark, facts=facts, out=out, own=own)
 

@@ -10,7 +10,10 @@ from torch import Tensor
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup.conditions import Condition
 from pelican_lib.inference.local import LocalModel
+from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import accepts
+
+HALF_WRITTEN = "\N{REPLACEMENT CHARACTER}"  # what the first bytes of a character decode to
 
 
 class FormGuide:
@@ -24,22 +27,19 @@ class FormGuide:
         opening = rf"\n{explanation}Output:" if condition.variant.explains_first else ""
         opening = opening.removeprefix(r"\n") if opened and condition.opening else opening
         self.form = regex.compile(rf"{opening}{output}\n+")
-        self.tokenizer, self.end = model.tokenizer, model.tokenizer.eos_token_id
-        # Some tokenizers drop the space that starts a text, so we decode after a colon.
-        self._colon = self.tokenizer("Output:", add_special_tokens=False)["input_ids"]
-        self._skip = len(self._decode([]))
+        self.text, self.end = model.decode, model.tokenizer.eos_token_id
 
     def __call__(self, row: int, generated: list[int], logits: Tensor) -> int:
         text = self.text(generated)
         if self.form.fullmatch(text):
             return self.end
-        tail, done = generated[-4:], len(self.text(generated[-4:]))
 
         def allowed(token: int) -> bool:
             if token == self.end:
                 return bool(self.form.fullmatch(text + "\n"))
-            piece = self.text([*tail, token])[done:]
-            return bool(piece and self.form.fullmatch(text + piece, partial=True))
+            longer = self.text([*generated, token])
+            adds = longer != text or text.endswith(HALF_WRITTEN)
+            return adds and bool(self.form.fullmatch(longer, partial=True))
 
         if allowed(best := int(logits.argmax())):  # nearly always, and it spares us the sort
             return best
@@ -47,13 +47,6 @@ class FormGuide:
             if allowed(token):
                 return token
         raise PelicanError(f"No token of this model keeps the form after {text[-40:]!r}.")
-
-    def text(self, tokens: list[int]) -> str:
-        """What the tokens spell."""
-        return self._decode(tokens)[self._skip :]
-
-    def _decode(self, tokens: list[int]) -> str:
-        return self.tokenizer.decode(self._colon + tokens, clean_up_tokenization_spaces=False)
 
 
 @dataclass
@@ -79,6 +72,8 @@ class VerifierGuide:
     ) -> None:
         self.form, self.condition = FormGuide(model, condition, opened), condition
         self.retries, self.temperature = retries, temperature
+        # The default check knows one wording, so a step that it rejects may well be right.
+        self._only_knows_wording = type(condition.task).check is Task.check
         rows = range(len(condition.problems))
         self.interventions = [0 for _ in rows]
         self._randoms = [np.random.default_rng([seed, row]) for row in rows]
@@ -102,6 +97,9 @@ class VerifierGuide:
             del self._attempts[row]
         elif attempt.retries == self.retries:
             self._given_up.add(row)
+            if self._only_knows_wording:
+                del generated[attempt.start :]
+                return self.form(row, generated, attempt.logits)
         else:
             attempt.retries += 1
             self.interventions[row] += 1
