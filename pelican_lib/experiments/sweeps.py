@@ -16,11 +16,14 @@ from pelican_lib import identity
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
 from pelican_lib.progress import progress
-from pelican_lib.records import check_destination, load_record, record_name
+from pelican_lib.records import Record, check_destination, load_record
 from pelican_lib.reporting.export import write_table
-from pelican_lib.settings import parse_assignments
+from pelican_lib.settings import ExperimentSettings, parse_assignments
+from pelican_lib.storage import atomic, digest
 
 MOST_RUNS = 10_000
+ORDER = "pelican-sweep.txt"  # the latest sweep's folders, one a line, from its baseline on
+_TABLES = ("summary.csv", "comparison.csv")
 
 
 def parse_grid(words: Iterable[str]) -> dict[str, list[str]]:
@@ -44,14 +47,31 @@ def plan(
     for point in itertools.product(*grid.values()):
         varied = dict(zip(grid, point, strict=True))
         settings = catalogue.settings_for(experiment, {**values, **varied})
-        runs.setdefault(out / record_name(settings), varied)
+        runs.setdefault(out / _name(settings), varied)
     return runs
 
 
-def is_current(folder: Path) -> bool:
-    """Whether the library as it is now made the record there. Its name covers everything else."""
-    recorded = (folder / "record.json").exists()
-    return recorded and load_record(folder).provenance.get("source") == identity.library()
+def runs_in(folder: Path) -> list[Path]:
+    """The runs in a folder: in the order of its sweep, if it has one, and any others by name."""
+    found = {path.parent.name: path.parent for path in sorted(folder.glob("*/record.json"))}
+    order = (folder / ORDER).read_text("utf-8").split() if (folder / ORDER).is_file() else []
+    return [found[name] for name in dict.fromkeys([*order, *found]) if name in found]
+
+
+def is_current(folder: Path, settings: ExperimentSettings) -> bool:
+    """Whether running again would make the record there. Its name covers settings and files.
+
+    That can't be known of a researcher's own code, nor of a server's model before it is asked.
+    """
+    unknown = any([identity.own_code(settings), getattr(settings, "server", "")])
+    if unknown or not (folder / "record.json").exists():
+        return False
+    record = load_record(folder)
+    return (
+        record.provenance.get("source") == identity.library()
+        and record.facts.get("auto_precision") == identity.auto_precision(settings)
+        and _has_current_weights(record)
+    )
 
 
 def run(
@@ -66,15 +86,23 @@ def run(
     Every run's settings are checked before the first starts. One that fails doesn't stop the rest.
     """
     runs = plan(experiment, values, grid, out)
+    _check_tables(out)
     check_destination(out)
+    with atomic(out / ORDER) as scratch:
+        scratch.write_text("".join(f"{folder.name}\n" for folder in runs), "utf-8")
 
-    waiting = [folder for folder in runs if not is_current(folder)]
+    waiting = [
+        folder
+        for folder, varied in runs.items()
+        if not is_current(folder, catalogue.settings_for(experiment, {**values, **varied}))
+    ]
     cores = os.cpu_count() or 1
     workers = max(1, min(workers or cores, len(waiting)))
     threads = {"OMP_NUM_THREADS": str(max(1, cores // workers))}
 
     def attempt(folder: Path) -> str:
         command = [sys.executable, "-m", "pelican_lib", "run", experiment, f"--out={folder}"]
+        command.append("--replace")  # by its name, the folder holds these very settings
         command += [f"--set={name}={value}" for name, value in {**values, **runs[folder]}.items()]
         process = subprocess.run(
             command, env=threads | os.environ, capture_output=True, text=True, check=False
@@ -93,3 +121,27 @@ def run(
     table = pd.concat(summaries, keys=keys, names=list(grid))
     write_table(table, out / "summary.csv")
     return table
+
+
+def _has_current_weights(record: Record) -> bool:
+    """The name of a model on the hub stands for whichever revision was fetched last."""
+    if not (revision := record.facts.get("model_revision") or record.facts.get("revision")):
+        return True
+    from pelican_lib.inference import loading  # it loads torch
+
+    quantised = record.settings.get("llama_cpp")
+    return revision.removesuffix(f"-{quantised}") == loading.revision(record.settings["model"])
+
+
+def _name(settings: ExperimentSettings) -> str:
+    """The same for each sweep, so that a run made again takes the place of the outdated one."""
+    key = digest(settings.model_dump(mode="json"), identity.inputs(settings))
+    return f"{settings.EXPERIMENT}-{settings.profile}-{key}"
+
+
+def _check_tables(out: Path) -> None:
+    """Refuse to write over a table in a folder that no sweep has used."""
+    swept = (out / ORDER).exists() or any(out.glob(f"*-{'[0-9a-f]' * 16}/record.json"))
+    for path in (out / name for name in _TABLES):
+        if path.exists() and not swept:
+            raise PelicanError(f"The sweep would replace {path}. Move it, or name another folder.")

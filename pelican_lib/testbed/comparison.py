@@ -14,9 +14,11 @@ from pelican_lib.records import Record
 from pelican_lib.reporting import intervals
 from pelican_lib.reporting.export import write_table
 from pelican_lib.reporting.intervals import Estimate
-from pelican_lib.testbed import plots, pooling
+from pelican_lib.testbed import plots, pooling, printout
 from pelican_lib.testbed.pooling import Runs
 from pelican_lib.testbed.trials import Trials, trials
+
+_PROBLEM = ["seed", "unit", "item"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +47,9 @@ class Comparison:
         return [{str(k): v for k, v in row.items()} | {"notes": self.notes} for row in plain]
 
     def __repr__(self) -> str:
-        shown = self.table.rename(columns={"x": self.axis}).dropna(axis=1, how="all")
-        text = shown.astype(object).where(shown.notna(), "–")
-        cells = text.map(lambda value: f"{value:.1f}" if isinstance(value, float) else value)
-        return "\n".join([cells.to_string(index=False), *(f"Note: {n}" for n in self.notes)])
+        return "\n".join(
+            [printout.text(self.table, self.axis), *(f"Note: {n}" for n in self.notes)]
+        )
 
 
 def compare(*runs: Runs, **named: Runs) -> Comparison:
@@ -56,11 +57,8 @@ def compare(*runs: Runs, **named: Runs) -> Comparison:
 
     The first variant is the baseline. Runs that differ only in their seeds are pooled.
     """
-    variants = pooling.pool(pooling.gather(runs)) if runs else {}
-    for name, each in named.items():
-        variants[name] = pooling.gather(each)
-        if not variants[name] or pooling.overlap(variants[name]):
-            raise PelicanError(f"The runs of {name!r} must be one or more, with a seed each.")
+    if not (variants := pooling.variants(runs, named)):
+        raise PelicanError("Name the runs to compare.")
     kinds = {record.experiment for records in variants.values() for record in records}
     if len(kinds) != 1:
         raise PelicanError(f"Compare runs of one experiment, not of {' and '.join(sorted(kinds))}.")
@@ -72,13 +70,13 @@ def compare(*runs: Runs, **named: Runs) -> Comparison:
         for line in _lines(cell, rows["variant"].iloc[0])
     ).astype({"x": "Int64"})
     first = next(iter(found.values()))[0]
-    return Comparison(table, _notes(found, table), first.axis, first.chance)
+    return Comparison(table, _notes(found, table, len(rows)), first.axis, first.chance)
 
 
 def _with_variants(
     variants: Mapping[str, list[Record]], found: Mapping[str, list[Trials]]
 ) -> pd.DataFrame:
-    """A run's arms are variants too, unless several variants all have the same ones."""
+    """A run's arms are variants too, unless several variants have one in common."""
     rows = pd.concat(
         each.rows.assign(variant=name, seed=pooling.seed_of(record))
         for name, records in variants.items()
@@ -87,25 +85,37 @@ def _with_variants(
     arms = rows.groupby("variant")["arm"].agg(frozenset)
     if rows["arm"].nunique() == 1:
         return rows
-    if len(arms) > 1 and arms.nunique() == 1:
-        return rows.assign(test=rows["test"] + ", " + rows["arm"])
     if len(arms) == 1:
         return rows.assign(variant=rows["arm"])
-    several = rows["variant"].map(arms.map(len) > 1)
-    return rows.assign(variant=rows["variant"] + (": " + rows["arm"]).where(several, ""))
+    if frozenset.intersection(*arms):
+        return rows.assign(test=rows["test"] + ", " + rows["arm"])
+    return rows.assign(variant=rows["variant"] + ": " + rows["arm"])
 
 
 def _lines(cell: pd.DataFrame, baseline: str) -> list[dict[str, Any]]:
-    parts, lines = dict(list(cell.groupby("variant", sort=False))), []
+    """A line for each variant. An accuracy, its baseline and its lead cover the same problems."""
+    parts = dict(list(cell.reset_index(drop=True).groupby("variant", sort=False)))
+    if baseline not in parts or len(parts) == 1:
+        return [_line(name, rows) for name, rows in parts.items()]
+    whole, lines = parts.pop(baseline), []
+    used: set[int] = set()
     for name, rows in parts.items():
-        lead, paired = Estimate(np.nan, np.nan, np.nan, 0), None
-        if baseline in parts and name != baseline:
-            lead, paired = _lead(rows, parts[baseline])
-        line = {"variant": name, "seeds": rows["seed"].nunique(), "n": len(rows)}
-        line |= _numbers(("accuracy", "low", "high"), _mean(rows).within(0, 1))
-        line |= _numbers(("lead", "lead_low", "lead_high"), lead.within(-1, 1))
-        lines.append(line | {"paired": paired})
-    return lines
+        if shared := _shared(rows, whole):
+            rows, base = shared
+            lead = _mean(_gaps(rows, base), lowest=-1)
+        else:
+            base, lead = whole, intervals.unpaired(_mean(rows), _mean(whole))
+        used.update(base.index)
+        line = _line(name, rows) | _numbers(("lead", "lead_low", "lead_high"), lead.within(-1, 1))
+        lines.append(line | {"paired": bool(shared), "baseline": 100 * _mean(base).value})
+    return [_line(baseline, whole[whole.index.isin(used)]), *lines]
+
+
+def _line(name: object, rows: pd.DataFrame) -> dict[str, Any]:
+    line = {"variant": name, "seeds": rows["seed"].nunique(), "n": len(rows)}
+    line |= _numbers(("accuracy", "low", "high"), _mean(rows).within(0, 1))
+    line |= dict.fromkeys(("lead", "lead_low", "lead_high"), np.nan)
+    return line | {"paired": None, "baseline": np.nan}
 
 
 def _numbers(names: tuple[str, ...], found: Estimate) -> dict[str, float]:
@@ -121,23 +131,35 @@ def _mean(rows: pd.DataFrame, lowest: float = 0) -> Estimate:
     return intervals.allow_for_unseen(replace(found, n=len(rows)), lowest)
 
 
-def _lead(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[Estimate, bool]:
-    """Paired on the problems that both met: within seeds if they share some, or have one each."""
-    keys = ["seed", "unit", "item"]
-    if max(rows["seed"].nunique(), baseline["seed"].nunique()) == 1:
+def _shared(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+    """Each side's rows on the problems that both met, if those are enough to pair them on.
+
+    No seed is ever left out. So the sides must have the same seeds, or else one each.
+    """
+    if rows["seed"].nunique() == baseline["seed"].nunique() == 1:
         rows, baseline = rows.assign(seed=""), baseline.assign(seed="")
-    own, other = (each.groupby(keys)["credit"].mean() for each in (rows, baseline))
-    gaps = (own - other).dropna().reset_index()
-    shared, sides = gaps["seed"].nunique(), [each["seed"].nunique() for each in (rows, baseline)]
-    most = 2 * len(gaps) >= shared * min(len(own) / sides[0], len(other) / sides[1])
-    if most and shared >= min(2, *sides):
-        return _mean(gaps, lowest=-1), True
-    return intervals.unpaired(_mean(rows), _mean(baseline)), False
+    own, other = (pd.MultiIndex.from_frame(each[_PROBLEM]) for each in (rows, baseline))
+    both = own.intersection(other)
+    every_seed = {*both.get_level_values("seed")} == {*rows["seed"], *baseline["seed"]}
+    if not every_seed or len(both) < min(own.nunique(), other.nunique()) / 2:
+        return None
+    return rows[own.isin(both)], baseline[other.isin(both)]
 
 
-def _notes(found: Mapping[str, list[Trials]], table: pd.DataFrame) -> list[str]:
+def _gaps(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    own, other = (each.groupby(_PROBLEM)["credit"].mean() for each in (rows, baseline))
+    return (own - other).reset_index()
+
+
+def _notes(found: Mapping[str, list[Trials]], table: pd.DataFrame, answers: int) -> list[str]:
     worlds = {name: {each.world for each in runs} for name, runs in found.items()}
     (first, usual), notes = next(iter(worlds.items())), []
+    for name, runs in found.items():
+        if varied := pooling.differences([found[first][0].task, runs[0].task]):
+            notes.append(
+                f"{name} and {first} are different tasks: they differ in {', '.join(varied)}. "
+                "So a lead may be the task's."
+            )
     if strangers := [name for name, own in worlds.items() if own != usual]:
         notes.append(
             f"{'; '.join(strangers)} and {first} are not from the same worlds, so a lead may be "
@@ -148,7 +170,12 @@ def _notes(found: Mapping[str, list[Trials]], table: pd.DataFrame) -> list[str]:
     if (table["seeds"] == 1).any():
         notes.append("With one seed, an interval covers the problems, and not the luck of the run.")
     if table["seeds"].nunique() > 1:
-        notes.append("A paired lead uses only the seeds that the two variants share.")
+        notes.append("A lead is paired only where the two variants have the same seeds.")
+    if (used := table["n"].sum()) < answers:
+        notes.append(
+            "A paired row covers only the problems that its variant shares with the baseline, so "
+            f"{answers - used:,} answers are left out. Give a variant alone to see all of its own."
+        )
     if table["lead"].isna().all() and table["variant"].nunique() > 1:
         notes.append("The variants took no test in common.")
     return notes
