@@ -47,19 +47,19 @@ from pelican_lib.experiments.markup_guided.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %% tags=["hide-input"]
-from pelican_lib.experiments import ledger
-from pelican_lib.experiments.markup.conditions import own_conditions
-from pelican_lib.experiments.markup_guided import figures, stages
+# %% [markdown]
+# ## One slip, by hand
+#
+# `verify` reviews a completion step by step. This helper shows the completion, with its first wrong step marked.
+
+# %%
 from pelican_lib.experiments.markup_guided.stages import guides
-from pelican_lib.experiments.markup_rescored import figures as rescored
 from pelican_lib.markup import addition_checks, authors, display, prompts, report
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
 from pelican_lib.markup.verifier import accepts, verify
-from pelican_lib.records import open_record, recorded
 from pelican_lib.reporting import page
 
 scan, addition = Scan(), Addition()
@@ -71,8 +71,6 @@ def show_review(task, problem, completion):
 
 
 # %% [markdown]
-# ## One slip, by hand
-#
 # We take a right rationale and spoil it, so that it misreads one digit and then goes on faultlessly. Find the slip before you read the verdict under it.
 
 # %%
@@ -105,6 +103,9 @@ show_review(scan, command, right.replace("LEFT LEFT RUN", "LEFT RUN"))
 # The verifier reads the authors' wording as well as ours. Here is the first wrong step of every wrong completion that has a rationale. First, the additions.
 
 # %% tags=["hide-input"]
+from pelican_lib.experiments.markup_rescored import figures as rescored
+from pelican_lib.records import open_record, recorded
+
 record = open_record("markup-rescored")
 sums, commands = (rescored.why_they_fail(record, task) for task in ("addition", "scan"))
 page.show_table(sums)
@@ -112,7 +113,7 @@ page.show_table(sums)
 # %% [markdown]
 # There is no row for a wrong sum: no failure starts with the model adding its terms wrongly. It fails at clerical work. Without markup, nearly every completion first goes wrong by picking up the wrong digit. With markup that is still the commonest slip, but it is rare. Here is the first, as `text-davinci-002` wrote it.
 
-# %% tags=["hide-input"]
+# %%
 rows = page.if_available(lambda: report.review_file(addition, authors.log("addition").file.fetch()))
 if rows:
     slip = next(r for r in rows if r.review.fault and r.review.fault.kind == "misread_digit")
@@ -121,7 +122,7 @@ if rows:
 # %% [markdown]
 # Now SCAN.
 
-# %%
+# %% tags=["hide-input"]
 page.show_table(commands)
 page.show_origin(record)
 
@@ -150,17 +151,17 @@ if rows:
 page.show_source(guides.VerifierGuide.__call__, accepts)
 
 # %% tags=["hide-input"]
+from pelican_lib.experiments.markup.conditions import own_conditions
+from pelican_lib.experiments.markup_guided import figures, stages
+
 language_model = page.if_available(lambda: stages.load_model(settings))
 if language_model:
     live = stages.evaluate(settings, language_model, own_conditions(settings))
     page.show_table(figures.summary(live))
-    steps = live["outcomes"].groupby("guidance")["right_steps"].mean()
-    page.show_agreement(
-        steps["verifier"] > steps["unaided"], "the verifier's help mends some steps"
-    )
+    page.say(figures.reading(live))
 
 # %% [markdown]
-# That run is too small to measure anything. This one has SmolLM2-360M, and 50 problems of each task. Its sums have only 4 to 6 digits, which gives the guides their best chance. The gains are paired with the unaided completion of the same problem.
+# The recorded run has SmolLM2-360M, and 50 problems of each task. Its sums have only 4 to 6 digits, which gives the guides their best chance. The gains are paired with the unaided completion of the same problem.
 
 # %% tags=["hide-input"]
 for run in recorded("markup-guided").values():
@@ -180,6 +181,8 @@ for run in recorded("markup-guided").values():
 # That program is a solver in disguise. It works because we can do these two tasks without a model, and it says nothing about how to check a rationale where we can't. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
+from pelican_lib.experiments import ledger
+
 page.show_table(ledger.brief("markup-rescored", "markup-loops", "markup-few-slips"))
 
 # %% [markdown]

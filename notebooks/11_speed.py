@@ -59,7 +59,7 @@ page.show_table(figures.summary(runs.values()))
 page.show_origin(*runs.values())
 
 # %% [markdown]
-# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the median round. `training` and `step` had faster machines than the rest. `pelican bench --rounds 3` measures your own.
+# Each benchmark runs all sides on one machine, on the same input, in fp32 and on one thread. The unit is seconds of that thread's time, which for `step` are for a million tokens. The sides take turns for three rounds on an otherwise idle virtual machine, and we show the round with the median *ratio*. Its times are not medians, and can be the slowest of the three. `training` and `step` had faster machines than the rest. `pelican bench --rounds 3` measures your own.
 #
 # ## Training
 #

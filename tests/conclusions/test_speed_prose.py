@@ -29,6 +29,18 @@ def test_every_benchmark_has_three_rounds():
         assert len(ratios) == 3 and ratios.median() == pytest.approx(record.facts["ratio"])
 
 
+def test_the_times_are_those_of_the_round_with_the_median_ratio_and_can_be_the_slowest():
+    slowest = []
+    for name in suite.NAMES:
+        record = open_record(f"bench-{name}")
+        rounds = record["repeats"]
+        [shown] = rounds[np.isclose(rounds["ours"], record.facts["ours"])].itertuples()
+        assert shown.peer == pytest.approx(record.facts["peer"])
+        assert shown.ratio == pytest.approx(rounds["ratio"].median())
+        slowest.append((shown.ours, shown.peer) == (rounds["ours"].max(), rounds["peer"].max()))
+    assert any(slowest)
+
+
 def test_the_kernel_is_twice_as_fast_as_jax_and_16_bits_add_half_again():
     record = open_record("bench-step")
     assert record["repeats"]["ratio"].agg(["min", "median"]).round(1).tolist() == [1.6, 2.0]

@@ -1,5 +1,9 @@
 import string
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
+import jupytext
 import pandas as pd
 import pytest
 import torch
@@ -9,11 +13,12 @@ from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 from pelican_lib.experiments.markup.conditions import Condition, fingerprint, own_conditions
 from pelican_lib.experiments.markup_guided import figures, stages
 from pelican_lib.experiments.markup_guided.settings import Settings
-from pelican_lib.experiments.markup_guided.stages.guides import VerifierGuide
+from pelican_lib.experiments.markup_guided.stages.guides import FormGuide, VerifierGuide
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.prompts import solution
 from pelican_lib.markup.sums import Sum
+from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import recorded
 
@@ -43,6 +48,7 @@ def test_form_makes_babble_readable_and_only_the_verifier_makes_it_right(babbler
     assert not unaided["completion"].str.fullmatch(r"( \d)+").any()
     assert form["completion"].str.fullmatch(r"( \d)+").all() and not form["correct"].all()
     assert verifier["correct"].all() and verifier["interventions"].sum() > 0
+    assert "model" in record.facts["inputs"]  # it isn't the one that the settings name
     assert form["interventions"].sum() == 0 and len(figures.summary(record)) == 3
 
 
@@ -65,11 +71,61 @@ def test_only_the_rejected_step_is_drawn_again(babbler, retries, mended):
     assert (guide.interventions[0] > 0) == mended
 
 
+class Echo(Task):
+    def instruction(self, problem, markup):
+        return problem
+
+    def explanation(self, problem, markup):
+        return [f"The word is {problem}."]
+
+    def output(self, problem, markup):
+        return problem
+
+
+def test_the_default_check_leaves_a_step_in_other_words_as_the_model_wrote_it(babbler):
+    own = "\nIt says soup.\nOutput: soup\n"
+    guide = VerifierGuide(babbler, Condition(Echo(), Variant.BOTH, ["soup"]), 3, 1.5, seed=0)
+    written = []
+    while written[-1:] != [0] and len(written) < 1000:
+        logits = torch.zeros(len(VOCABULARY))
+        logits[VOCABULARY[own[min(len(written), len(own) - 1)]]] = 4.0
+        written.append(guide(0, written, logits))
+    assert guide.form.text(written[:-1]) == own and guide.interventions == [3]
+
+
+def test_the_form_lets_a_character_be_written_byte_by_byte():
+    def decode(tokens):
+        return bytes(tokens).decode(errors="replace")
+
+    model = SimpleNamespace(decode=decode, tokenizer=SimpleNamespace(eos_token_id=0))
+    guide, written = FormGuide(model, Condition(Echo(), Variant.NEITHER, ["龍"])), []
+    for byte in " 龍\n".encode():
+        written.append(guide(0, written, torch.eye(256)[byte]))
+    assert decode(written) == " 龍\n"
+
+
 def test_a_guides_gain_is_paired_with_the_unaided_completion_of_each_problem():
     steps = {"unaided": [0.0, 0.5, 0.75], "form": [0.75, 0.5, 0.0], "verifier": [0.25, 0.75, 1.0]}
     table = pd.DataFrame(steps).melt(var_name="guidance", value_name="right_steps")
     assert str(figures.gain(table, "verifier")) == "25.0 [25.0, 25.0]"
     assert str(figures.gain(table, "form")) == "0.0 [-186.3, 186.3]"  # t(2) = 4.303, s = 75
+
+
+def test_a_run_of_a_few_problems_makes_no_claim():
+    [record] = recorded("markup-guided").values()
+    steps = record["outcomes"].groupby("guidance")["right_steps"].mean()
+    assert f"by {100 * (steps['verifier'] - steps['unaided']):+.1f} [" in figures.reading(record)
+    quick = replace(record, settings=Settings(profile="quick").model_dump())
+    assert "too small to measure" in figures.reading(quick)
+
+
+def test_the_chapter_s_visible_cells_run_without_the_folded_ones():
+    chapter = jupytext.read(Path(__file__).parents[2] / "notebooks" / "10_verifying.py")
+    folded, names = {"hide-input", "hide-cell", "remove-cell"}, {}
+    for cell in chapter.cells:
+        if cell.cell_type == "code" and folded.isdisjoint(cell.metadata.get("tags", ())):
+            exec(cell.source, names)
+    assert "first_slip" in names
 
 
 def test_the_code_still_makes_the_prompts_of_each_shipped_record():

@@ -11,6 +11,7 @@ GUIDANCE = {
     "form": "form alone",
     "verifier": "verifier (knows the answer)",
 }
+FEWEST_PROBLEMS = 20  # on fewer, the gain is mostly luck, and its interval is no guide
 
 
 def gain(table: pd.DataFrame, guidance: str) -> intervals.Estimate:
@@ -20,6 +21,18 @@ def gain(table: pd.DataFrame, guidance: str) -> intervals.Estimate:
         for name in (guidance, "unaided")
     )
     return intervals.mean(guided - unaided).percent()
+
+
+def reading(record: Record) -> str:
+    """What a run shows about the verifier's gain, if it is large enough to show anything."""
+    problems = record.settings["problems"]
+    if problems < FEWEST_PROBLEMS:
+        return (
+            "This run shows the method, and is too small to measure a gain. For that, set "
+            f"`problems` to {FEWEST_PROBLEMS} or more."
+        )
+    found = gain(record["outcomes"], "verifier")
+    return f"In this run, the verifier changes the share of right steps by {found:+.1f} points."
 
 
 def summary(record: Record) -> pd.DataFrame:
