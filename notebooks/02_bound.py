@@ -324,7 +324,7 @@ compare(-means["log_likelihood"] / 3, -means["prior_term"] / 3)
 # %% [markdown]
 # ### Move the terms yourself
 #
-# This is the same world, with the identity's signs turned round, so that the bars are mean costs in nats. An orange bar is a refund. The verbalizer's prior is $P(z^*)$. The target makes a tenth of its inputs `b`, so any other share is a mismatch.
+# This is the same world, with the identity's signs turned round, so that the bars are mean costs in nats. An orange bar is a refund, and a pointed one runs off the scale. The verbalizer's prior is $P(z^*)$. The target makes a tenth of its inputs `b`, so any other share is a mismatch.
 
 # %% tags=["remove-input"]
 from pelican_lib.playground import bound
@@ -333,7 +333,7 @@ bound.playground()
 
 # %% [markdown]
 # 1. **Add examples.** With matched inputs the total loss stops growing, so its average falls as $1/T$.
-# 2. **Make the prior a hundred times smaller.** Its cost rises by only $\log 100 \approx 4.6$.
+# 2. **Make the prior a hundred times smaller,** two notches to the left. Its cost rises by only $\log 100 \approx 4.6$.
 # 3. **Raise the share of `b`.** The input term turns from a refund into a cost, and in the end the reader never learns.
 #
 # ## The terms as T grows

@@ -4,12 +4,13 @@ import base64
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.testbed.model import Model
+from pelican_lib.records import Record
 
 SCRIPTS = Path(__file__).parent / "scripts"
 MOST_WEIGHTS = 3_000_000
@@ -17,6 +18,14 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 _PARTS = {"norm1": "input_layernorm", "norm2": "post_attention_layernorm"}
 _PARTS |= {name: f"self_attn.{name}_proj" for name in "qkvo"}
 _PARTS |= {name: f"mlp.{name}_proj" for name in ("gate", "up", "down")}
+
+
+class Trained(Protocol):
+    """What a playground is handed: the weights, their vocabulary, and the run that made them."""
+
+    network: PreTrainedModel
+    words: list[str]
+    record: Record
 
 
 def script() -> str:
@@ -45,7 +54,7 @@ def styles() -> str:
     return (SCRIPTS / "playground.css").read_text(encoding="utf-8")
 
 
-def weights(model: Model, name: str) -> str:
+def weights(model: Trained, name: str) -> str:
     """A script that leaves the model in ``pelicanModels``, as JSON."""
     config, state = model.network.config, model.network.state_dict()
     if model.record.settings["recipe"] != "fast":

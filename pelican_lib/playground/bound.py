@@ -10,8 +10,9 @@ from pelican_lib.theory.identity import split
 from pelican_lib.theory.world import log
 
 EXAMPLES = (1, 2, 4, 8, 16, 32, 64)
-PRIORS = (1e-6, 1e-4, 0.001, 0.01, 0.1, 0.5)
-SHARES = (0.1, 0.3, 0.5, 0.6, 0.7, 0.9)
+PRIORS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5)
+MATCHED = 0.1  # the share of the input b that the target itself writes
+SHARES = (MATCHED, 0.3, 0.5, 0.6, 0.7, 0.9)
 PROMPTS = 4000
 NAMES = (
     "the prior's cost",
@@ -36,11 +37,12 @@ def playground() -> Playground:
     grid = np.array([[terms(prior, share) for share in SHARES] for prior in PRIORS])
     sliders = [
         {"key": "examples", "label": "Examples", "values": EXAMPLES, "start": 4},
-        {"key": "prior", "label": "The verbalizer's prior", "values": PRIORS, "start": 2},
+        {"key": "prior", "label": "The verbalizer's prior", "values": PRIORS, "start": 3},
         {"key": "share", "label": "Share of the input b", "values": SHARES, "start": 0},
     ]
     values = np.moveaxis(grid, 2, 0).round(2) + 0.0
-    spec = {"kind": "bound", "sliders": sliders, "names": NAMES, "table": values.tolist()}
-    still = {"setting": f"{EXAMPLES[4]} examples, a prior of {PRIORS[2]}, matched inputs"}
-    still |= {name: f"{nats:.2f} nats" for name, nats in zip(NAMES, values[4, 2, 0], strict=True)}
+    spec = {"kind": "bound", "sliders": sliders, "names": NAMES, "matched": MATCHED}
+    spec |= {"table": values.tolist()}
+    still = {"setting": f"{EXAMPLES[4]} examples, a prior of {PRIORS[3]}, matched inputs"}
+    still |= {name: f"{nats:.2f} nats" for name, nats in zip(NAMES, values[4, 3, 0], strict=True)}
     return Playground(spec, table(still))

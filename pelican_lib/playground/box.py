@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pelican_lib.playground import assets
-from pelican_lib.testbed.model import Model
 
 LIGHT = "application/vnd.pelican.playground+json"
 
@@ -18,7 +17,7 @@ class Playground:
 
     spec: dict[str, Any]
     still: str = ""
-    models: Mapping[str, Model] = field(default_factory=dict)
+    models: Mapping[str, assets.Trained] = field(default_factory=dict)
 
     def light(self) -> str:
         """The box alone."""

@@ -1,21 +1,13 @@
 """The playground of a trained model, alone or beside others."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
-from pelican_lib.calcutec import prompts, tasks
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.variants import Variant
-from pelican_lib.playground import assets
+from pelican_lib.playground import assets, calcutec
 from pelican_lib.playground.box import Playground, table
 from pelican_lib.storage import digest
 from pelican_lib.testbed.languages import Calcutec, Commands, Sums
 from pelican_lib.testbed.model import Model
 
-TASKS, QUERIES, SHOTS = 6, 8, 16
-_CORPORA = {"stable": "stable pronouns", "unstable": "unstable pronouns", "none": "no pronouns"}
 _COMMANDS = {
     "A long command": "jump around left twice after run around right twice",
     "A short one": "walk twice and look left",
@@ -80,44 +72,4 @@ def _calcutec(first: Model, language: Calcutec, named: dict[str, Model]) -> Play
         for each in named.values()
     ):
         raise PelicanError("Models can share a playground only if they share their world.")
-    drawn = tasks.draw_tasks(world, "single", "branching-3", TASKS, world.seed)
-    shown = [_task(task, np.random.default_rng(number)) for number, task in enumerate(drawn)]
-    # The page opens on the first task whose first query the model proves.
-    shown.sort(key=lambda task: {*first.check(opening(task))["status"]} != {"rule"})
-    labels = _apart([_CORPORA[model.record.settings["pronouns"]] for model in named.values()])
-    spec = {
-        "kind": "prompt",
-        "words": first.words,
-        "rules": [[f"x{atom}" for atom in (*r.antecedents, r.consequent)] for r in world.rules],
-        "room": language.room,
-        "tasks": shown,
-        "models": [{"name": n, "label": label} for n, label in zip(named, labels, strict=True)],
-    }
-    text = opening(shown[0])
-    checked = ", ".join(f"{row.step} ({row.status})" for row in first.check(text).itertuples())
-    return Playground(spec, table({"Prompt": text, "The model's steps": checked}), named)
-
-
-def opening(task: dict[str, Any]) -> str:
-    """The prompt that a task starts with: four chains of thought, and a query."""
-    return " ; ".join([*task["demonstrations"][:4], task["queries"][0]])
-
-
-def _task(task: tasks.Task, rng: np.random.Generator) -> dict[str, Any]:
-    """Every two demonstrations hold both classes. No query is among the first four."""
-    labels = [int(label) for _ in range(SHOTS // 2) for label in rng.permutation(2)]
-    first = prompts.draw_example(task, 0, rng)
-    shown = tuple(prompts.draw_example(task, label, rng, unlike=first.number) for label in labels)
-    queries = [first, *(prompts.draw_example(task, i % 2, rng) for i in range(1, QUERIES))]
-    queries = [query for query in queries if query.number not in [e.number for e in shown[:4]]]
-    return {
-        "name": "r1 is x{}, r2 is x{}".format(*(atoms[0] for atoms in task.classes)),
-        "demonstrations": prompts.Prompt(task, shown, first, False)
-        .text(chain=True)
-        .split(" ; ")[:-1],
-        "queries": [prompts.Prompt(task, (), query, False).text() for query in queries],
-    }
-
-
-def _apart(labels: Sequence[str]) -> list[str]:
-    return [f"{x} ({i})" if labels.count(x) > 1 else x for i, x in enumerate(labels, 1)]
+    return calcutec.playground(world, language.room, named)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pelican_lib.arithmetic import corpora
 from pelican_lib.arithmetic.equations import Expression
-from pelican_lib.calcutec import checking
-from pelican_lib.calcutec.checking import Checked
+from pelican_lib.calcutec import judging, typed_prompts
+from pelican_lib.calcutec.judging import Checked
 from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
@@ -87,11 +87,8 @@ class Calcutec(Language):
         return [self.words[token] for token in self.vocabulary.encode(text.lower())]
 
     def question(self, text: str) -> Question:
-        prompt = self.split(text)
-        query = [*itertools.takewhile(lambda word: word not in (",", ";", "."), reversed(prompt))]
-        if not query:
-            raise PelicanError("A prompt ends with its query, such as `x4 x6 x31 ->`.")
-        prompt += [] if "->" in query else ["->"]
+        prompt, query = self.split(text), typed_prompts.read(self.world, text)[-1]
+        prompt += [] if "->" in query[-1] else ["->"]
         shown = [word for word in self.pronouns if word in prompt]
         if shown and "," not in prompt and prompt[-1] == "->":
             return Question(prompt, choices=shown if len(shown) > 1 else self.pronouns)
@@ -101,17 +98,23 @@ class Calcutec(Language):
         return written[-1] if written[-1] in self.pronouns else ""
 
     def proof(self, text: str) -> str:
-        if not (found := checking.true_proof(self.world, self._tokens(self.question(text).prompt))):
+        """If the prompt fits several tasks, a line says so, and each one's proof follows."""
+        truth = typed_prompts.truth_of(self.world, typed_prompts.read(self.world, text))
+        if not truth.meanings:
+            raise PelicanError("The demonstrations give the verbalizers no meaning that fits them.")
+        if not truth.solutions:
             raise PelicanError("Nothing that a verbalizer could stand for follows from the query.")
-        proof, word = found
-        return f"{' , '.join(map(str, proof.steps))}, and x{proof.goal} is {self.words[word]}"
+        proofs = [
+            f"{' , '.join(map(str, steps)) or f'x{atom} is given'}, and x{atom} is {verbalizer}"
+            for verbalizer, atom, steps in truth.solutions
+        ]
+        if truth.answer and len(proofs) == 1:
+            return proofs[0]
+        outcome = f"the answer {truth.answer}" if truth.answer else "no one right answer"
+        return "\n".join([f"The prompt fits several tasks, and has {outcome}:", *proofs])
 
     def check(self, text: str, written: list[str]) -> list[Checked]:
-        prompt = self._tokens(self.question(text).prompt)
-        return checking.check_chain(self.world, prompt, self._tokens(written))
-
-    def _tokens(self, words: list[str]) -> list[int]:
-        return [self.vocabulary.ids[word] for word in words]
+        return judging.check_chain(self.world, typed_prompts.read(self.world, text), written)
 
 
 class Arithmetic(Language):

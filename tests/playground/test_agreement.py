@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import pelican_lib
-from pelican_lib.calcutec import checking, prompts, tasks
+from pelican_lib.calcutec import prompts, tasks, typed_prompts
 from pelican_lib.markup.scan_grammar import length_split
 from pelican_lib.markup.sums import draw_sum
 from pelican_lib.playground import assets
@@ -26,9 +26,11 @@ ANSWERS = """async ([spec, texts]) => {
   for (const text of texts) {
     if (spec.kind === "prompt") {
       const question = p.calcutecQuestion(spec, text), { written } = await p.reply(model, question);
-      const proof = p.trueProof(spec, question.prompt);
-      found.push([written.join(" "), p.checkChain(spec, question.prompt, written),
-        proof ? [proof.steps.map(p.ruleText), proof.word] : null]);
+      const shown = p.readPrompt(spec, text), query = shown.pop();
+      const truth = p.truthOf(spec, query, p.meaningsOf(spec, shown));
+      const solutions = truth.solutions.map((s) => [s.verbalizer, s.atom, s.steps.map(p.ruleText)]);
+      const checked = p.checkChain(spec, query, truth, written);
+      found.push([written.join(" "), checked, [truth.answer, solutions]]);
     } else {
       const { question, steps } = p.pose(spec, text, spec.models[0]);
       const { written } = await p.reply(model, question);
@@ -93,8 +95,10 @@ def test_completions_and_checks_are_the_librarys(visit, site, name, count):
         assert steps == [s._asdict() for s in language.check(reply.input, completion.split())]
         statuses |= {step["status"] for step in steps}
         if name == "calcutec":
-            truth = checking.true_proof(language.world, model.encode(reply.input))
-            assert last == (truth and [[*map(str, truth[0].steps)], model.words[truth[1]]])
+            world = language.world
+            truth = typed_prompts.truth_of(world, typed_prompts.read(world, reply.input))
+            solutions = [[word, f"x{a}", [*map(str, steps)]] for word, a, steps in truth.solutions]
+            assert last == [truth.answer, solutions]
         else:
             assert last == reply.answer
     assert "wrong" in statuses or getattr(model, "arm", None) == "both"

@@ -1,13 +1,20 @@
 """The playgrounds as a reader uses them."""
 
+import itertools
 import json
 import math
+import re
+from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import pelican_lib
 from pelican_lib.errors import PelicanError
+from pelican_lib.markup import display
+from pelican_lib.markup.addition import Addition
 from pelican_lib.playground import bound
 from pelican_lib.playground.box import Playground
 from pelican_lib.publishing.ledger_page import ledger_page
@@ -60,21 +67,29 @@ def test_bad_input_gets_a_plain_message(visit, boxes, kind, text, message):
     assert not page.locator("img, .refusal *").count()
 
 
-def test_flipping_the_labels_flips_the_answer_and_models_load_when_needed(visit, boxes):
+def test_no_alert_shows_while_the_reader_types(visit, boxes):
     page = visit(boxes["prompt"])
-    expect(status(page)).to_have_text("It answers r1, which is right.")
-    expect(page.locator("li.rule")).not_to_have_count(0)
-    page.get_by_role("button", name="Flip the labels").press("Enter")
-    expect(status(page)).to_have_text("It answers r2, which is right.")
-    page.get_by_label("In plain words").check()
-    expect(page.locator("li.rule").last).to_contain_text("follows r2, a word that here means fact")
-    before = page.get_by_role("textbox").input_value()
-    page.get_by_role("button", name="Shuffle").click()
-    assert sorted(page.get_by_role("textbox").input_value().split()) == sorted(before.split())
+    expect(status(page)).to_contain_text("It answers")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.get_by_role("textbox").fill("x")
+    page.clock.run_for(400)
+    assert page.locator(".stale").count() and not page.get_by_role("alert").count()
+    page.clock.run_for(400)
+    expect(page.get_by_role("alert")).to_contain_text("“x” is not a word")
 
-    assert page.evaluate("Object.keys(pelicanModels).length") == 1
-    page.get_by_label("Model trained on").select_option("unstable pronouns")
-    page.wait_for_function("Object.keys(pelicanModels).length === 2")
+
+def test_only_a_followed_link_jumps_to_the_playground(visit, boxes):
+    page = visit(f'<div style="height: 5000px"></div>{boxes["prompt"]}', "?prompt=x4+x6")
+    page.wait_for_function("scrollY > 4000")
+    page.evaluate("scrollTo(0, 0)")
+    page.reload()
+    page.wait_for_selector(".result[aria-busy=false]")
+    assert page.evaluate("scrollY") == 0
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector(".result[aria-busy=false]")
+    assert page.evaluate("scrollY") == 0
 
 
 def test_without_javascript_the_example_shows_and_far_down_a_page_nothing_loads(visit, boxes):
@@ -110,18 +125,92 @@ def test_the_bounds_sliders_show_the_librarys_terms(visit):
     assert "share=0.9" in page.url
 
 
-def test_the_ledger_filters_and_opens_the_row_of_its_address(visit):
+def test_the_corollary_is_credited_only_where_the_inputs_match(visit):
+    playground = bound.playground()
+    cost, _, _, total, loss = np.moveaxis(playground.spec["table"], -1, 0)
+    assert (loss <= total).all() and (loss <= cost)[..., 0].all()
+    page = visit(playground.light(), "?examples=8")
+    share = page.get_by_label("Share")
+    for notch, value in enumerate(bound.SHARES):
+        share.fill(str(notch))
+        assert ("corollary promises" in status(page).inner_text()) == (value == 0.1)
+
+
+def test_a_prior_a_hundred_times_smaller_is_a_notch_and_its_bar_grows(visit):
+    page = visit(bound.playground().light())
+
+    def cost_and_width():
+        bar = page.locator(".bar").first
+        width = bar.locator(".meter span").bounding_box()["width"]
+        return np.array([float(bar.locator("b").inner_text()), width])
+
+    before = cost_and_width()
+    for _ in range(2):
+        page.get_by_label("prior").press("ArrowLeft")
+    assert cost_and_width()[0] - before[0] == pytest.approx(math.log(100), abs=0.01)
+    assert cost_and_width() / before == pytest.approx([5 / 3] * 2, abs=0.01)
+
+
+def test_no_slider_moves_while_one_is_dragged(visit):
+    page = visit(bound.playground().light())
+    sliders = page.get_by_role("slider").all()
+    for width in (340, 390, 560, 800):
+        page.set_viewport_size({"width": width, "height": 800})
+        places = [each.bounding_box() for each in sliders]
+        for slider, key in itertools.product(sliders, ("Home", "End")):
+            slider.press(key)
+            assert [each.bounding_box() for each in sliders] == places
+
+
+def ledger():
     rows = [
         Claim(
             name, paper, "<i>", 1, "", "", verdict=verdict, measure="a", formerly=(f"old-{name}",)
         )
         for name, paper, verdict in (("a", "One", Verdict.RESCORED), ("b", "Two", Verdict.NOT_RUN))
     ]
-    page = visit(ledger_page({"Part": rows}), "#old-b")
+    return ledger_page({"Part": [replace(row, command="one '<b>' && two") for row in rows]})
+
+
+def test_the_ledger_filters_and_opens_the_row_of_its_address(visit):
+    page = visit(ledger(), "#old-b")
     expect(page.locator("#b")).to_have_attribute("open", "")
     page.get_by_label("Verdict").select_option("rescored")
     expect(page.locator("#b")).to_be_hidden()
     expect(status(page)).to_have_text("1 of 2 rows")
+
+
+def test_no_filter_hides_the_row_that_the_address_names(visit):
+    page = visit(ledger(), "?verdict=rescored#b")
+    expect(page.locator("#b dl")).to_be_visible()
+    expect(status(page)).to_have_text("1 of 2 rows, and the one that the address names")
+    page = visit(ledger(), "?verdict=rescored")
+    expect(page.locator("#b")).to_be_hidden()
+    page.evaluate("location.hash = 'old-b'")
+    expect(page.locator("#b dl")).to_be_visible()
+
+
+def test_a_rows_commands_can_be_copied(visit):
+    page = visit(ledger(), "#b", permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "one '<b>' &&\ntwo"
+
+
+def test_markup_tags_can_be_read_on_a_dark_page(visit):
+    styles = (Path(__file__).parents[2] / "book/_static/book.css").read_text()
+    marked = display.text_html(Addition(), "A 4 B 7")
+    page = visit(f'<style>{styles}</style><div class="cell_output">{marked}</div>')
+    page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    highlight = page.locator("mark").first.evaluate("m => getComputedStyle(m).backgroundColor")
+    *colour, alpha = map(float, re.findall(r"[\d.]+", highlight))
+    text, panel = np.array([206, 214, 221]), np.array([41, 49, 61])  # the theme's, in the dark
+
+    def luminance(rgb):
+        return ((rgb / 255 + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
+
+    behind = alpha * np.array(colour) + (1 - alpha) * panel
+    assert (luminance(text) + 0.05) / (luminance(behind) + 0.05) > 4.5
 
 
 def test_a_spec_stays_text(visit):

@@ -6,7 +6,7 @@ import { Reader, softmax } from "./model.js";
  * @typedef {{network: import("./model.js").Network, words: string[], context: number}} Model
  * @typedef {{prompt: string[], room: number, ends: string[], choices: string[]}} Question
  * @typedef {{written: string[], odds: Map<string, number>, attention: number[][][]}} Reply
- * @typedef {{step: string, status: "rule" | "leap" | "wrong", reason: string}} Checked
+ * @typedef {{step: string, status: "rule" | "leap" | "wrong" | "undecided", reason: string}} Checked
  */
 
 /** What the reader typed can't be used. The message is for them. */

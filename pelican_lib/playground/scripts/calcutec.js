@@ -1,28 +1,74 @@
-// Read Calcutec, and check a chain against the rules. This mirrors calcutec/checking.py.
+// Read a prompt, and find the tasks that it fits. This mirrors calcutec/typed_prompts.py.
 
 import { Refusal, refuseStrange, typed } from "./asking.js";
 
 /**
  * @typedef {[string, string, string]} Rule Two antecedents, and the consequent.
  * @typedef {{words: string[], rules: Rule[], room: number}} World
- * @typedef {import("./asking.js").Checked} Checked
+ * @typedef {string[][]} Paragraph Steps, each a list of words.
+ * @typedef {Map<string, string[]>} Meanings The atoms that each verbalizer may stand for.
+ * @typedef {{verbalizer: string, atom: string, steps: Rule[]}} Solution
+ * @typedef {{meanings: Meanings, solutions: Solution[], answer: string | null}} Truth
  */
 
+const WHOLE_STEP = /^(x\d+ )+-> \w+$/;
+const OPEN_STEP = /^x\d+( x\d+)*( ->( x\d+)?)?$/;
+
 export const isPronoun = (/** @type {string} */ word) => word.startsWith("r");
+export const isAtom = (/** @type {string} */ word) => word.startsWith("x");
 export const ruleText = (/** @type {Rule} */ [a, b, c]) => `${a} ${b} -> ${c}`;
+export const labelOf = (/** @type {Paragraph} */ paragraph) => paragraph.flat().at(-1) ?? "";
 const byNumber = (/** @type {string} */ a, /** @type {string} */ b) => +a.slice(1) - +b.slice(1);
+
+/** @param {World} world @param {string} text */
+function wordsOf(world, text) {
+  const plain = text.toLowerCase().replaceAll("→", "->");
+  return refuseStrange([...(plain.match(/->|[,;.]|\w+|\S/gu) ?? [])], world.words);
+}
+
+/**
+ * The demonstrations and, last, the query. A typo is refused with its line.
+ * @param {World} world @param {string} text
+ */
+export function readPrompt(world, text) {
+  typed(text);
+  const paragraphs = [/** @type {Paragraph} */ ([])];
+  for (const found of text.matchAll(/(\s*)([^,;.]*)([,;.]?)/g)) {
+    const [, padding, written, mark] = found;
+    const step = wordsOf(world, written);
+    const fault = faultOf(step.join(" "), mark);
+    if (fault) {
+      const line = text.slice(0, found.index + padding.length).split("\n").length;
+      throw new Refusal(`Line ${line}: ${fault}`);
+    }
+    paragraphs[paragraphs.length - 1].push(step);
+    if (!mark) break;
+    if (mark !== ",") paragraphs.push([]);
+  }
+  return paragraphs;
+}
+
+/** @param {string} step @param {string} mark What follows it: nothing, at the prompt's end. */
+function faultOf(step, mark) {
+  const quoted = `“${step.slice(0, 60)}”`;
+  if (!mark && (!step || (WHOLE_STEP.test(step) && step.includes("r")))) {
+    return "A prompt ends with its query, such as “x4 x6 x31 ->”.";
+  }
+  if (!step) return `“${mark}” has no step before it.`;
+  if (!(mark ? WHOLE_STEP : OPEN_STEP).test(step)) {
+    return `${quoted} is not one step, such as “x4 x6 -> x9”. Steps end in “,” or “;”.`;
+  }
+  if (mark === "," && step.includes("r")) {
+    return `${quoted} ends a demonstration, so “;” must follow it.`;
+  }
+  return null;
+}
 
 /** @param {World} world @param {string} text @returns {import("./asking.js").Question} */
 export function calcutecQuestion(world, text) {
-  const words =
-    typed(text)
-      .toLowerCase()
-      .replaceAll("→", "->")
-      .match(/->|[,;.]|\w+|\S/gu) ?? [];
-  const prompt = refuseStrange([...words], world.words);
-  const query = prompt.slice(prompt.findLastIndex((word) => ",;.".includes(word)) + 1);
-  if (!query.length) throw new Refusal("A prompt ends with its query, such as “x4 x6 x31 ->”.");
-  if (!query.includes("->")) prompt.push("->");
+  const lastStep = readPrompt(world, text).flat().at(-1) ?? [];
+  const prompt = wordsOf(world, text);
+  if (!lastStep.includes("->")) prompt.push("->");
   const pronouns = world.words.filter(isPronoun);
   const shown = pronouns.filter((word) => prompt.includes(word));
   if (shown.length && !prompt.includes(",") && prompt.at(-1) === "->") {
@@ -31,106 +77,89 @@ export function calcutecQuestion(world, text) {
   return { prompt, room: world.room, ends: [...pronouns, ";", "."], choices: [] };
 }
 
-/** The pieces between some punctuation. @param {string[]} words @param {string} marks */
-export function pieces(words, marks) {
-  const found = [/** @type {string[]} */ ([])];
-  for (const word of words) {
-    if (marks.includes(word)) found.push([]);
-    else found[found.length - 1].push(word);
-  }
-  return found.filter((piece) => piece.length);
-}
-
-/** @param {string[]} paragraph */
+/** The atoms that a paragraph uses before it has derived them. @param {Paragraph} paragraph */
 function premisesOf(paragraph) {
-  const end = paragraph.indexOf("->");
-  return paragraph.slice(0, end < 0 ? undefined : end).filter((word) => word.startsWith("x"));
+  const [given, derived] = [/** @type {Set<string>} */ (new Set()), new Set()];
+  for (const step of paragraph) {
+    const arrow = step.includes("->") ? step.indexOf("->") : step.length;
+    for (const atom of step.slice(0, arrow)) if (!derived.has(atom)) given.add(atom);
+    derived.add(step[arrow + 1]);
+  }
+  return given;
 }
 
 /**
- * Each atom that follows, with the first rule that gives it at its least depth.
+ * All that follows, and for each derived atom the first rule that gives it at its least depth.
  * @param {World} world @param {Iterable<string>} premises
  */
-function derive(world, premises) {
-  const [known, via] = [new Set(premises), /** @type {Map<string, Rule>} */ (new Map())];
+export function forwardChain(world, premises) {
+  const [follows, via] = [new Set(premises), /** @type {Map<string, Rule>} */ (new Map())];
   for (;;) {
-    const fired = world.rules.filter(([a, b, c]) => known.has(a) && known.has(b) && !known.has(c));
-    if (!fired.length) return via;
+    const fired = world.rules.filter(
+      ([a, b, c]) => follows.has(a) && follows.has(b) && !follows.has(c),
+    );
+    if (!fired.length) return { follows, via };
     for (const rule of fired) if (!via.has(rule[2])) via.set(rule[2], rule);
-    for (const rule of fired) known.add(rule[2]);
+    for (const rule of fired) follows.add(rule[2]);
   }
 }
 
+/** @param {World} world @param {Paragraph} paragraph */
+export const followsFrom = (world, paragraph) => forwardChain(world, premisesOf(paragraph)).follows;
+
 /**
- * The atoms that each verbalizer may stand for, going by the demonstrations.
- * @param {World} world @param {string[]} prompt
+ * A chain of thought shows its last rule. A plain demonstration may mean all that follows.
+ * @param {World} world @param {Paragraph} paragraph
  */
-export function meanings(world, prompt) {
-  const shown = pieces(prompt, ";.")
-    .slice(0, -1)
-    .map((p) => ({ word: p[p.length - 1], atoms: [...derive(world, premisesOf(p)).keys()] }))
-    .filter(({ word }) => isPronoun(word));
-  return new Map(
-    shown.map(({ word }) => {
-      const own = shown.filter((each) => each.word === word);
-      const others = shown.flatMap((each) => (each.word === word ? [] : each.atoms));
-      const some = [...new Set(own.flatMap((each) => each.atoms))].filter(
-        (a) => !others.includes(a),
-      );
-      const all = some.filter((atom) => own.every((each) => each.atoms.includes(atom)));
-      return [word, (all.length ? all : some).sort(byNumber)];
-    }),
+function reachedBy(world, paragraph) {
+  const derived = [...forwardChain(world, premisesOf(paragraph)).via.keys()];
+  const used = paragraph[paragraph.length - 1];
+  const shown = derived.filter((atom) =>
+    world.rules.some(([a, b, c]) => c === atom && used.includes(a) && used.includes(b)),
   );
+  return paragraph.length > 1 && shown.length ? shown : derived;
 }
 
 /**
- * The shortest proof from the query to some verbalizer's meaning.
- * @param {World} world @param {string[]} prompt
+ * What each verbalizer may stand for, going by the demonstrations, or nothing if no task fits.
+ * @param {World} world @param {Paragraph[]} demonstrations @returns {Meanings}
  */
-export function trueProof(world, prompt) {
-  const via = derive(world, premisesOf(pieces(prompt, ";.").at(-1) ?? []));
+export function meaningsOf(world, demonstrations) {
+  const labelled = demonstrations.filter((each) => isPronoun(labelOf(each)));
+  const found = new Map();
+  for (const word of new Set(labelled.map(labelOf))) {
+    const others = labelled
+      .filter((each) => labelOf(each) !== word)
+      .flatMap((each) => [...followsFrom(world, each)]);
+    const own = labelled
+      .filter((each) => labelOf(each) === word)
+      .map((each) => reachedBy(world, each).filter((atom) => !others.includes(atom)));
+    if (own.some((atoms) => !atoms.length)) return new Map();
+    const some = [...new Set(own.flat())];
+    const all = some.filter((atom) => own.every((atoms) => atoms.includes(atom)));
+    found.set(word, (all.length ? all : some).sort(byNumber));
+  }
+  return found;
+}
+
+/**
+ * Every way to solve the query, shortest first, and the right answer if they agree on one.
+ * @param {World} world @param {Paragraph} query @param {Meanings} meanings @returns {Truth}
+ */
+export function truthOf(world, query, meanings) {
+  const { follows, via } = forwardChain(world, premisesOf(query));
   /** @type {(atom: string) => Rule[]} */
   const trace = (atom) => {
     const rule = via.get(atom);
     return rule ? [...new Set([...trace(rule[0]), ...trace(rule[1]), rule])] : [];
   };
-  const proofs = [...meanings(world, prompt)].flatMap(([word, atoms]) =>
-    atoms.filter((atom) => via.has(atom)).map((atom) => ({ word, atom, steps: trace(atom) })),
+  const solutions = [...meanings].flatMap(([verbalizer, atoms]) =>
+    atoms
+      .filter((atom) => follows.has(atom))
+      .map((atom) => ({ verbalizer, atom, steps: trace(atom) })),
   );
-  return proofs.sort((a, b) => a.steps.length - b.steps.length).at(0);
-}
-
-/** @param {World} world @param {string[]} prompt @param {string[]} written @returns {Checked[]} */
-export function checkChain(world, prompt, written) {
-  const query = pieces(prompt, ";.").at(-1) ?? [];
-  const [known, meant] = [new Set(premisesOf(query)), meanings(world, prompt)];
-  return pieces(pieces([...query, ...written], ";.")[0], ",").map((words) => {
-    const [status, reason] = judgeStep(world, words, known, meant);
-    if (status !== "wrong" && !isPronoun(words[words.length - 1]))
-      known.add(words[words.length - 1]);
-    return { step: words.join(" "), status, reason };
-  });
-}
-
-/**
- * @param {World} world @param {string[]} step @param {Set<string>} known
- * @param {Map<string, string[]>} meant @returns {[Checked["status"], string]}
- */
-function judgeStep(world, step, known, meant) {
-  const [used, word] = [step.slice(0, -2), step[step.length - 1]];
-  if (!used.length || step.indexOf("->") !== used.length || word === "->") {
-    return ["wrong", "this is not a step"];
-  }
-  const unknown = world.words.find((each) => used.includes(each) && !known.has(each));
-  if (unknown) return ["wrong", `${unknown} has not been shown`];
-  const goals = isPronoun(word) ? (meant.get(word) ?? []) : [word];
-  const rule = world.rules.find(
-    ([a, b, c]) => goals.includes(c) && used.includes(a) && used.includes(b),
-  );
-  if (rule) return ["rule", ruleText(rule)];
-  const follows = derive(world, known);
-  if (goals.some((goal) => follows.has(goal) || known.has(goal))) {
-    return ["leap", `${word} does follow, but not by one rule from these`];
-  }
-  return ["wrong", `${word} doesn't follow`];
+  solutions.sort((a, b) => a.steps.length - b.steps.length);
+  const answers = [...new Set(solutions.map(({ verbalizer }) => verbalizer))];
+  const isSettled = answers.length === 1 && meanings.size > 1;
+  return { meanings, solutions, answer: isSettled ? answers[0] : null };
 }

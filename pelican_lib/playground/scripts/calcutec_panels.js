@@ -1,50 +1,73 @@
 // What a Calcutec model's reply is shown as: its odds, its chain beside the truth, and its gaze.
 
-import { checkChain, isPronoun, meanings, ruleText, trueProof } from "./calcutec.js";
+import { isPronoun, ruleText } from "./calcutec.js";
+import { checkChain } from "./calcutec_judging.js";
 import { bar, element, labelled, menu, stepLine } from "./page.js";
 
-/** @typedef {import("./calcutec.js").World} World @typedef {import("./asking.js").Reply} Reply */
+/**
+ * @typedef {import("./calcutec.js").World} World @typedef {import("./asking.js").Reply} Reply
+ * @typedef {import("./calcutec_tasks.js").Grounded} Grounded
+ */
 
-/** @param {World} world @param {string[]} prompt @param {Reply} reply */
-export function oddsPanel(world, prompt, { written, odds }) {
-  const [answer, truth] = [written[written.length - 1], trueProof(world, prompt)?.word];
+// An answer with less of the odds than this is shown as a guess, whether right or wrong.
+const SURE = 0.75;
+
+/** @param {World} world @param {string[]} prompt @param {Grounded} truth @param {Reply} reply */
+export function oddsPanel(world, prompt, truth, { written, odds }) {
+  const answer = written[written.length - 1];
+  const basis = element("p", { class: "basis" }, truth.basis);
   if (!isPronoun(answer)) {
-    return element("p", { role: "status", class: "wrong" }, "The model stops without an answer.");
+    const stopped = "The model stops without an answer.";
+    return element("div", {}, element("p", { role: "status", class: "wrong" }, stopped), basis);
   }
   const pronouns = world.words.filter(isPronoun);
   const shown = pronouns.filter((word) => prompt.includes(word) || word === answer);
   const rivals = shown.length > 1 ? shown : pronouns;
   const total = rivals.reduce((sum, word) => sum + (odds.get(word) ?? 0), 0);
-  const bars = rivals.map((word) => {
-    const share = (odds.get(word) ?? 0) / total;
-    return bar(word, share, `${(100 * share).toFixed(0)}%`);
-  });
-  const judged = !truth ? "" : truth === answer ? ", which is right" : ", which is wrong";
-  const style = !truth ? "" : truth === answer ? "rule" : "wrong";
-  const verdict = element("p", { role: "status", class: style }, `It answers ${answer}${judged}.`);
-  return element("div", {}, verdict, ...bars);
+  const share = (/** @type {string} */ word) => (odds.get(word) ?? 0) / total;
+  const bars = rivals.map((word) => bar(word, share(word), `${(100 * share(word)).toFixed(0)}%`));
+  const [style, text] = verdictOn(answer, share(answer), truth.answer);
+  return element("div", {}, element("p", { role: "status", class: style }, text), basis, ...bars);
 }
 
-/** @param {World} world @param {string[]} prompt @param {string[]} written @param {boolean} inWords */
-export function chainPanels(world, prompt, written, inWords) {
-  const [meant, proof] = [meanings(world, prompt), trueProof(world, prompt)];
-  const say = (/** @type {string} */ step) => (inWords ? plainWords(step, meant) : step);
-  const own = checkChain(world, prompt, written).map(({ step, status, reason }) =>
+/** A class and a sentence. @param {string} answer @param {number} share @param {string | null} right */
+function verdictOn(answer, share, right) {
+  if (!right) return ["neutral", `It ${share < SURE ? "guesses" : "answers"} ${answer}.`];
+  if (share < SURE) {
+    const luck = answer === right ? "happens to be right" : "is wrong";
+    return ["neutral", `It is unsure, and guesses ${answer}, which ${luck}.`];
+  }
+  if (answer === right) return ["rule", `It answers ${answer}, which is right.`];
+  return ["wrong", `It answers ${answer}, which is wrong.`];
+}
+
+/**
+ * @param {World} world @param {import("./calcutec.js").Paragraph} query @param {Grounded} truth
+ * @param {string[]} written @param {boolean} inWords
+ */
+export function chainPanels(world, query, truth, written, inWords) {
+  const say = (/** @type {string} */ step) => (inWords ? plainWords(step, truth.meanings) : step);
+  const own = checkChain(world, query, truth, written).map(({ step, status, reason }) =>
     stepLine({
       step: say(step),
       status,
       reason: status === "rule" ? `by the rule ${reason}` : reason,
     }),
   );
-  const truth = proof
-    ? [...proof.steps.map((rule) => say(ruleText(rule))), `${proof.word} stands for ${proof.atom}`]
-    : ["These demonstrations give no verbalizer a meaning that follows from the query."];
-  const steps = truth.map((text) => element("li", proof ? { class: "words" } : {}, text));
+  const isOnly = truth.answer && truth.solutions.length === 1;
+  const proofs = truth.solutions.flatMap(({ verbalizer, atom, steps }) => {
+    const meaning = `${verbalizer} stands for ${atom}`;
+    const lines = [...steps.map((rule) => say(ruleText(rule))), meaning];
+    return [
+      element("b", {}, isOnly ? "The true proof" : `The proof if ${meaning}`),
+      element("ol", {}, ...lines.map((text) => element("li", { class: "words" }, text))),
+    ];
+  });
   return element(
     "div",
     { class: "columns" },
     element("div", {}, element("b", {}, "The model's steps"), element("ol", {}, ...own)),
-    element("div", {}, element("b", {}, "The true proof"), element("ol", {}, ...steps)),
+    element("div", { class: "proofs" }, ...proofs),
   );
 }
 
@@ -55,7 +78,7 @@ function plainWords(step, meant) {
   const name = (/** @type {string} */ each) => each.replace(/^x/, "fact ");
   const atoms = meant.get(word)?.map(name).join(" or ");
   const aside = isPronoun(word)
-    ? `, a word that ${atoms ? `here means ${atoms}` : "has no meaning yet"}`
+    ? `, a word that ${atoms ? `here means ${atoms}` : "has no known meaning"}`
     : "";
   return `From ${given.split(" ").map(name).join(" and ")} follows ${name(word)}${aside}.`;
 }

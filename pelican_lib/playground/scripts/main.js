@@ -18,6 +18,12 @@ const VIEWS = {
 // A notebook holds this script and the weights inline, and a book has them in one folder.
 const scriptAddress = document.currentScript?.getAttribute("src") ?? "";
 
+/** A shared link leads to its playground. After Back or a reload, the reader keeps their place. */
+function followedLink() {
+  const [visit] = performance.getEntriesByType("navigation");
+  return /** @type {PerformanceNavigationTiming} */ (visit)?.type === "navigate" && !location.hash;
+}
+
 /** @param {HTMLElement} box */
 function begin(box) {
   const spec = JSON.parse(box.dataset.spec ?? "");
@@ -28,7 +34,7 @@ function begin(box) {
     watcher.disconnect();
     const folder = scriptAddress.replace(/playground\.js.*$/, "");
     box.replaceChildren(...(await VIEWS[spec.kind](spec, address, folder)));
-    if (isShared) box.scrollIntoView();
+    if (isShared && followedLink()) box.scrollIntoView();
   };
   const watcher = new IntersectionObserver(
     (seen) => seen.some((each) => each.isIntersecting) && open(),

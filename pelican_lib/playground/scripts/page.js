@@ -50,7 +50,8 @@ export function bar(name, share, value) {
   );
 }
 
-const MARKS = { rule: "✓", leap: "↷", wrong: "✗" };
+const MARKS = { rule: "✓", leap: "↷", wrong: "✗", undecided: "?" };
+const TYPING_PAUSE_MS = 700;
 
 /** @param {import("./asking.js").Checked} checked */
 export function stepLine({ step, status, reason }) {
@@ -83,12 +84,15 @@ export class Address {
     if (!this.shared) return;
     const url = new URL(location.href);
     for (const [key, value] of Object.entries(values)) url.searchParams.set(key, value);
-    if (url.href.length < 7000) history.replaceState(null, "", url); // a server refuses longer
+    // A server refuses a longer address, and the old one would bring back another example.
+    if (url.href.length > 7000) for (const key of Object.keys(values)) url.searchParams.delete(key);
+    history.replaceState(null, "", url);
   }
 }
 
 /**
- * A function that starts the work afresh, and drops any that is under way.
+ * A function that starts the work afresh, and drops any that is under way. The old result
+ * fades until it is replaced. Half-typed input is no error, so a refusal waits for a pause.
  * @param {HTMLElement} output @param {(signal: AbortSignal) => Promise<void>} work
  */
 export function restartable(output, work) {
@@ -97,11 +101,14 @@ export function restartable(output, work) {
     latest.abort();
     const { signal } = (latest = new AbortController());
     output.setAttribute("aria-busy", "true");
+    for (const old of output.children) old.classList.add("stale");
     try {
       await work(signal);
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof Refusal)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+      if (signal.aborted) return;
       output.replaceChildren(element("p", { class: "refusal", role: "alert" }, error.message));
     }
     if (!signal.aborted) output.setAttribute("aria-busy", "false");
