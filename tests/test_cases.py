@@ -103,6 +103,13 @@ def test_numbers_that_a_spreadsheet_rewrote_are_noted(tmp_path):
     assert "lines 2, 3" in result["notes"][0]
 
 
+@pytest.mark.parametrize(("cell", "note"), [("7.182", "decimal point"), ("#NAME?", "error")])
+def test_a_cell_that_may_not_be_the_models_own_is_noted(tmp_path, cell, note):
+    (tmp_path / "a.csv").write_text(f"instruction;completion\n1 + 1;2\n4817 + 2365;{cell}\n")
+    (found,) = score_file("addition", tmp_path / "a.csv")["notes"]
+    assert note in found and "(line 3)" in found
+
+
 def test_the_harness_log_is_scored_once_for_each_sample(tmp_path):
     def scored(samples):
         (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, samples)))

@@ -26,7 +26,7 @@ from pelican_lib.files.grid import (
 )
 from pelican_lib.files.textfiles import decode, plain_newlines, read_bytes
 
-_NOT_READ = {
+_NOT_READ: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or protected Excel file. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed with gzip. Unpack it first",
     (b"ARROW1", b"\xff\xff\xff\xff"): "an Arrow file. Save it as Parquet or CSV",

@@ -74,12 +74,12 @@ class Addition(Task[Sum]):
 
     def read_loosely(self, output: str) -> list[str]:
         """The last result that is stated in the first paragraph with a digit."""
-        text = numerals.written_out(numerals.narrow(output))
-        first, *later = paragraphs(text)
+        first, *later = paragraphs(numerals.narrow(output))
         # The line break before a later paragraph tells a bullet from a minus sign.
         paragraph = next(filter(numerals.digits, [first, *(f"\n{each}" for each in later)]), "")
         statements = reversed(_RESULT_FOLLOWS.split(paragraph))
-        return numerals.one_number(next(filter(numerals.digits, statements), ""))
+        result = next(filter(numerals.digits, statements), "")
+        return numerals.one_number(numerals.written_out(result))
 
     def parse(self, instruction: str) -> Sum:
         text = " ".join(numerals.narrow(instruction).split())

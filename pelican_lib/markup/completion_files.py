@@ -20,7 +20,16 @@ _HARNESS_HEADERS = {
     "arguments": ("arguments",),
     "completion": ("resps",),
 }
-_PRINTED_LIST = re.compile(r"\[+['\"].*['\"]\]+", re.DOTALL)
+# Whole completions that may be the work of the program which saved the file, and not the model's.
+_DOUBTS = {
+    numerals.SCIENTIFIC: "A number such as 3E+11 is no exact match ({}). A spreadsheet may have "
+    "rounded it: save that column as text.",
+    re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+"): "In a number such as 7.182, the point was read "
+    "as a decimal point ({}). If it groups thousands, save that column without it.",
+    re.compile(r"#[A-Z0/]+[!?]|#N/A"): "A spreadsheet's error was scored as a completion ({}).",
+    re.compile(r"\[+['\"].*['\"]\]+", re.DOTALL): "A printed list was scored with its brackets "
+    "({}). Save the text alone, or use JSON Lines.",
+}
 
 
 def read_completions(task: Task[Any], path: Path, encoding: str | None) -> pd.DataFrame:
@@ -71,16 +80,9 @@ def _query(prompt: str) -> str:
 
 
 def _doubts(completions: pd.Series) -> list[str]:
-    """Notes on completions that the program which saved the file may have changed."""
     notes = []
-    if lines := [line for line, text in completions.items() if numerals.is_scientific(text)]:
-        notes.append(
-            f"A completion such as 3E+11 is no exact match ({some_lines(lines)}). A spreadsheet "
-            "may have rounded it: save that column as text."
-        )
-    if lines := [line for line, text in completions.items() if _PRINTED_LIST.fullmatch(text)]:
-        notes.append(
-            f"A completion that looks like a printed list was scored with its brackets "
-            f"({some_lines(lines)}). Save the text alone, or use JSON Lines."
-        )
+    for form, note in _DOUBTS.items():
+        doubted = [bool(form.fullmatch(text.strip())) for text in completions]
+        if any(doubted):
+            notes.append(note.format(some_lines(completions.index[doubted].tolist())))
     return notes

@@ -13,7 +13,7 @@ _WHOLE = re.compile(
     r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # lakhs and crores
 )
 _TAGGED = re.compile(r"(?:[A-Z]{1,2} ?[0-9] ?)+")
-_SCIENTIFIC = re.compile(r"(?<![A-Za-z0-9.])[0-9]+(?:\.[0-9]+)?[eE]\+?[0-9]{1,3}(?![0-9A-Za-z])")
+SCIENTIFIC = re.compile(r"(?<![A-Za-z0-9.])[0-9]+(?:\.[0-9]+)?[eE]\+?[0-9]{1,3}(?![0-9A-Za-z])")
 # Between two digits of one number: spacing, grouping, emphasis, and the next digit's letter.
 _WITHIN = re.compile(r"[\s,_'’|*`\\{}]*(?:[A-Z]{1,2}[\s*:=_-]*)?")
 _MINUS = re.compile(r"[-−–﹣－][^\S\n]{0,4}(?:[A-Z]{1,2} ?)?$")
@@ -44,20 +44,15 @@ def whole_number(text: str) -> str | None:
     return found if _WHOLE.fullmatch(text) else None
 
 
-def is_scientific(text: str) -> bool:
-    """Whether the text is one number such as 3E+11."""
-    return bool(_SCIENTIFIC.fullmatch(text.strip()))
-
-
 def written_out(text: str) -> str:
-    """The text with 300000000000 for 3E+11."""
-    return _SCIENTIFIC.sub(lambda number: format(Decimal(number[0]), "f"), text)
+    """The text with its first number such as 3E+11 in full."""
+    return SCIENTIFIC.sub(lambda number: format(Decimal(number[0]), "f"), text, count=1)
 
 
 def one_number(output: str) -> list[str]:
     """The ``symbols`` of an output. What parts two numbers, as in "71 or 82", is one more."""
     output = narrow(output)
-    if exponent := _SCIENTIFIC.search(output):
+    if exponent := SCIENTIFIC.search(output):
         return [
             *symbols(output[: exponent.start()]),
             exponent[0],

@@ -37,6 +37,7 @@ _PLACE = re.compile(r"[0-9]{1,3}")
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,20})?(e[+-]?0?[0-9])?")
 _NO_LABEL = re.compile(r"#?n/a|nan|null|#[a-z0/]+[!?]")  # what programs write for a gap or an error
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # What data sets write for a row that has no label, or whose label is kept secret.
 _UNLABELLED = re.compile(r"-1|-100|-99+|[-?]+|na|none|unknown|unlabell?ed|no label|unsup")
 
@@ -65,7 +66,7 @@ def load_own(
     notes = list(dict.fromkeys([*train_notes, *test_notes, *hidden_notes]))
     if shared := int(test_rows["text"].isin(train_rows["text"]).sum()):
         notes.append(f"The training file also has {shared} of the test sentences.")
-    if untested := sorted(set(labels) - set(test_rows["label"])):  # often a typo or a total
+    if untested := sorted(set(labels) - set(test_rows["label"])):  # often a typo
         notes.append(f"No test row has these training labels: {_listed(untested)}.")
     if not verbalizers and all(map(_NUMBER.fullmatch, labels)):
         notes.append(
@@ -109,14 +110,23 @@ def _read(
         raise PelicanError(f"{path} has no row with both a text and a label.")
     gaps = rows.index[~complete].tolist()
     notes = [left_out(gaps, part, "no text or no label")] if gaps else []
-    return rows[complete], [*cells.attrs["notes"], *notes]
+    rows = rows[complete]
+    if _ends_in_a_total(rows):
+        notes.append(left_out(rows.index[-1:].tolist(), part, "it is a spreadsheet's total"))
+        rows = rows.iloc[:-1].copy()
+    return rows, [*cells.attrs["notes"], *notes]
+
+
+def _ends_in_a_total(rows: pd.DataFrame) -> bool:
+    text, label = rows.iloc[-1]
+    return len(rows) > 1 and bool(_TOTAL.fullmatch(text) and _NUMBER.fullmatch(label))
 
 
 def _without_hidden(
     path: str, rows: pd.DataFrame, labels: tuple[str, ...]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the test rows that are marked as unlabelled, if that mark is no training class."""
-    hidden = rows["label"].str.fullmatch(_UNLABELLED.pattern) & ~rows["label"].isin(labels)
+    hidden = rows["label"].isin(set(filter(_UNLABELLED.fullmatch, rows["label"])) - set(labels))
     if not hidden.any():
         return rows, []
     marks = _listed(sorted(set(rows["label"][hidden])))

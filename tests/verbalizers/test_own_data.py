@@ -39,6 +39,11 @@ def test_minus_one_against_one_is_a_plain_pair_of_classes(load):
     assert (data.labels, data.notes) == (("-1", "1"), ())
 
 
+def test_a_row_of_totals_is_no_class(load):
+    data = load("text,label\na,0\nb,1\nc,1\nTotal,2\n")
+    assert data.labels == ("0", "1") and "Left out 1 training row (line 5)" in data.notes[0]
+
+
 def test_truth_values_match_between_excel_and_json(tmp_path):
     table = pd.DataFrame({"text": ["a", "b"], "label": [True, False]})
     table.to_excel(tmp_path / "a.xlsx", index=False)
