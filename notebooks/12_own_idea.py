@@ -15,7 +15,7 @@
 #
 # An experiment is a corpus or a task, a recipe, and an exam. You can replace each without touching the library. `run` records the result, and `compare` sets it beside a baseline. <a data-page="../book/reference/testbed.md">The reference</a> has the details.
 #
-# These three examples run as the book is built, so each model gets a minute or two of one core, and one seed. That shows the method, and settles nothing. For a result, pass `seeds=3` and leave out `**brief`.
+# These three examples run as the book is built, so each model gets a minute or two of one core, and one seed. That shows the method, and settles nothing. For a result, put `"seeds": 3` in `common`, and leave out `**brief` and `**short`.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -44,12 +44,27 @@ from pelican_lib.reporting import page
 
 settings = Settings.from_notebook(globals())
 
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
+
+    colab.keep_runs_on_drive()
+
 # %%
 import pelican_lib as pelican
 
-common = {"profile": settings.profile, "seed": settings.seed}
-brief = {"steps": min(settings.steps, 700), "decay_share": 0.2}
-brief |= {"readings": "r1r2", "shots": (0, 4, 16), "headline_queries": 8, "probe_tasks": 0}
+common = {}  # settings for every run below
+brief = {"steps": 700, "decay_share": 0.2, "probe_tasks": 0}
+brief |= {"readings": "r1r2", "shots": (0, 4, 16), "headline_queries": 8}
+short = {"steps": 400}
+
+# %% tags=["remove-cell"]
+# The notebook's parameters apply to every run, and the profile `smoke` cuts them shorter still.
+common = {"profile": settings.profile, "seed": settings.seed} | common
+brief["steps"] = min(brief["steps"], settings.steps)
+short["steps"] = min(short["steps"], settings.steps)
 
 # %% [markdown]
 # ## Your own corpus
@@ -71,6 +86,8 @@ def wrong_labels(document, world, rng):
 clean = pelican.run("calcutec", **common, **brief)
 noisy = pelican.run("calcutec", perturbations=wrong_labels, **common, **brief)
 noise = pelican.compare(clean=clean, noisy=noisy)
+
+# %%
 page.show_figure(noise.plot(), "Accuracy against demonstrations, with clean and with noisy labels.")
 
 # %% [markdown]
@@ -107,10 +124,14 @@ class Llama(Recipe):
 
 llama = pelican.run("calcutec", recipe=Llama, **common, **brief)
 recipes = pelican.compare(ours=clean, llama=llama).table
+
+# %%
 page.show_table(recipes.dropna()[["test", "x", "lead", "lead_low", "lead_high"]])
 
 # %% [markdown]
 # These are the Llama's leads over our recipe at `x` shots, on the same prompts. We didn't tune the Llama, so this is no verdict on its architecture.
+#
+# The library can't tell whether your code has changed, so a recipe of yours trains anew each time. To <a data-page="../book/reference/training.md#stopping-and-resuming">reuse and resume its runs</a>, give the class a `version`.
 #
 # ## Your own task
 #
@@ -133,31 +154,45 @@ class Reversal(Task):
         return self.instruction(items[::-1], markup)
 
 
-sizes = {"training_length": 6, "lengths": (4, 6, 7, 8, 10, 12), "steps": min(settings.steps, 400)}
+sizes = {"training_length": 6, "lengths": (4, 6, 7, 8, 10, 12)}
 lists = pelican.run(
-    "markup-trained", task=Reversal, variants="neither,markup_only", **sizes, **common
+    "markup-trained", task=Reversal, variants="neither,markup_only", **sizes, **common, **short
 )
-page.show_figure(pelican.compare(lists).plot(), "Exact match against the length of the list.")
+reversal = pelican.compare(lists)
+
+# %%
+page.show_figure(reversal.plot(), "Exact match against the length of the list.")
 
 # %% [markdown]
 # Training stopped at 6 items. The same class can prompt a model, with `pelican.run("markup", tasks=Reversal)`. Put it in a file `mine.py`, and the command line takes it as `mine:Reversal`.
 #
 # ## Ask it, and look inside
 #
-# Any run's model opens by its record or its folder, and the book's own by name.
+# Any run's model opens by its record or its folder, and the book's own by name. Of several seeds, `load` opens the first.
 
 # %%
 print(pelican.load(lists, "markup_only").ask("3 a 4 b 5 c").completion)
 
+# %% [markdown]
+# Here are two queries for the book's Calcutec model. They differ in one atom, which changes the answer.
+
+# %%
 model = pelican.load("calcutec")
-prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
-flipped = "x6 x19 x7 -> r2 ; x27 x25 x19 -> r1 ; x4 x6 x31 ->"
-print(model.proof(prompt))
-effects = model.patch(prompt, flipped).droplevel("position", axis=1)
-page.show_table(effects.round(1).add(0.0).rename("layer {}".format).rename_axis(None))
+shots = "x16 x19 x20 -> r2 ; x17 x13 x19 -> r1 ; x30 x11 x20 -> r1 ; x14 x1 x13 -> r2 ;"
+first, second = f"{shots} x6 x30 x14 ->", f"{shots} x26 x30 x14 ->"
+for prompt in (first, second):
+    print(model.proof(prompt), "| the model says", model.ask(prompt).answer)
+
+effects = model.patch(first, second, words=("r1", "r2"))
+at_query = effects.iloc[:, -4:].droplevel("position", axis=1)
+
+# %%
+page.show_table(at_query.round(1).add(0.0).rename("layer {}".format).rename_axis(None))
 
 # %% [markdown]
-# The table is *activation patching*. We run the flipped prompt with one hidden state taken from the first, and see how far the answer moves back: 0 is not at all, and 1 is all the way. Nearly all of the effect stays at the two labels, so it is the last layer that fetches them.
+# The table is *activation patching*. We run the second prompt with one hidden state taken from the first, as it enters a layer, and see how far the log-odds of `r1` against `r2` move. 0 is not at all, and 1 is as far as the first prompt takes them. That is a scale and no limit: in other prompts a state can overshoot, or push the opposite way.
+#
+# Before layer 0, the whole difference lies in the changed atom. Before the last layer it lies at the arrow, where the answer is written. So the layers between have carried it there.
 
 # %% [markdown]
 # ## Exercises

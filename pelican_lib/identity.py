@@ -30,6 +30,11 @@ def own_code(settings: ExperimentSettings) -> dict[str, list[str]]:
     return {name: own for name, each in lists.items() if (own := [*filter(plugins.is_own, each)])}
 
 
+def unknowable(settings: ExperimentSettings) -> list[str]:
+    """The settings that may stand for something else by now: own code, and a server's address."""
+    return [*own_code(settings), *(["server"] if getattr(settings, "server", "") else [])]
+
+
 def in_memory(settings: ExperimentSettings) -> list[str]:
     """The settings whose objects no command can name."""
     return [name for name, own in own_code(settings).items() if any(map(plugins.is_in_memory, own))]

@@ -80,7 +80,7 @@ def label(name: str) -> str:
     It is a hash of the file that has the object. Equal labels prove nothing, since code can read
     anything, so no result is ever reused on the strength of one.
     """
-    resolve(name, {})
+    _find(name, {}, object)
     file = getattr(sys.modules.get(name.partition(":")[0]), "__file__", None)
     return checksum(Path(file))[:16] if file and Path(file).is_file() else name
 

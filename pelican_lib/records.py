@@ -157,10 +157,10 @@ def check_vacant(folder: Path, settings: ExperimentSettings) -> None:
             f"{folder} holds the record of another run, which differs in its {changed[0]!r}. "
             "Name another folder, or pass --replace."
         )
-    if own := [*identity.own_code(settings)]:
+    if unknown := identity.unknowable(settings):
         raise PelicanError(
-            f"{folder} holds a record made with your own {own[0]!r}, which may have changed since. "
-            "Name another folder, or pass --replace."
+            f"{folder} holds a record made with your own {unknown[0]!r}, which may have changed "
+            "since. Name another folder, or pass --replace."
         )
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from pelican_lib import records
 from pelican_lib.errors import PelicanError
+from pelican_lib.experiments import catalogue
 
 ENTRIES = {"experiment": "toy", "command": "toy", "settings": {}, "fingerprint": "f", "facts": {}}
 
@@ -45,6 +46,13 @@ def test_a_new_record_removes_only_the_old_one_s_tables(tmp_path):
     write(tmp_path, pd.DataFrame({"a": [2]}))
     assert len(list(tmp_path.glob("outcomes.*"))) == 1
     assert (tmp_path / "mine.csv.gz").read_text() == "the user's"
+
+
+def test_a_server_s_record_is_not_written_over_unasked(tmp_path):
+    settings = catalogue.settings_for("markup", {"server": "http://127.0.0.1/v1", "model": "any"})
+    records.save_record(settings, {}, fingerprint="", facts={}, out=tmp_path)
+    with pytest.raises(PelicanError, match="'server', which may have changed"):
+        records.check_vacant(tmp_path, settings)
 
 
 def test_damage_is_reported(tmp_path):
