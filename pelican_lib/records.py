@@ -215,8 +215,8 @@ def check_destination(folder: Path, models: Iterable[str] = ()) -> None:
             written = earlier.models.get(name, {}) if earlier else {}
             if path := model_folders.foreign(folder / name, written):
                 raise PelicanError(
-                    f"The run would replace {folder / name}, but {path} is not as a run left it. "
-                    "Move that away, or name another folder."
+                    f"The run would replace {folder / name}, but no run wrote {path}, or it was "
+                    "changed since. Move that away, or name another folder."
                 )
         folder.mkdir(parents=True, exist_ok=True)
         (folder / LOCK).touch()
@@ -285,7 +285,8 @@ def _held(folder: Path) -> Record | None:
 
 def _replaceable(folder: Path, earlier: Record | None, new: Iterable[str]) -> list[str]:
     """The models' folders, old or new, that hold nothing but what the earlier run wrote."""
-    written = {name: {} for name in new} | (earlier.models if earlier else {})
+    written: dict[str, Listing] = {name: {} for name in new}
+    written |= earlier.models if earlier else {}
     return [
         path.name
         for path in folder.iterdir()

@@ -75,7 +75,7 @@ def test_a_link_to_a_folder_is_not_replaced(out, tmp_path):
     out.mkdir()
     (tmp_path / "elsewhere").mkdir()
     (out / "model").symlink_to(tmp_path / "elsewhere")
-    with pytest.raises(PelicanError, match="is not as a run left it"):
+    with pytest.raises(PelicanError, match="no run wrote"):
         run(out)
 
 

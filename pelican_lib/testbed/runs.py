@@ -54,6 +54,7 @@ def examine(model: Any, *, out: Path | str | None = None, **values: Any) -> Reco
     """
     from pelican_lib.testbed.model import Model
 
+    source: Record | None
     if isinstance(model, Model):
         source, model = model.record, model.network
         own = _world_of(source)
