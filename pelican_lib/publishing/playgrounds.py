@@ -4,9 +4,9 @@ from nbformat import NotebookNode
 
 from pelican_lib.playground import assets
 from pelican_lib.playground.box import LIGHT
-from pelican_lib.playground.models import name_of, playground
 from pelican_lib.testbed import shelf
 from pelican_lib.testbed.model import load
+from pelican_lib.testbed.playgrounds import name_of, playground
 
 FOLDER = "book/_static/playground"
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pelican_lib.arithmetic import corpora
 from pelican_lib.arithmetic.equations import Expression
-from pelican_lib.calcutec import judging, typed_prompts
-from pelican_lib.calcutec.judging import Checked
+from pelican_lib.calcutec import checking, typed_prompts
+from pelican_lib.calcutec.checking import Checked
 from pelican_lib.calcutec.vocabulary import FIRST_PRONOUN
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
@@ -114,7 +114,7 @@ class Calcutec(Language):
         return "\n".join([f"The prompt fits several tasks, and has {outcome}:", *proofs])
 
     def check(self, text: str, written: list[str]) -> list[Checked]:
-        return judging.check_chain(self.world, typed_prompts.read(self.world, text), written)
+        return checking.check_chain(self.world, typed_prompts.read(self.world, text), written)
 
 
 class Arithmetic(Language):

@@ -116,7 +116,7 @@ class Model:
 
     def play(self, *others: "Model") -> Any:
         """The book's playground for this model, and any others beside it. A notebook shows it."""
-        from pelican_lib.playground.models import playground
+        from pelican_lib.testbed.playgrounds import playground
 
         return playground(self, *others)
 

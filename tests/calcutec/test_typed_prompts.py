@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pelican_lib
-from pelican_lib.calcutec import judging, prompts, tasks, typed_prompts
+from pelican_lib.calcutec import checking, prompts, tasks, typed_prompts
 from pelican_lib.calcutec.logic import forward_chain
 
 
@@ -40,10 +40,10 @@ def test_true_chains_pass_the_check_and_a_stray_atom_does_not(world):
         first, last = prompt.query.steps
         chain = f"x{first.consequent} , {str(last).partition('->')[0]} -> r1"
         read = typed_prompts.read(world, prompt.text(chain=True))
-        assert [s.status for s in judging.check_chain(world, read, chain.split())] == ["rule"] * 2
+        assert [s.status for s in checking.check_chain(world, read, chain.split())] == ["rule"] * 2
 
         known = forward_chain(world.rules, prompt.query.premises)[0]
         stray = f"x{min(set(range(world.atoms)) - set(known))}"
-        checked = judging.check_chain(world, read, [stray, ",", stray, "->", "r1"])
+        checked = checking.check_chain(world, read, [stray, ",", stray, "->", "r1"])
         reasons = [f"{stray} doesn't follow", f"{stray} has not been shown"]
         assert [step.reason for step in checked] == reasons

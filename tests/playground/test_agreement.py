@@ -12,8 +12,8 @@ from pelican_lib.calcutec import prompts, tasks, typed_prompts
 from pelican_lib.markup.scan_grammar import length_split
 from pelican_lib.markup.sums import draw_sum
 from pelican_lib.playground import assets
-from pelican_lib.playground.models import name_of
 from pelican_lib.testbed import shelf
+from pelican_lib.testbed.playgrounds import name_of
 
 NAMES = [row["name"] for row in shelf.listing()]
 LOGITS = """async ([name, tokens]) => {

@@ -11,8 +11,6 @@ from typer.testing import CliRunner
 
 import pelican_lib
 from pelican_lib import cli
-from pelican_lib.calcutec import checking, prompts, tasks
-from pelican_lib.calcutec.logic import forward_chain
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import exam, stages
 from pelican_lib.testbed import shelf
@@ -143,25 +141,6 @@ def test_patching_the_only_token_that_differs_moves_the_odds_all_the_way(calcute
     assert effects[:, :14] == pytest.approx(0, abs=1e-3)
     with pytest.raises(PelicanError, match="as long"):
         calcutec.patch(PROMPT, "x1 " + SWAPPED)
-
-
-def test_true_chains_pass_the_check_and_lead_to_the_right_verbalizer(calcutec):
-    world, rng = calcutec.language.world, np.random.default_rng(0)
-    for task in tasks.draw_tasks(world, "single", "branching-3", 20, seed=0):
-        (prompt,) = prompts.draw_prompts(task, 16, 1, rng)
-        first, last = prompt.query.steps
-        chain = f"x{first.consequent} , {str(last).partition('->')[0]} -> r1"
-        tokens, written = prompt.tokens(chain=True), world.vocabulary.encode(chain)
-        assert [step.status for step in checking.check_chain(world, tokens, written)] == [
-            "rule"
-        ] * 2
-        assert checking.true_proof(world, tokens)[1] == prompts.COMMON[0]
-
-        known = forward_chain(world.rules, prompt.query.premises)[0]
-        stray = min(set(range(world.atoms)) - set(known))
-        written = world.vocabulary.encode(f"x{stray} , x{stray} -> r1")
-        reasons = [step.reason for step in checking.check_chain(world, tokens, written)]
-        assert reasons == [f"x{stray} doesn't follow", f"x{stray} has not been shown"]
 
 
 def test_the_first_wrong_step_of_a_sum_is_marked():

@@ -74,7 +74,7 @@ def probe(settings: Settings, model: Generator, condition: Condition) -> list[tu
     for (index, step), prefix, completion in zip(chosen, prefixes, completions, strict=True):
         problem, is_output = condition.problems[index], step + 2 == len(lines[index])
         right = completion.finish == "stop" and accepts(task, problem, prefix, completion.text)
-        length = len(task.answer(problem))
+        length = task.length(problem)
         rows.append((task.name, str(condition.variant), length, step + 1, is_output, right))
     return rows
 

@@ -1,4 +1,4 @@
-// Judge each step of a model's chain of thought. This mirrors calcutec/judging.py.
+// Judge each step of a model's chain of thought. This mirrors calcutec/checking.py.
 
 import { forwardChain, isAtom, ruleText } from "./calcutec.js";
 
