@@ -160,7 +160,7 @@ np.array_equal(generate(few).tokens, generate_with(process.Process(), few).token
 # `pelican calcutec generate --out corpus.jsonl` writes the paper's 60,000 documents. <a data-page="11_speed.ipynb">The chapter on speed</a> times it. Here are the lengths in that whole corpus, as in the paper's Figure 3.
 
 # %% tags=["hide-input"]
-survey = records.find_record("calcutec-corpus")
+survey = records.open_record("calcutec-corpus")
 page.show_figure(
     figures.histograms(survey["lengths"]),
     "Four histograms. Skipping shortens documents and paragraphs, and brings the topic forward.",

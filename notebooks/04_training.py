@@ -149,7 +149,7 @@ page.show_origin(*study.runs("main"))
 
 # %%
 shipped = study.main_run()
-model, shipped_settings = stages.load_model(shipped), Settings.stored(shipped.settings)
+model, shipped_settings = stages.load_model(shipped), Settings(**shipped.settings)
 unseen = stages.make_corpus(shipped_settings.replace(corpus_seed=12345, documents=200))
 surprise = stages.surprise_at_consequents(model, make_world(shipped_settings).vocabulary, unseen)
 

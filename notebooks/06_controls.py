@@ -182,7 +182,7 @@ page.show_origin(*member_records.runs("calcutec-paragraphs", "study-no-skip"))
 page.show_source(heads.without)
 
 # %% tags=["hide-input"]
-search = records.find_record("calcutec-heads")
+search = records.open_record("calcutec-heads")
 page.show_table(head_figures.summary(search))
 page.show_origin(search)
 repeat = heads.run(HeadSettings(profile=settings.profile, seed=settings.seed))

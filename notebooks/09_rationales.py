@@ -58,12 +58,12 @@ import pandas as pd
 import pelican_lib
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup import conditions, figures, stages
-from pelican_lib.experiments.markup_rescored import figures as rescored
-from pelican_lib.experiments.markup_rescored import stages as rescoring
-from pelican_lib.experiments.markup_rescored.settings import Settings as RescoringSettings
-from pelican_lib.experiments.markup_trained import figures as trained
-from pelican_lib.experiments.markup_trained import stages as training
-from pelican_lib.experiments.markup_trained.settings import Settings as TrainingSettings
+from pelican_lib.experiments.markup.rescored import figures as rescored
+from pelican_lib.experiments.markup.rescored import stages as rescoring
+from pelican_lib.experiments.markup.rescored.settings import Settings as RescoringSettings
+from pelican_lib.experiments.markup.trained import figures as trained
+from pelican_lib.experiments.markup.trained import stages as training
+from pelican_lib.experiments.markup.trained.settings import Settings as TrainingSettings
 from pelican_lib.markup import display, prompts, scan_grammar, tagged
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan

@@ -43,7 +43,7 @@ problems = None  # @param {type: "raw"}
 retries = None  # @param {type: "raw"}
 
 # %%
-from pelican_lib.experiments.markup_guided.settings import Settings
+from pelican_lib.experiments.markup.guided.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
@@ -53,7 +53,7 @@ settings = Settings.from_notebook(globals())
 # `verify` reviews a completion step by step. This helper shows the completion, with its first wrong step marked.
 
 # %%
-from pelican_lib.experiments.markup_guided.stages import guides
+from pelican_lib.experiments.markup.guided.stages import guides
 from pelican_lib.markup import addition_checks, authors, display, prompts, report
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
@@ -103,7 +103,7 @@ show_review(scan, command, right.replace("LEFT LEFT RUN", "LEFT RUN"))
 # The verifier reads the authors' wording as well as ours. Here is the first wrong step of every wrong completion that has a rationale. First, the additions.
 
 # %% tags=["hide-input"]
-from pelican_lib.experiments.markup_rescored import figures as rescored
+from pelican_lib.experiments.markup.rescored import figures as rescored
 from pelican_lib.records import open_record, recorded
 
 record = open_record("markup-rescored")
@@ -152,7 +152,7 @@ page.show_source(guides.VerifierGuide.__call__, accepts)
 
 # %% tags=["hide-input"]
 from pelican_lib.experiments.markup.conditions import own_conditions
-from pelican_lib.experiments.markup_guided import figures, stages
+from pelican_lib.experiments.markup.guided import figures, stages
 
 language_model = page.if_available(lambda: stages.load_model(settings))
 if language_model:

@@ -46,7 +46,7 @@ profile = "quick"  # @param ["smoke", "quick", "full", "paper"]
 seed = 0  # @param {type: "integer"}
 
 # %%
-from pelican_lib.experiments.markup_trained.settings import Settings
+from pelican_lib.experiments.markup.trained.settings import Settings
 
 settings = Settings.from_notebook(globals())
 

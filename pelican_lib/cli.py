@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from pelican_lib.errors import PelicanError, exit_on_error
+from pelican_lib.files.storage import plain
 from pelican_lib.settings import parse_assignments
-from pelican_lib.storage import plain
 
 app = typer.Typer(
     help="Run the experiments and tools of Pelican Soup: the executable book.",
@@ -56,8 +56,8 @@ def run(
     from pelican_lib.experiments import catalogue
 
     if list_names:
-        for name, summary in catalogue.summaries().items():
-            typer.echo(f"{name:20} {summary}")
+        for name, each in catalogue.every().items():
+            typer.echo(f"{name:20} {each.about}")
         return
     if experiment is None:
         raise PelicanError("Name an experiment. `pelican run --list` shows them.")
@@ -83,14 +83,13 @@ def sweep(
     ] = None,
 ) -> None:
     """Run every combination of some values, skip what is finished, and compare the runs."""
-    from pelican_lib.experiments import sweeps
+    from pelican_lib.experiments import catalogue, sweeps
     from pelican_lib.testbed import comparison
-    from pelican_lib.testbed.trials import READERS
 
     values = {"profile": profile} | parse_assignments(assignments or ())
     grid = sweeps.parse_grid(vary)
     table = sweeps.run(experiment, values, grid, out, workers)
-    if experiment not in READERS:
+    if not catalogue.find(experiment).comparable:
         typer.echo(table.to_string())
         return
     result = comparison.compare(*sweeps.plan(experiment, values, grid, out))
@@ -180,11 +179,14 @@ def claims(
     """Show every result of both papers beside ours, with its verdict."""
     from pelican_lib.experiments import ledger
     from pelican_lib.reporting.export import write_table
+    from pelican_lib.studies import tables
 
     rows = ledger.select(ids or (), paper, verdict, whose)
+    for line in ledger.own_records():
+        typer.echo(line, err=True)
     if out:
-        write_table(ledger.as_table(rows), out)
-    _print_json([*map(ledger.as_row, rows)]) if as_json else typer.echo(ledger.describe(rows))
+        write_table(tables.as_table(rows), out)
+    _print_json([*map(tables.as_json, rows)]) if as_json else typer.echo(tables.describe(rows))
 
 
 @app.command()

@@ -6,7 +6,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.hardware_settings import Device, InferencePrecision, Precision
+from pelican_lib.settings.hardware import Device, InferencePrecision, Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 

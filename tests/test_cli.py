@@ -65,6 +65,14 @@ def test_what_needs_no_model_doesn_t_wait_for_torch(words, monkeypatch):
     assert "typer" in imported and {"torch", "transformers", "numba"}.isdisjoint(imported)
 
 
+def test_records_are_compared_where_numba_can_write_no_cache(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file" / "cache"))
+    process = pelican("compare", "calcutec", "calcutec-unstable")
+    assert (process.returncode, process.stderr) == (0, "")
+
+
 def test_only_the_first_process_of_a_launch_reports(tmp_path, monkeypatch):
     monkeypatch.setenv("RANK", "1")
     words = "run theory --profile smoke --set calcutec_tasks=0 --out"

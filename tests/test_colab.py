@@ -5,7 +5,7 @@ import pytest
 
 from pelican_lib import colab
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import runs_root
+from pelican_lib.files.storage import runs_root
 
 
 def test_runs_move_to_the_mounted_drive(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pelican_lib import downloads
+from pelican_lib.files import downloads
 from pelican_lib.errors import PelicanError, UnavailableError
 
 CONTENT = b"1 a fine film\n"

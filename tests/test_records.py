@@ -82,7 +82,7 @@ def test_the_user_s_records_replace_shipped_ones(tmp_path, monkeypatch):
     name = next(iter(records.recorded()))
     shutil.copytree(Path(__file__).parent / "stored" / "format-1", tmp_path / name)
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path))
-    assert records.find_record(name).experiment == "toy"
+    assert records.open_record(name).experiment == "toy"
 
 
 def test_shipped_records_are_whole_and_free_of_local_paths():

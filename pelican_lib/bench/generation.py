@@ -11,6 +11,7 @@ from pelican_lib.bench import generation_peers as peers
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.files.storage import digest
 from pelican_lib.inference import tokens
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree import common_length
@@ -18,7 +19,6 @@ from pelican_lib.inference.tree_engine import TreeEngine
 from pelican_lib.markup.prompts import prompt
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.variants import Variant
-from pelican_lib.storage import digest
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PEER = peers.GENERATE

@@ -11,8 +11,8 @@ import torch
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import one_thread
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import digest
 from pelican_lib.playground import assets
-from pelican_lib.storage import digest
 from pelican_lib.testbed.model import Model, load
 
 REPEATS = 7

@@ -9,10 +9,10 @@ from pelican_lib.bench import scoring_peers as peers
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.int16 import library
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.inference.tree_engine import TreeEngine
-from pelican_lib.storage import digest
 from pelican_lib.verbalizers import datasets, prompts, schemes
 
 MODEL = "openai-community/gpt2"

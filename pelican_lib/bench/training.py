@@ -15,7 +15,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.data import make_corpus, training_count, truncate
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.stages.fitting import probe
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
 from pelican_lib.training import loop, models
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner

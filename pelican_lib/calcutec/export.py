@@ -14,8 +14,8 @@ from pelican_lib.calcutec.vocabulary import FULL_STOP, SEMICOLON, Vocabulary
 from pelican_lib.calcutec.world import World, make_world
 from pelican_lib.calcutec.world_file import world_file, write_world
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import atomic
 from pelican_lib.progress import progress
-from pelican_lib.storage import atomic
 
 MAX_FILE_BYTES = 2**31
 MAX_LINE_CHARACTERS = 2**20

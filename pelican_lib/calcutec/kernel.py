@@ -7,13 +7,12 @@ the antecedents.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pelican_lib.calcutec.process import TRIES
 from pelican_lib.calcutec.vocabulary import ARROW, COMMA, FIRST_PRONOUN, FULL_STOP, SEMICOLON
+from pelican_lib.native.jit import compiled
 
 CONSEQUENT, COUNT, ANTECEDENTS = 0, 1, 2
-_compiled = njit(cache=True, nogil=True)
 
 
 class Options(NamedTuple):
@@ -27,14 +26,14 @@ class Options(NamedTuple):
     p_broken: float
 
 
-@_compiled
+@compiled
 def _shuffle(items: Any, rng: Any) -> None:
     for i in range(len(items) - 1, 0, -1):
         j = int(rng.random() * (i + 1))
         items[i], items[j] = items[j], items[i]
 
 
-@_compiled
+@compiled
 def _draw(cumulative: Any, rng: Any) -> int:
     low, high, point = 0, len(cumulative) - 1, rng.random() * cumulative[-1]
     while low < high:
@@ -43,7 +42,7 @@ def _draw(cumulative: Any, rng: Any) -> int:
     return low
 
 
-@_compiled
+@compiled
 def _has(items: Any, atom: int) -> bool:
     found = False
     for item in items:
@@ -51,7 +50,7 @@ def _has(items: Any, atom: int) -> bool:
     return found
 
 
-@_compiled
+@compiled
 def _proofs(rules: Any, index: Any, pairs: Any, entries: Any, rng: Any) -> int:
     """Fill ``entries``, and return the number of the pair of topics, or -1 if none will do."""
     for _ in range(TRIES):
@@ -69,7 +68,7 @@ def _proofs(rules: Any, index: Any, pairs: Any, entries: Any, rng: Any) -> int:
     return -1
 
 
-@_compiled
+@compiled
 def _flatten(rules: Any, proof: Any, table: Any, pending: Any, ready: Any, rng: Any) -> None:
     for rule in proof:
         pending[rules[rule, 2]] = True
@@ -85,7 +84,7 @@ def _flatten(rules: Any, proof: Any, table: Any, pending: Any, ready: Any, rng: 
         table[row, ANTECEDENTS], table[row, ANTECEDENTS + 1] = rules[rule, 0], rules[rule, 1]
 
 
-@_compiled
+@compiled
 def _merge(table: Any, steps: int, p_skip: float, rng: Any) -> int:
     kept = 1
     for row in range(1, steps):
@@ -103,7 +102,7 @@ def _merge(table: Any, steps: int, p_skip: float, rng: Any) -> int:
     return kept
 
 
-@_compiled
+@compiled
 def _rewrite(rules: Any, proof: Any, first_step: Any, is_premise: Any) -> None:
     for rule in proof:
         is_premise[rules[rule, 0]] = is_premise[rules[rule, 1]] = True
@@ -117,7 +116,7 @@ def _rewrite(rules: Any, proof: Any, first_step: Any, is_premise: Any) -> None:
             is_premise[atom] = False
 
 
-@_compiled
+@compiled
 def _drop(step: Any, p_skip: float, rng: Any) -> None:
     kept = 0
     for i in range(step[COUNT]):
@@ -129,7 +128,7 @@ def _drop(step: Any, p_skip: float, rng: Any) -> None:
     step[COUNT] = max(kept, 1)
 
 
-@_compiled
+@compiled
 def _break_rules(tokens: Any, topics: Any, atoms: int, first_atom: int, rng: Any) -> None:
     names = np.array([atom for atom in range(atoms) if not _has(topics, atom)])
     _shuffle(names, rng)
@@ -139,7 +138,7 @@ def _break_rules(tokens: Any, topics: Any, atoms: int, first_atom: int, rng: Any
             tokens[i] = first_atom + names[atom - (atom > topics[0]) - (atom > topics[1])]
 
 
-@_compiled
+@compiled
 def _most_frequent_pair(tokens: Any, topics: Any, held_out: Any, first_atom: int) -> Any:
     counts = np.zeros(len(held_out), np.int64)
     for token in tokens:
@@ -157,7 +156,7 @@ def _most_frequent_pair(tokens: Any, topics: Any, held_out: Any, first_atom: int
             return best, partner
 
 
-@_compiled
+@compiled
 def _name(tokens: Any, pronouns: Any, meanings: Any, first_atom: int, opts: Any, rng: Any) -> None:
     swapped, opens = 0, True
     for i in range(len(tokens)):
@@ -169,7 +168,7 @@ def _name(tokens: Any, pronouns: Any, meanings: Any, first_atom: int, opts: Any,
                 tokens[i] = FIRST_PRONOUN + pronouns[which ^ swapped]
 
 
-@_compiled
+@compiled
 def write_documents(
     rules: Any, index: Any, pairs: Any, held_out: Any, opts: Any, out: Any, rng: Any
 ) -> bool:

@@ -12,12 +12,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from pelican_lib import plugins
 from pelican_lib.calcutec.process import Document
 from pelican_lib.calcutec.settings import REGISTERED, CorpusSettings
 from pelican_lib.calcutec.vocabulary import ARROW, FIRST_PRONOUN, SEMICOLON
 from pelican_lib.calcutec.world import World
 from pelican_lib.errors import PelicanError
+from pelican_lib.settings import plugins
 
 Perturb = Callable[[Document, World, Generator], Sequence[int] | np.ndarray]
 F = TypeVar("F", bound=Perturb)

@@ -9,14 +9,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from pelican_lib.native.jit import compiled
 
 
 class ProofIndex(NamedTuple):
     """Entry ``i`` is the proof ``rules[starts[i]:starts[i + 1]]``, a list of rule numbers.
 
     Topic ``s`` has the entries from ``first[s]`` to ``first[s + 1]``, and ``cumulative`` adds up
-    their probabilities. ``branching`` marks the steps whose consequent is derived as a topic may be.
+    their probabilities. ``branching`` marks the steps that derive an atom as a topic may be.
     """
 
     rules: np.ndarray
@@ -96,7 +97,7 @@ def _accumulate(weights: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([part / part[-1:] for part in map(np.cumsum, weights)])
 
 
-@njit(cache=True)
+@compiled
 def _chain(graph: Any, count: int, queue: Any, depth: Any, via: Any) -> int:
     """Chain forward, breadth first, from ``queue[:count]``. Return how many atoms are entailed."""
     rules, uses, use_starts = graph
@@ -121,7 +122,7 @@ def _chain(graph: Any, count: int, queue: Any, depth: Any, via: Any) -> int:
     return count
 
 
-@njit(cache=True)
+@compiled
 def _mark(rules: Any, queue: Any, goal: int, depth: Any, via: Any, needed: Any) -> None:
     """Mark the atoms of the proof of ``queue[goal]``."""
     needed[:] = False
@@ -131,7 +132,7 @@ def _mark(rules: Any, queue: Any, goal: int, depth: Any, via: Any, needed: Any) 
             needed[rules[via[queue[i]], 0]] = needed[rules[via[queue[i]], 1]] = True
 
 
-@njit(cache=True)
+@compiled
 def _is_branching(rules: Any, atom: int, depth: Any, via: Any, topic_depths: Any) -> bool:
     """Whether each step towards an atom adds one new premise, and their count is a topic's."""
     if depth[atom] not in topic_depths:
@@ -148,7 +149,7 @@ def _is_branching(rules: Any, atom: int, depth: Any, via: Any, topic_depths: Any
     return atom not in premises
 
 
-@njit(cache=True)
+@compiled
 def _descend(rules: Any, per_atom: int, topic: int, choice: int, spine: Any, premises: Any) -> bool:
     """Fill in left-branching proof number ``choice``: its rules from the top, and its premises.
 
@@ -167,7 +168,7 @@ def _descend(rules: Any, per_atom: int, topic: int, choice: int, spine: Any, pre
     return len(np.unique(mentioned)) == len(mentioned)
 
 
-@njit(cache=True)
+@compiled
 def _search_topic(
     graph: Any, topic: int, topic_depth: int, topic_depths: Any, min_depth: int, max_entailed: int
 ) -> Any:

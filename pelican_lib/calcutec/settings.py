@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pelican_lib import plugins
-from pelican_lib.settings import Checked
+from pelican_lib.settings import Checked, plugins
 
 Kind = Literal["single", "double", "double-unseen", "triple"]
 Shape = Literal["branching-3", "branching-4", "balanced-4"]

@@ -11,7 +11,7 @@ from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.vocabulary import ARROW, COMMA
 from pelican_lib.calcutec.world import DECIDED_BY, World
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import atomic
+from pelican_lib.files.storage import atomic
 
 # Of the steps `a b -> c`, most are rules in a corpus's own world, and about 1% in another.
 LEAST_RULES, FEWEST_STEPS = 0.1, 20

@@ -1,5 +1,5 @@
-"""Where tasks and models meet: a package for each experiment.
+"""Where tasks meet models: five experiments, each a package.
 
-A package has ``settings.Settings``, ``stages.run(settings, out)`` and ``figures``, and gives its
-rows of the ledger from ``claims.claims()``. Its name with hyphens is the experiment's name.
+Whatever ``pelican run`` can run is an ``Experiment``, which ``catalogue`` finds as the name
+``EXPERIMENT`` in a module called ``experiment``, or in any module of a package called ``probes``.
 """

@@ -2,43 +2,51 @@
 
 import importlib
 import os
-import pkgutil
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
-from pelican_lib import experiments, model_folders
 from pelican_lib.errors import PelicanError
-from pelican_lib.records import Record, check_destination, check_vacant, default_folder
+from pelican_lib.experiments.experiment import Experiment
+from pelican_lib.files.storage import runs_root
+from pelican_lib.records import (
+    Record,
+    check_destination,
+    check_vacant,
+    default_folder,
+    model_folders,
+)
 from pelican_lib.settings import ExperimentSettings, suggestion
-from pelican_lib.storage import runs_root
 
 
 def names() -> list[str]:
     """The experiments' names."""
-    modules = pkgutil.iter_modules(experiments.__path__)
-    return sorted(module.name.replace("_", "-") for module in modules if module.ispkg)
+    return list(_modules())
 
 
-def part(name: str, module: str = "") -> ModuleType:
-    """An experiment's package, or one module of it."""
+def find(name: str) -> Experiment:
+    """The experiment of that name."""
     if name not in names():
         raise PelicanError(f"There is no experiment {name!r}. {suggestion(name, names())}")
-    path = f"{experiments.__name__}.{name.replace('-', '_')}.{module}"
-    return importlib.import_module(path.rstrip("."))
+    return importlib.import_module(_modules()[name]).EXPERIMENT
 
 
-def summaries() -> dict[str, str]:
-    """A line about each experiment."""
-    return {name: str(part(name).__doc__).splitlines()[0] for name in names()}
+def every() -> dict[str, Experiment]:
+    """All the experiments, by name."""
+    return {name: find(name) for name in names()}
 
 
-def settings_for(name: str, values: Mapping[str, Any]) -> ExperimentSettings:
+def settings_for(name: str, values: Mapping[str, Any]) -> Any:
     """An experiment's checked settings."""
-    return part(name, "settings").Settings(**values)
+    return find(name).settings(**values)
+
+
+def settings_of(record: Record) -> Any:
+    """The settings that a record was made with."""
+    return settings_for(record.experiment, record.settings)
 
 
 def run(settings: ExperimentSettings, out: Path | None = None, *, replace: bool = False) -> Record:
@@ -46,7 +54,7 @@ def run(settings: ExperimentSettings, out: Path | None = None, *, replace: bool 
     check_out(settings, out, replace=replace)
     if rank():  # the processes of `accelerate launch` train together, and the first keeps `out`
         out = runs_root() / "records" / f"process-{rank()}"
-    return part(settings.EXPERIMENT, "stages").run(settings, out)
+    return find(settings.EXPERIMENT).stages.run(settings, out)
 
 
 def check_out(settings: ExperimentSettings, out: Path | None, *, replace: bool = False) -> None:
@@ -73,4 +81,15 @@ def summary(record: Record) -> pd.DataFrame:
     if record.experiment not in names():
         tables = ", ".join(record.tables) or "none"
         raise PelicanError(f"{record.folder} has no summary. Name one of its tables: {tables}.")
-    return part(record.experiment, "figures").summary(record)
+    return find(record.experiment).summary(record)
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """Each experiment's module. ``markup/t5/experiment.py`` is called ``markup-t5``."""
+    root, found = Path(__file__).parent, {}
+    for path in [*root.glob("*/**/experiment.py"), *root.glob("*/probes/[!_]*.py")]:
+        parts = path.relative_to(root).with_suffix("").parts
+        name = "-".join(part for part in parts if part not in ("experiment", "probes"))
+        found[name] = ".".join([__package__, *parts])
+    return dict(sorted(found.items()))

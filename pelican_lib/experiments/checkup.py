@@ -11,7 +11,6 @@ from pelican_lib.progress import progress
 from pelican_lib.training import trial
 from pelican_lib.training.forecast import duration
 
-TRAINED = ("calcutec", "arithmetic", "markup-trained")
 PROFILES = ("quick", "full", "paper")
 STEPS = 12
 TOLERANCE = 0.05  # in nats of loss, and in probability; half precision stays well within it
@@ -19,7 +18,8 @@ TOLERANCE = 0.05  # in nats of loss, and in probability; half precision stays we
 
 def check() -> list[dict[str, Any]]:
     """A row for each experiment that trains a model."""
-    return [compare(name) | {"profiles": speeds(name)} for name in progress(TRAINED, "Checking")]
+    trained = [name for name, each in catalogue.every().items() if hasattr(each.stages, "sample")]
+    return [compare(name) | {"profiles": speeds(name)} for name in progress(trained, "Checking")]
 
 
 def compare(experiment: str) -> dict[str, Any]:
@@ -74,4 +74,4 @@ def describe(rows: list[dict[str, Any]]) -> str:
 
 def _sample(experiment: str, profile: str) -> trial.Sample:
     settings = catalogue.settings_for(experiment, {"profile": profile})
-    return catalogue.part(experiment, "stages").sample(settings)
+    return catalogue.find(experiment).stages.sample(settings)

@@ -12,14 +12,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from pelican_lib import identity
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
+from pelican_lib.files.storage import atomic, digest
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, check_destination, load_record
+from pelican_lib.records import Record, check_destination, identity, load_record
 from pelican_lib.reporting.export import write_table
 from pelican_lib.settings import ExperimentSettings, parse_assignments
-from pelican_lib.storage import atomic, digest
 
 MOST_RUNS = 10_000
 ORDER = "pelican-sweep.txt"  # the latest sweep's folders, one a line, from its baseline on

@@ -13,8 +13,8 @@ from safetensors import safe_open
 from transformers import AutoConfig
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import atomic
 from pelican_lib.inference.loading import WEIGHTS
-from pelican_lib.storage import atomic
 
 Weights = Literal["f32", "f16", "q8_0", "q4_0"]
 

@@ -18,9 +18,9 @@ import psutil
 import torch
 
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.files.storage import runs_root
 from pelican_lib.inference import gguf_export, loading
 from pelican_lib.inference.gguf_export import Weights
-from pelican_lib.storage import runs_root
 
 HOST = "127.0.0.1"
 SECONDS_TO_START = 300

@@ -13,7 +13,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from pelican_lib import hardware, thinking
 from pelican_lib.errors import PelicanError
-from pelican_lib.hardware_settings import Device, InferencePrecision, InferenceSettings
+from pelican_lib.files.storage import digest
 from pelican_lib.inference import layers, loading
 from pelican_lib.inference.encoding import encode_all
 from pelican_lib.inference.engine import engine_for, window_of
@@ -24,7 +24,7 @@ from pelican_lib.inference.tokens import checked_ids
 from pelican_lib.inference.tree import common_length
 from pelican_lib.inference.writer import Choose, TextWriter, sampler
 from pelican_lib.progress import progress
-from pelican_lib.storage import digest
+from pelican_lib.settings.hardware import Device, InferencePrecision, InferenceSettings
 
 PAIRS_AT_ONCE = 2048  # bounds the memory taken, and what an interruption can lose
 

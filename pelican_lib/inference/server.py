@@ -14,6 +14,7 @@ import openai
 
 from pelican_lib import thinking
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import digest
 from pelican_lib.inference import ollama, refusals, replies
 from pelican_lib.inference.interface import Completion, Request, check_request
 from pelican_lib.inference.replies import BadReplyError, NoContentError
@@ -21,7 +22,6 @@ from pelican_lib.inference.served import Served
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.inference.store import Store
 from pelican_lib.progress import progress
-from pelican_lib.storage import digest
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0  # seconds before a reply without a completion is asked again
 MOST_STOPS = 4  # OpenAI's limit; we apply them all to the reply in any case

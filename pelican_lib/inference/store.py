@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import digest, runs_root
+from pelican_lib.files.storage import digest, runs_root
 
 FORMAT_VERSION = 2  # raise it when the same request would get another result
 

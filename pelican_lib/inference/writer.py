@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from pelican_lib import thinking
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.interface import Completion, completion_of
-from pelican_lib.storage import digest
 
 Choose = Callable[[int, list[int], Tensor], int]
 """``choose(row, generated, logits)`` gives the next token of the prompt at index ``row``.

@@ -4,8 +4,8 @@ import ast
 import json
 from dataclasses import dataclass
 
-from pelican_lib.downloads import PublicFile
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.downloads import PublicFile
 from pelican_lib.markup.variants import Variant
 
 REPOSITORY = "MirelleB/induced-rationales-markup-tokens"

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from pelican_lib import plugins, thinking
+from pelican_lib import thinking
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.completion_files import read_completions
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import Review, verify
+from pelican_lib.settings import plugins
 
 _TASKS: dict[str, Task[Any]] = {task.name: task for task in (Scan(), Addition())}
 _ROWS_DESCRIBED = 10

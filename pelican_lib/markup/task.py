@@ -11,7 +11,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.markup.sections import first_statement
 from pelican_lib.markup.steps import Fault, Kind, Step
 from pelican_lib.markup.variants import Variant
-from pelican_lib.plugins import Plugin, check_name
+from pelican_lib.settings.plugins import Plugin, check_name
 
 Problem = TypeVar("Problem")
 TaskName = Annotated[Plugin, AfterValidator(lambda name: check_name(name, ("scan", "addition")))]

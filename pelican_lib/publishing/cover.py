@@ -4,9 +4,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from pelican_lib.experiments.calcutec import study
 from pelican_lib.experiments.calcutec.figures import draw_curve
-from pelican_lib.experiments.markup_trained import figures as trained
+from pelican_lib.experiments.calcutec.study import STUDY
+from pelican_lib.experiments.markup.trained import figures as trained
 from pelican_lib.markup.variants import Variant
 from pelican_lib.reporting import style
 
@@ -28,9 +28,8 @@ def _learning_in_context(axes: Axes) -> None:
         ("study-unstable", "r1r2", "pronouns change their meaning", style.RED),
         ("study", "overlap", "a rule that counts shared words", style.GREY),
     ]
-    outcomes = study.tables("study", "study-unstable")
     for variant, column, label, colour in curves:
-        draw_curve(axes, outcomes[variant], column, "plain", label=label, color=colour)
+        draw_curve(axes, STUDY.trials(variant), column, "plain", label=label, color=colour)
     style.chance_line(axes, 50)
     axes.set(title="Learning a task from its prompt", xlabel="demonstrations")
     axes.legend(**_BELOW)

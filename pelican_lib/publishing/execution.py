@@ -15,13 +15,12 @@ import nbformat
 from nbformat import NotebookNode
 
 import pelican_lib
-from pelican_lib import identity
 from pelican_lib.errors import PelicanError
-from pelican_lib.provenance import provenance
+from pelican_lib.files.storage import atomic, digest, runs_root
 from pelican_lib.publishing.chapters import has_tag
-from pelican_lib.records import recorded
+from pelican_lib.records import identity, recorded
+from pelican_lib.records.provenance import provenance
 from pelican_lib.reporting.page import NOTICE_CLASS
-from pelican_lib.storage import atomic, digest, runs_root
 
 # Each chapter gets one core: our small models gain far less from a second thread than the build
 # gains from a second chapter. Two at once also keep the build within 6 GB.

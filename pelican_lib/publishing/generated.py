@@ -14,11 +14,11 @@ NOT_IN_API = ("bench", "browser", "cli", "publishing", "tables")
 
 def pages() -> dict[str, bytes]:
     """Each generated file, by its path in the staged book."""
-    parts = ledger.by_part()
-    claims = [claim for rows in parts.values() for claim in rows]
-    front = headlines.table(claims, link="ledger.html")
-    texts = {"tally.md": tally(claims), "ledger.md": ledger_page(parts)}
-    texts |= {"headlines.md": f"```{{container}} headlines\n{front}```"}
+    claims = ledger.rows()
+    texts = {"tally.md": tally(claims), "ledger.md": ledger_page(claims)}
+    for name, paper in headlines.BLOCKS.items():
+        table = headlines.table(claims, paper, link="ledger.html")
+        texts[f"{name}.md"] = f"```{{container}} headlines\n{table}```"
     texts |= {"settings.md": settings_page(), "api.md": api_page()}
     files = {name: text.encode() for name, text in texts.items()} | {"cover.png": cover()}
     files |= {"ledger.png": style.png(plot(claims)), "adders.md": playgrounds.front_page().encode()}
@@ -28,7 +28,7 @@ def pages() -> dict[str, bytes]:
 def settings_page() -> str:
     """Every experiment's settings, with each profile's value where they differ."""
     sections = []
-    for name, summary in catalogue.summaries().items():
+    for name, experiment in catalogue.every().items():
         profiles = {
             profile: catalogue.settings_for(name, {"profile": profile})
             for profile in ("quick", "full", "paper")
@@ -45,7 +45,7 @@ def settings_page() -> str:
                 meaning = str(field.description).replace("|", r"\|")
                 rows.append(f"| `{setting}` | {meaning} | {default} |")
         table = "\n".join(["| setting | meaning | default |", "|---|---|---|", *rows])
-        sections.append(f"## {name}\n\n{summary}\n\n{table}")
+        sections.append(f"## {name}\n\n{experiment.about}\n\n{table}")
     return "\n\n".join(sections)
 
 

@@ -1,96 +1,126 @@
-"""The table of main results, which the front page and the README share."""
+"""The tables of main results, which the front page and the README share."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pelican_lib.experiments import ledger
 from pelican_lib.publishing.chapters import write_if_changed
 from pelican_lib.publishing.cover import cover
-from pelican_lib.reporting.verdicts import Claim
+from pelican_lib.studies import tables
+from pelican_lib.studies.claims import PELICAN_SOUP, RATIONALES, Row
+from pelican_lib.studies.evidence import number
 
-# Each row of the ledger in plain words, what its value is, and which of its controls to show.
-ROWS = {
-    "theory-theorem": (
-        "The bound on in-context learning holds",
-        "% of random worlds",
+
+class Headline(NamedTuple):
+    """A row of the ledger in plain words, as two accuracies.
+
+    Attributes:
+        words: The finding.
+        ours: The row's baseline that is the accuracy in question, if its own value is a lead.
+        rival: The row's baseline to set beside it.
+        rival_words: What to call that, if its label won't do.
+        paper: The paper's own two accuracies, if it has them.
+    """
+
+    words: str
+    ours: str | None
+    rival: str
+    rival_words: str = ""
+    paper: str = "–"
+
+
+HEADLINES = {
+    "theory-theorem": Headline(
+        "The bound on learning from examples holds (% of random worlds)",
+        None,
         "a reader that ignores the history",
+        "a reader that ignores the examples",
+        "a theorem",
     ),
-    "calcutec-table-1-plain": (
-        "A model that only predicts Calcutec learns a task from 4 demonstrations",
-        "% right",
+    "calcutec-table-1-paper-world": Headline(
+        "Four worked examples teach a new task to a model that has only read Calcutec",
+        None,
         "overlap rule",
+        "copying a similar example",
+        "91.7",
     ),
-    "calcutec-figure-2-learning": (
-        "The same with 16, on every kind of task",
-        "points ahead",
-        "chance",
-    ),
-    "calcutec-cause-unstable": (
-        "Ours: it learns more if pronouns keep their meaning",
-        "points ahead",
+    "calcutec-cause-unstable": Headline(
+        "Ours: it learns from examples only if pronouns kept their meaning in training",
+        "the ordinary corpus",
         "unstable pronouns",
     ),
-    "calcutec-table-1-paper-world": (
-        "Four chains of thought teach a task",
-        "% right",
-        "overlap rule",
-    ),
-    "arithmetic-over-single-step": (
-        "Arithmetic shown in steps generalises better",
-        "points ahead",
+    "arithmetic-over-single-step": Headline(
+        "Arithmetic that is shown in steps carries over to new mixtures of numbers",
+        "merge-any",
         "single-step",
+        "no steps",
+        "75.3 against 49.7",
     ),
-    "arithmetic-sums": (
-        "The same, with the task read as sums alone",
-        "points ahead",
-        "single-step",
-    ),
-    "verbalizers-over-foo-bar": (
-        "GPT-2 Large learns better with pronouns",
-        "points ahead",
+    "verbalizers-over-foo-bar": Headline(
+        "GPT-2 Large classifies better in a template with *he* and *she*",
+        "pronoun",
         "foo/bar",
+        "*foo* and *bar*",
+        "61.8 against 53.7",
     ),
-    "markup-scan-needs-both": (
-        "GPT-3 needs both a rationale and markup for long commands",
-        "points ahead",
+    "markup-scan-needs-both": Headline(
+        "GPT-3 needs both a rationale and markup to follow long commands",
+        "rationale and markup",
+        "markup only",
+        paper="95.2 against 22.5",
+    ),
+    "markup-trained-scan-solved": Headline(
+        "Ours: with both, and counters that start anywhere, a tiny model follows them all",
+        None,
         "markup only",
     ),
-    "markup-trained-scan-solved": (
-        "Ours: with both, a tiny model solves SCAN's length split",
-        "% right",
-        "rationale only",
-    ),
-    "markup-trained-100-digits": (
-        "Ours: with both, a tiny model trained on 5 digits adds 100",
-        "% right",
-        "rationale only",
+    "markup-trained-100-digits": Headline(
+        "Ours: with both, letters that start anywhere and noisy attention, one that learnt on 5 "
+        "digits adds 100",
+        None,
+        "markup only, at 14 digits",
     ),
 }
 PICTURE = Path("book/_static/cover.png")
-_BLOCK = re.compile(r"(?<=<!-- headlines -->\n).*?(?=<!-- /headlines -->)", re.DOTALL)
+BLOCKS = {"pelican-soup": PELICAN_SOUP, "rationales": RATIONALES}
 
 
-def table(claims: Sequence[Claim], link: str = "") -> str:
-    """Markdown. With ``link``, each verdict leads to its row on that page."""
-    lines = ["| Claim | Paper | Ours | Baseline, % | Verdict |", "|---|---|---|---|---|"]
-    for name, (words, unit, rival) in ROWS.items():
-        row = ledger.find(name, claims)
-        ours = (ledger.our_value(row, with_n=False) or "–").replace(", ", ",&nbsp;")
-        paper = "–" if row.paper_value is None else row.paper_value
-        score = re.search(rf"{rival}: (?:[^;]* seen, )?([\d.]+)", row.control)
-        baseline = f"{rival}: {score[1]}" if score else "–"
-        verdict = f'<a href="{link}#{name}">{row.verdict}</a>' if link else row.verdict
-        lines.append(f"| {words} ({unit}) | {paper} | {ours} | {baseline} | {verdict} |")
+def table(rows: Sequence[Row], paper: str, link: str = "") -> str:
+    """One paper's headlines as Markdown. With ``link``, a verdict leads to its row on that page."""
+    lines = [
+        "| Finding | Ours, % right | Baseline | The paper | Verdict |",
+        "|---|---|---|---|---|",
+    ]
+    known = {row.id: row for row in rows}
+    for name, headline in HEADLINES.items():
+        if (row := known[name]).paper != paper:
+            continue
+        ours = row.baselines.get(headline.ours) if headline.ours else row.value
+        rival = row.baselines.get(headline.rival)
+        verdict = f'<a href="{link}#{name}">{row.verdict_words}</a>' if link else row.verdict_words
+        cells = [
+            headline.words,
+            "–" if ours is None else f"{number(ours):.1f}",
+            "–"
+            if rival is None
+            else f"{headline.rival_words or headline.rival}: {number(rival):.1f}",
+            headline.paper,
+            verdict,
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
 
 def readme(root: Path) -> str:
-    """What the README should hold: its own prose around today's table and tally."""
-    claims = ledger.claims()
-    tally = "".join(f"- {line}\n" for line in ledger.describe(claims).splitlines()[-2:])
+    """What the README should hold: its own prose around today's tables and tally."""
+    rows = ledger.rows()
+    blocks = {name: table(rows, paper) for name, paper in BLOCKS.items()}
+    blocks["tally"] = "".join(f"- {line}\n" for line in tables.tally_lines(rows))
     text = (root / "README.md").read_text(encoding="utf-8")
-    return _BLOCK.sub(lambda _: f"{table(claims)}\n{tally}", text)
+    marked = re.compile(r"(<!-- ([\w-]+) -->\n).*?(?=<!-- /\2 -->)", re.DOTALL)
+    return marked.sub(lambda match: match[1] + blocks[match[2]], text)
 
 
 def update_readme(root: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import atomic
+from pelican_lib.files.storage import atomic
 
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]")
 

@@ -6,7 +6,7 @@ import inspect
 import os
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -16,6 +16,9 @@ from matplotlib.figure import Figure
 from pelican_lib.errors import UnavailableError
 from pelican_lib.records import Record
 from pelican_lib.reporting import style
+from pelican_lib.studies import tables
+from pelican_lib.studies.claims import Row
+from pelican_lib.studies.intervals import Estimate
 
 T = TypeVar("T")
 NOTICE_CLASS = "pelican-notice"
@@ -74,6 +77,19 @@ def show_origin(*records: Record) -> None:
 def show_agreement(agrees: bool, finding: str) -> None:
     """The computed line that closes a live run."""
     say(f"**This run {'agrees' if agrees else 'does not agree'}** with the finding that {finding}.")
+
+
+def show_leads(finding: str, *leads: Estimate) -> None:
+    """The same for a finding that each of some leads is above 0. A run may be too small to tell."""
+    if all(lead.low > 0 for lead in leads) or any(lead.high < 0 for lead in leads):
+        show_agreement(all(lead.low > 0 for lead in leads), finding)
+    else:
+        say(f"**This run is too small to tell** whether {finding}.")
+
+
+def show_rows(rows: Sequence[Row]) -> None:
+    """Show some rows of the ledger."""
+    show_table(tables.brief(rows))
 
 
 def if_available(load: Callable[[], T]) -> T | None:

@@ -1,7 +1,7 @@
 """Set runs side by side: each variant's accuracy, and its lead over the first."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.experiments import catalogue
+from pelican_lib.experiments.experiment import Comparable
 from pelican_lib.records import Record
-from pelican_lib.reporting import intervals
 from pelican_lib.reporting.export import write_table
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies import estimates
+from pelican_lib.studies.intervals import Estimate
 from pelican_lib.testbed import plots, pooling, printout
 from pelican_lib.testbed.pooling import Runs
-from pelican_lib.testbed.trials import Trials, trials
 
-_PROBLEM = ["seed", "unit", "item"]
+_PROBLEM = ["replicate", "problem"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,8 +63,8 @@ def compare(*runs: Runs, **named: Runs) -> Comparison:
     kinds = {record.experiment for records in variants.values() for record in records}
     if len(kinds) != 1:
         raise PelicanError(f"Compare runs of one experiment, not of {' and '.join(sorted(kinds))}.")
-    found = {name: [*map(trials, records)] for name, records in variants.items()}
-    rows = _with_variants(variants, found)
+    found = {name: [*map(_comparable, records)] for name, records in variants.items()}
+    rows = _with_variants(found)
     table = pd.DataFrame(
         {"test": test, "x": x} | line
         for (test, x), cell in rows.groupby(["test", "x"], sort=False, dropna=False)
@@ -73,14 +74,24 @@ def compare(*runs: Runs, **named: Runs) -> Comparison:
     return Comparison(table, _notes(found, table, len(rows)), first.axis, first.chance)
 
 
-def _with_variants(
-    variants: Mapping[str, list[Record]], found: Mapping[str, list[Trials]]
-) -> pd.DataFrame:
+def _comparable(record: Record) -> Comparable:
+    """A run's trials. A replicate is its seed, with one of its own draws if it has any."""
+    if not (lay_out := catalogue.find(record.experiment).comparable):
+        having = [name for name, each in catalogue.every().items() if each.comparable]
+        raise PelicanError(
+            f"A run of {record.experiment!r} has no accuracies to compare. "
+            f"These have: {', '.join(having)}."
+        )
+    found = lay_out(record)
+    rows = estimates.scored(found.rows, "credit").assign(seed=pooling.seed_of(record))
+    draw = rows["replicate"].astype(str) if "replicate" in rows else ""
+    return found._replace(rows=rows.assign(draw=draw, replicate=rows["seed"] + " " + draw))
+
+
+def _with_variants(found: Mapping[str, list[Comparable]]) -> pd.DataFrame:
     """A run's arms are variants too, unless several variants have one in common."""
     rows = pd.concat(
-        each.rows.assign(variant=name, seed=pooling.seed_of(record))
-        for name, records in variants.items()
-        for record, each in zip(records, found[name], strict=True)
+        each.rows.assign(variant=name) for name, runs in found.items() for each in runs
     )
     arms = rows.groupby("variant")["arm"].agg(frozenset)
     if rows["arm"].nunique() == 1:
@@ -100,35 +111,24 @@ def _lines(cell: pd.DataFrame, baseline: str) -> list[dict[str, Any]]:
     whole, lines = parts.pop(baseline), []
     used: set[int] = set()
     for name, rows in parts.items():
-        if shared := _shared(rows, whole):
-            rows, base = shared
-            lead = _mean(_gaps(rows, base), lowest=-1)
-        else:
-            base, lead = whole, intervals.unpaired(_mean(rows), _mean(whole))
-        used.update(base.index)
-        line = _line(name, rows) | _numbers(("lead", "lead_low", "lead_high"), lead.within(-1, 1))
-        lines.append(line | {"paired": bool(shared), "baseline": 100 * _mean(base).value})
+        rows, base = _shared(rows, whole) or (rows, whole)
+        lead, paired = estimates.lead_and_pairing(rows, base)
+        used.extend(base.index)
+        line = _line(name, rows) | _numbers(("lead", "lead_low", "lead_high"), lead)
+        lines.append(line | {"paired": paired, "baseline": estimates.accuracy(base).value})
     return [_line(baseline, whole[whole.index.isin(used)]), *lines]
 
 
 def _line(name: object, rows: pd.DataFrame) -> dict[str, Any]:
     line = {"variant": name, "seeds": rows["seed"].nunique(), "n": len(rows)}
-    line |= _numbers(("accuracy", "low", "high"), _mean(rows).within(0, 1))
+    line |= _numbers(("accuracy", "low", "high"), estimates.accuracy(rows))
     line |= dict.fromkeys(("lead", "lead_low", "lead_high"), np.nan)
     return line | {"paired": None, "baseline": np.nan}
 
 
 def _numbers(names: tuple[str, ...], found: Estimate) -> dict[str, float]:
     values = np.array([found.value, found.low, found.high])
-    return dict(zip(names, np.where(np.isfinite(values), 100 * values, np.nan), strict=True))
-
-
-def _mean(rows: pd.DataFrame, lowest: float = 0) -> Estimate:
-    """Seeds that share their units are crossed with them. Others are independent."""
-    grid = rows.groupby(["unit", "seed"])["credit"].mean().unstack()
-    apart = grid.isna().any(axis=None)
-    found = intervals.crossed_mean([(grid.mean().to_frame() if apart else grid).to_numpy()])
-    return intervals.allow_for_unseen(replace(found, n=len(rows)), lowest)
+    return dict(zip(names, np.where(np.isfinite(values), values, np.nan), strict=True))
 
 
 def _shared(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame] | None:
@@ -137,21 +137,16 @@ def _shared(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, p
     No seed is ever left out. So the sides must have the same seeds, or else one each.
     """
     if rows["seed"].nunique() == baseline["seed"].nunique() == 1:
-        rows, baseline = rows.assign(seed=""), baseline.assign(seed="")
+        rows, baseline = (each.assign(seed="", replicate=each["draw"]) for each in (rows, baseline))
     own, other = (pd.MultiIndex.from_frame(each[_PROBLEM]) for each in (rows, baseline))
     both = own.intersection(other)
-    every_seed = {*both.get_level_values("seed")} == {*rows["seed"], *baseline["seed"]}
-    if not every_seed or len(both) < min(own.nunique(), other.nunique()) / 2:
-        return None
-    return rows[own.isin(both)], baseline[other.isin(both)]
+    kept = rows[own.isin(both)], baseline[other.isin(both)]
+    every_seed = {*kept[0]["seed"]} == {*rows["seed"], *baseline["seed"]}
+    most_problems = 2 * len(both) >= min(own.nunique(), other.nunique())
+    return kept if every_seed and most_problems else None
 
 
-def _gaps(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
-    own, other = (each.groupby(_PROBLEM)["credit"].mean() for each in (rows, baseline))
-    return (own - other).reset_index()
-
-
-def _notes(found: Mapping[str, list[Trials]], table: pd.DataFrame, answers: int) -> list[str]:
+def _notes(found: Mapping[str, list[Comparable]], table: pd.DataFrame, answers: int) -> list[str]:
     worlds = {name: {each.world for each in runs} for name, runs in found.items()}
     (first, usual), notes = next(iter(worlds.items())), []
     for name, runs in found.items():

@@ -77,7 +77,7 @@ class Calcutec(Language):
     """Plain demonstrations get a choice among their verbalizers, as in the exam."""
 
     def __init__(self, record: Record) -> None:
-        settings = catalogue.part("calcutec", "settings").Settings.stored(record.settings)
+        settings = catalogue.settings_of(record)
         self.world, self.room = make_world(settings), settings.chain_tokens
         self.vocabulary = self.world.vocabulary
         self.words = self.vocabulary.words

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from transformers import PreTrainedModel
 
-from pelican_lib import plugins
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
 from pelican_lib.files import textfiles
 from pelican_lib.inference.engine import window_of
 from pelican_lib.inference.tokens import greedy, log_probabilities
 from pelican_lib.records import Record, model_folder
-from pelican_lib.testbed import inside, shelf
+from pelican_lib.settings import plugins
+from pelican_lib.testbed import shelf
 from pelican_lib.testbed.languages import Question, language_of
-from pelican_lib.training import models
+from pelican_lib.training import hooks, models
 
 MOST_CHARACTERS = 100_000
 MOST_FILE_BYTES = 10**7
@@ -78,7 +78,7 @@ class Model:
         tokens = self.encode(text, raw=raw)
         if not -len(tokens) <= position < len(tokens):
             raise PelicanError(f"There is no position {position} among {len(tokens)} tokens.")
-        weights = inside.attention(self.network, tokens)[:, :, position]
+        weights = hooks.attention(self.network, tokens)[:, :, position]
         heads = pd.MultiIndex.from_tuples(np.ndindex(weights.shape[:2]), names=["layer", "head"])
         return pd.DataFrame(weights.reshape(len(heads), -1), heads, self._columns(tokens))
 
@@ -111,7 +111,7 @@ class Model:
         after, before = np.exp(log_probabilities(self.network, [given, run], [[-1], [-1]]))
         chosen = [self._ids[word] for word in self.language.known([*words])]
         first, second = chosen or [int(np.argmax(after - before)), int(np.argmin(after - before))]
-        effects = inside.patch(self.network, given, run, (first, second))
+        effects = hooks.patch(self.network, given, run, (first, second))
         return pd.DataFrame(effects, columns=self._columns(run)).rename_axis("layer")
 
     def play(self, *others: "Model") -> Any:
@@ -183,9 +183,9 @@ def load(
             )
         return Model(models.load(folder), record, arm)
     values = record.settings | {"recipe": plugins.name_of(recipe)}
-    settings = catalogue.part(record.experiment, "settings").Settings.stored(values)
+    settings = catalogue.settings_for(record.experiment, values)
     size = len(language_of(record, arm).words)
-    context = catalogue.part(record.experiment, "stages").context(settings)
+    context = catalogue.find(record.experiment).stages.context(settings)
     network = models.untrained(settings, size, context, seed=0)
     models.load_into(network, folder)
     network.name_or_path = str(folder.resolve())  # `examine` finds the model's world by it

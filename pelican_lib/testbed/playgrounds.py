@@ -1,10 +1,10 @@
 """The playground of a trained model, alone or beside others."""
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import digest
 from pelican_lib.markup.variants import Variant
 from pelican_lib.playground import assets, calcutec
 from pelican_lib.playground.box import Playground, table
-from pelican_lib.storage import digest
 from pelican_lib.testbed.languages import Calcutec, Commands, Sums
 from pelican_lib.testbed.model import Model
 

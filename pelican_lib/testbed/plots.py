@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import atomic
 from pelican_lib.reporting import style
 from pelican_lib.settings import suggestion
-from pelican_lib.storage import atomic
 
 MOST_PANELS = 6
 KINDS = ("png", "svg", "pdf", "jpg", "jpeg")

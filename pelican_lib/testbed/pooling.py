@@ -11,10 +11,6 @@ from pelican_lib.records import Record, load_record, open_record
 Runs = Record | str | Path | Iterable["Runs"]
 
 SEEDS = ("seed", "world_seed", "corpus_seed", "model_seed")
-# These change the speed, the rounding or what is kept. A profile is only a set of defaults.
-NO_MATTER = {"profile", "device", "workers", "compile", "micro_batch_tokens", "concurrency"}
-NO_MATTER |= {"save_model", "keep_checkpoints", "max_requests"}
-NO_MATTER |= {"arms", "variants"}  # a comparison tells them apart within a run
 _MODEL_FACTS = ("model_revision", "revision", "served")
 
 
@@ -33,15 +29,6 @@ def seed_of(record: Record) -> str:
     """All of a run's seeds, each after its default has been applied."""
     values = record.settings
     return " ".join(str(values["seed"] if values.get(n) is None else values[n]) for n in SEEDS[1:])
-
-
-def settings_of(record: Record) -> dict[str, Any]:
-    """An older record lacks the newer settings, and is given the values that they had then."""
-    try:
-        kind = catalogue.part(record.experiment, "settings").Settings
-        return kind.stored(record.settings).model_dump(mode="json")
-    except PelicanError:
-        return record.settings
 
 
 def differences(settings: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -86,7 +73,7 @@ def _pool(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 def _names(records: Sequence[Record]) -> list[str]:
     """The one or two settings in which the runs differ, or else their folders."""
-    settings = [settings_of(record) for record in records]
+    settings = [record.settings for record in records]
     varied = [name for name in differences(settings) if name not in SEEDS]
     that_matter = differences([_identity(record) for record in records])
     varied = [name for name in varied if name in that_matter] if that_matter else varied
@@ -97,17 +84,20 @@ def _names(records: Sequence[Record]) -> list[str]:
 
 
 def _overlap(records: Sequence[Record]) -> bool:
-    """Whether two of the runs have the same arm with the same seeds."""
-    pairs = [(seed_of(record), arm) for record in records for arm in {*record.arms} or {""}]
+    """Whether two of the runs have the same part, such as an arm, with the same seeds."""
+    pairs = [
+        (seed_of(record), part)
+        for record in records
+        for part in set(catalogue.settings_of(record).parts())
+    ]
     return len(set(pairs)) < len(pairs)
 
 
 def _identity(record: Record) -> dict[str, Any]:
     """All that can change a run's results, but for its seeds."""
-    values, ignored = settings_of(record), {*SEEDS, *NO_MATTER}
-    if not values.get("patience"):  # then evaluations only draw the curve, and never end a run
-        ignored.add("eval_every")
-    kept = {name: value for name, value in values.items() if name not in ignored}
+    values = catalogue.settings_of(record).essentials()
+    kept = {name: value for name, value in values.items() if name not in SEEDS}
+    kept["precision"] = record.settings.get("precision")
     inputs = {f"the content of {n}": mark for n, mark in record.facts.get("inputs", {}).items()}
     weights = [record.facts[name] for name in _MODEL_FACTS if record.facts.get(name)]
     return kept | inputs | {"the model's weights": weights}

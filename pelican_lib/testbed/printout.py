@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies.intervals import Estimate
 
 MOST_ROWS = 24
 

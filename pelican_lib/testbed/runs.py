@@ -70,13 +70,13 @@ def examine(model: Any, *, out: Path | str | None = None, **values: Any) -> Reco
         if (folder / "record.json").exists():
             raise PelicanError(f"{folder} holds a record already. Name another folder.")
         check_destination(folder)
-    return catalogue.part("calcutec", "stages").examine(settings, model, folder or None)
+    return catalogue.find("calcutec").stages.examine(settings, model, folder or None)
 
 
 def _world_of(source: Record) -> dict[str, Any]:
     if source.experiment != "calcutec":
         raise PelicanError(f"The exam is for models of Calcutec, not of {source.experiment}.")
-    return _world(catalogue.part("calcutec", "settings").Settings.stored(source.settings))
+    return _world(catalogue.settings_of(source))
 
 
 def _world(settings: Any) -> dict[str, Any]:

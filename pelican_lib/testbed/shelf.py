@@ -1,57 +1,34 @@
 """The trained models that ship with the book, and how to find any run's."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.records import Record, find_record, load_record, model_folder, recorded
+from pelican_lib.experiments import catalogue
+from pelican_lib.experiments.experiment import ShippedModel
+from pelican_lib.records import Record, load_record, model_folder, recorded
 from pelican_lib.settings import suggestion
 
 
-class Entry(NamedTuple):
-    """A model's record, what it is, and which of the record's arms or variants."""
-
-    record: str
-    description: str
-    arm: str | None = None
-
-
-_SMALL = "Learns Calcutec tasks from a prompt, in the small world of 33 atoms"
-_ADDS = "Adds numbers of up to 100 digits after training on 5"
-ENTRIES = {
-    "calcutec": Entry("calcutec", f"{_SMALL}."),
-    "calcutec-unstable": Entry(
-        "calcutec-unstable", "Its control, which read pronouns that don't keep their meaning."
-    ),
-    "calcutec-paper-world": Entry("calcutec-study", "The same in the paper's world of 100 atoms."),
-    "calcutec-paper-world-unstable": Entry(
-        "calcutec-study-unstable", "Its control, which read unstable pronouns."
-    ),
-    "arithmetic-multi-step": Entry(
-        "arithmetic-paper-4", "Works modulo 16, having read the steps.", "multi-step"
-    ),
-    "arithmetic-single-step": Entry(
-        "arithmetic-paper-4", "Its control, which read results alone.", "single-step"
-    ),
-    "adder": Entry("markup-trained-adder", f"{_ADDS}, with a rationale and markup."),
-    "adder-no-markup": Entry(
-        "markup-trained-addition", "Its control, with a rationale alone.", "rationale_only"
-    ),
-    "scan": Entry("markup-trained-scan", "Turns a SCAN command into actions, with both aids."),
-    "scan-no-markup": Entry(
-        "markup-trained-scan", "Its control, with a rationale alone.", "rationale_only"
-    ),
-}
+def models() -> dict[str, ShippedModel]:
+    """Every experiment's shipped models whose weights are here, by name."""
+    known, found = recorded(), {}
+    for experiment in catalogue.every().values():
+        for name, model in experiment.models.items():
+            if model.record in known and model_folder(known[model.record], model.arm).is_dir():
+                found[name] = model
+    return found
 
 
 def listing() -> list[dict[str, str]]:
-    """The models whose weights are here. ``from_pretrained`` takes each ``folder``."""
-    rows = []
-    for name, entry in ENTRIES.items():
-        record = find_record(entry.record)
-        if record and (folder := model_folder(record, entry.arm)).is_dir():
-            rows.append({"name": name, "folder": str(folder), "description": entry.description})
-    return rows
+    """The shipped models in plain values. ``from_pretrained`` takes each ``folder``."""
+    return [
+        {
+            "name": name,
+            "folder": str(model_folder(recorded()[model.record], model.arm)),
+            "description": model.description,
+        }
+        for name, model in models().items()
+    ]
 
 
 def record_beside(folder: str | Path) -> Record | None:
@@ -64,10 +41,10 @@ def record_beside(folder: str | Path) -> Record | None:
 
 def locate(name: str | Path, arm: str | None = None) -> tuple[Record, str | None]:
     """The record and the arm that a name, a run's folder or a model's folder in one stands for."""
-    folder, names = Path(name).expanduser(), [row["name"] for row in listing()]
+    folder, names = Path(name).expanduser(), models()
     if name in names and not (folder / "record.json").is_file():
-        entry = ENTRIES[str(name)]
-        record, arm = recorded(entry.record)[entry.record], arm or entry.arm
+        model = names[str(name)]
+        record, arm = recorded()[model.record], arm or model.arm
     elif (folder / "record.json").is_file():
         record = load_record(folder)
     elif beside := record_beside(folder):

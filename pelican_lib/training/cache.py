@@ -14,10 +14,11 @@ from accelerate.utils import broadcast_object_list
 from filelock import FileLock
 from transformers import PreTrainedModel
 
-from pelican_lib import identity, plugins
 from pelican_lib.errors import PelicanError
-from pelican_lib.provenance import provenance
-from pelican_lib.storage import atomic, digest, plain, runs_root, writing
+from pelican_lib.files.storage import atomic, digest, plain, runs_root, writing
+from pelican_lib.records import identity
+from pelican_lib.records.provenance import provenance
+from pelican_lib.settings import plugins
 from pelican_lib.training import checkpoints, models, turns
 from pelican_lib.training.checkpoints import History
 from pelican_lib.training.learner import Learner

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from transformers import PreTrainedModel
 
-from pelican_lib.storage import atomic, plain, writing
+from pelican_lib.files.storage import atomic, plain, writing
 from pelican_lib.training.learner import Learner
 
 History = list[dict[str, float]]

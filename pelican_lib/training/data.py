@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
 
 IGNORED = -100  # the target that torch's cross-entropy skips
 

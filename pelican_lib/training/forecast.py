@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pelican_lib.hardware import describe
-from pelican_lib.hardware_settings import InferencePrecision
+from pelican_lib.settings.hardware import InferencePrecision
 from pelican_lib.training.settings import TrainingSettings
 
 TIMED_STEPS = 3  # at least: the first also warms the device up

@@ -19,7 +19,7 @@ from pelican_lib.hardware import (
     choose_precision,
     has_quick_integers,
 )
-from pelican_lib.hardware_settings import InferencePrecision
+from pelican_lib.settings.hardware import InferencePrecision
 from pelican_lib.training import kernel
 from pelican_lib.training.data import IGNORED, Sequences
 from pelican_lib.training.kernel.binding import library

@@ -12,7 +12,7 @@ from transformers import (
     SmolLM3Config,
 )
 
-from pelican_lib import plugins
+from pelican_lib.settings import plugins
 from pelican_lib.training import attention
 from pelican_lib.training.muon import Muon
 from pelican_lib.training.settings import TrainingSettings

@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pelican_lib.hardware_settings import HardwareSettings
-from pelican_lib.plugins import Plugin, check_name
+from pelican_lib.settings.hardware import HardwareSettings
+from pelican_lib.settings.plugins import Plugin, check_name
 
 
 class TrainingSettings(HardwareSettings):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pelican_lib.downloads import PublicFile
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.downloads import PublicFile
 
 TITLES = {"sst2": "SST-2", "cr": "CR", "mr": "MR", "subj": "Subj"}
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pelican_lib.errors import PelicanError
 from pelican_lib.files.columns import NoColumnError, read_columns, some_lines
 from pelican_lib.files.headerless import read_labelled, read_numbered
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.prompts import examples, left_out
 

@@ -4,8 +4,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from pelican_lib.bench import training, training_costs, training_peer
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.records import find_record
-from pelican_lib.storage import digest
+from pelican_lib.records import open_record
+from pelican_lib.files.storage import digest
 from pelican_lib.training import models
 from pelican_lib.training.learner import Learner
 
@@ -42,4 +42,4 @@ def test_the_count_of_operations_is_torch_s_for_one_token():
 
 def test_the_record_is_of_today_s_corpus():
     parts = training.work(training.race_settings())
-    assert find_record("bench-training").fingerprint == digest(*(p.fingerprint() for p in parts))
+    assert open_record("bench-training").fingerprint == digest(*(p.fingerprint() for p in parts))

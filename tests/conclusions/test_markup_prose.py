@@ -1,9 +1,9 @@
 """What the chapters on rationales and on verifying them say of their records."""
 
 from pelican_lib.experiments.markup import figures as prompted
-from pelican_lib.experiments.markup_guided import figures as guided
-from pelican_lib.experiments.markup_rescored import figures as rescored
-from pelican_lib.experiments.markup_trained import figures as trained
+from pelican_lib.experiments.markup.guided import figures as guided
+from pelican_lib.experiments.markup.rescored import figures as rescored
+from pelican_lib.experiments.markup.trained import figures as trained
 from pelican_lib.markup.scan_grammar import WITHHELD
 from pelican_lib.records import open_record
 

@@ -30,9 +30,9 @@ from pelican_lib.experiments.calcutec_corpus import stages as survey_stages
 from pelican_lib.experiments.calcutec_corpus.settings import Settings as SurveySettings
 from pelican_lib.experiments.calcutec_heads import stages as heads
 from pelican_lib.experiments.calcutec_heads.settings import Settings as HeadSettings
-from pelican_lib.records import find_record, open_record, recorded
+from pelican_lib.records import open_record, open_record, recorded
 from pelican_lib.reporting.findings import verdict_on
-from pelican_lib.reporting.rules import Beats
+from pelican_lib.studies.rules import Beats
 from pelican_lib.settings import parse_assignments
 from pelican_lib.training import models
 
@@ -283,7 +283,7 @@ def test_the_code_still_makes_each_recorded_models_corpus_and_prompts(name):
 
 
 def test_the_code_still_makes_the_survey_and_the_search_for_heads():
-    survey, search = find_record("calcutec-corpus"), find_record("calcutec-heads")
+    survey, search = open_record("calcutec-corpus"), open_record("calcutec-heads")
     settings = SurveySettings(**survey.settings)
     made = data.fingerprint(survey_stages.generate(settings), survey_stages.draw_exam(settings))
     assert made == survey.fingerprint
@@ -320,6 +320,6 @@ def test_a_variant_without_a_record_is_named_with_its_command():
 
 
 def test_the_released_name_of_the_papers_world_leads_to_the_study():
-    record = find_record("calcutec-study")
-    assert find_record("calcutec-paper-world") == open_record("calcutec-paper-world") == record
+    record = open_record("calcutec-study")
+    assert open_record("calcutec-paper-world") == open_record("calcutec-paper-world") == record
     assert study.runs("paper-world")[0] == record and study.missing("paper-world") == []

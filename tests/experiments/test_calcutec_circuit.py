@@ -83,5 +83,5 @@ def test_an_unknown_model_is_refused():
 @pytest.mark.parametrize("name", recorded(Settings.EXPERIMENT))
 def test_the_code_still_makes_the_recorded_texts(name):
     record = recorded(Settings.EXPERIMENT)[name]
-    texts = stages.draw_texts(Settings.stored(record.settings))
+    texts = stages.draw_texts(Settings(**record.settings))
     assert stages.fingerprint(texts) == record.fingerprint

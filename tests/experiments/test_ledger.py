@@ -9,7 +9,7 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, ledger
 from pelican_lib.publishing import headlines
 from pelican_lib.records import SHIPPED, recorded
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies.intervals import Estimate
 from pelican_lib.settings import parse_assignments
 
 

@@ -11,9 +11,9 @@ from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from pelican_lib.experiments.markup.conditions import Condition, fingerprint, own_conditions
-from pelican_lib.experiments.markup_guided import figures, stages
-from pelican_lib.experiments.markup_guided.settings import Settings
-from pelican_lib.experiments.markup_guided.stages.guides import FormGuide, VerifierGuide
+from pelican_lib.experiments.markup.guided import figures, stages
+from pelican_lib.experiments.markup.guided.settings import Settings
+from pelican_lib.experiments.markup.guided.stages.guides import FormGuide, VerifierGuide
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.prompts import solution

@@ -1,15 +1,15 @@
 import pandas as pd
 import pytest
 
-from pelican_lib.experiments.markup_rescored import claims, figures, stages
+from pelican_lib.experiments.markup.rescored import claims, figures, stages
 from pelican_lib.markup import authors
-from pelican_lib.records import find_record
-from pelican_lib.storage import digest
+from pelican_lib.records import open_record
+from pelican_lib.files.storage import digest
 
 
 @pytest.fixture(scope="module")
 def record():
-    return find_record("markup-rescored")
+    return open_record("markup-rescored")
 
 
 def test_the_record_is_of_the_pinned_files_and_holds_none_of_their_text(record):

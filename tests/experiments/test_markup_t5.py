@@ -9,8 +9,8 @@ from transformers import (
 )
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup_t5 import claims, data, figures, stages
-from pelican_lib.experiments.markup_t5.settings import Settings
+from pelican_lib.experiments.markup.t5 import claims, data, figures, stages
+from pelican_lib.experiments.markup.t5.settings import Settings
 from pelican_lib.records import open_record, save_record
 
 _T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
@@ -41,7 +41,7 @@ def test_the_paper_profile_has_the_papers_sizes():
 
 def test_the_code_still_makes_the_sums_of_the_shipped_record():
     record = open_record("markup-t5")
-    assert data.fingerprint(Settings.stored(record.settings)) == record.fingerprint
+    assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
 
 
 def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup_trained import data, figures, stages, study
-from pelican_lib.experiments.markup_trained.settings import Settings
+from pelican_lib.experiments.markup.trained import data, figures, stages, study
+from pelican_lib.experiments.markup.trained.settings import Settings
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import find_record, load_record, recorded
+from pelican_lib.records import open_record, load_record, recorded
 from pelican_lib.training import models
 
 
@@ -65,7 +65,7 @@ def test_the_long_sums_have_two_long_numbers_and_the_hard_ones_are_what_they_say
 
 @pytest.mark.parametrize("name", study.RUNS)
 def test_each_planned_run_is_recorded_by_its_command(name):
-    assert study.command(name).startswith(f"{find_record(f'markup-trained-{name}').command} --out")
+    assert study.command(name).startswith(f"{open_record(f'markup-trained-{name}').command} --out")
 
 
 @pytest.mark.parametrize("task", ["addition", "scan"])
@@ -79,7 +79,7 @@ def test_a_smoke_run_records_each_variant_at_each_length(task):
 
 
 def test_the_only_new_phrases_of_long_commands_do_a_turn_and_a_verb_twelve_times():
-    record = find_record("markup-trained-scan")
+    record = open_record("markup-trained-scan")
     rows = record["outcomes"].query("variant == 'rationale_only' and length > 22")
     new = rows["prompt"].str.contains(r"(?:walk|look|run|jump) around \w+ thrice")
     table = figures.by_novelty(record).loc["rationale only"]
@@ -90,12 +90,12 @@ def test_the_only_new_phrases_of_long_commands_do_a_turn_and_a_verb_twelve_times
 
 def test_the_code_still_makes_the_data_of_each_shipped_record():
     for record in recorded("markup-trained").values():
-        assert data.fingerprint(Settings.stored(record.settings)) == record.fingerprint
+        assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
 
 
 def test_a_model_of_the_first_release_writes_what_its_record_says():
     record = load_record(Path(__file__).parents[1] / "stored" / "addition")
-    settings = Settings.stored(record.settings)
+    settings = Settings(**record.settings)
     sums = data.held_out_problems(settings)[-8:]
     written = stages.add(record, sums)
     rows = record["outcomes"].query("variant == 'both'")[-8:]

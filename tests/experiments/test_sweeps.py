@@ -31,7 +31,7 @@ def test_a_sweep_gathers_its_runs_and_repeats_none(tmp_path):
 def test_a_record_of_other_source_is_made_again(tmp_path, monkeypatch):
     folder = save_record(Settings(), {}, fingerprint="", facts={}, out=tmp_path).folder
     assert sweeps.is_current(folder, Settings())
-    monkeypatch.setattr("pelican_lib.identity.library", lambda: "edited")
+    monkeypatch.setattr("pelican_lib.records.identity.library", lambda: "edited")
     assert not sweeps.is_current(folder, Settings())
 
 

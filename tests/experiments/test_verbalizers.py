@@ -215,7 +215,7 @@ def test_the_public_files_are_read_right():
 
 @pytest.mark.parametrize("name", list(records.recorded("verbalizers")))
 def test_the_code_still_makes_each_records_prompts(name):
-    record = records.find_record(name)
+    record = records.open_record(name)
     settings = Settings(**record.settings)
     trials = plan.make_trials(settings, plan.load_data(settings))
     assert plan.fingerprint(trials) == record.fingerprint

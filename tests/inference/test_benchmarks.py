@@ -5,8 +5,8 @@ import pytest
 from pelican_lib.bench import generation, scoring
 from pelican_lib.errors import PelicanError
 from pelican_lib.inference.local import LocalModel
-from pelican_lib.records import find_record
-from pelican_lib.storage import digest
+from pelican_lib.records import open_record
+from pelican_lib.files.storage import digest
 
 PROMPTS = [f"the pelican flew over the{ending}" for ending in (" soup", " fish and it", " it")]
 PAIRS = [(prompt, label) for prompt in PROMPTS for label in (" soup", " fish")]
@@ -76,4 +76,4 @@ def test_scoring_goes_on_without_the_methods_that_cannot_run(local, monkeypatch)
 @pytest.mark.parametrize("name", ["scoring", "generation"])
 def test_the_shipped_record_is_of_todays_prompts(name):
     work = {"scoring": scoring, "generation": generation}[name].work()
-    assert find_record(f"bench-{name}").fingerprint == digest(work)
+    assert open_record(f"bench-{name}").fingerprint == digest(work)

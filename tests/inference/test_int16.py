@@ -6,7 +6,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.hardware_settings import HardwareSettings
+from pelican_lib.settings.hardware import HardwareSettings
 from pelican_lib.inference import int16
 from pelican_lib.inference.int16 import Int16Linear
 from pelican_lib.inference.local import LocalModel

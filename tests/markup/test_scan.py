@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from pelican_lib.downloads import PublicFile
+from pelican_lib.files.downloads import PublicFile
 from pelican_lib.errors import PelicanError
 from pelican_lib.markup import scan_grammar
 from pelican_lib.markup.prompts import solution, worked_examples

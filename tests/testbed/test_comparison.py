@@ -154,7 +154,7 @@ def test_variants_with_other_seeds_keep_them_all_and_are_not_paired():
 
 def test_a_record_from_before_a_setting_is_of_the_same_world():
     old = open_record("calcutec")
-    settings = Settings.stored(old.settings).replace(p_skip=0)
+    settings = Settings(**old.settings).replace(p_skip=0)
     new = save_record(settings, {"outcomes": old["outcomes"]}, fingerprint="", facts={})
     result = pelican_lib.compare(old, new)
     assert result.table["paired"].dropna().all() and "worlds" not in str(result.notes)

@@ -12,7 +12,8 @@ import torch
 from typer.testing import CliRunner
 
 import pelican_lib
-from pelican_lib import cli, identity
+from pelican_lib import cli
+from pelican_lib.records import identity
 from pelican_lib.calcutec import perturbations
 from pelican_lib.calcutec.corpus import generate, generate_with
 from pelican_lib.calcutec.process import Process

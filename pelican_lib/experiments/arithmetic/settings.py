@@ -23,6 +23,7 @@ class Settings(ExperimentSettings, TaskSettings, TrainingSettings):
 
     EXPERIMENT: ClassVar[str] = "arithmetic"
     PLUGINS: ClassVar[tuple[str, ...]] = ("recipe",)
+    PARTS: ClassVar[str] = "arms"
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": _SMALL_TASK
         | {"examples": 200, "test_examples": 60, "width": 16, "layers": 1}

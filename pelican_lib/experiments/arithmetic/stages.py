@@ -13,9 +13,9 @@ from pelican_lib.arithmetic.equations import OPERATORS, Expression
 from pelican_lib.arithmetic.problems import Problems, draw_problems
 from pelican_lib.experiments import packaging
 from pelican_lib.experiments.arithmetic.settings import Arm, Settings
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.records import Record, save_record
-from pelican_lib.storage import digest
 from pelican_lib.training import loop
 from pelican_lib.training.cache import TrainedModel
 from pelican_lib.training.data import Sequences

@@ -1,47 +1,30 @@
-"""The arithmetic runs that the book reports. A series' records are ``arithmetic-SERIES-SEED``."""
+"""The arithmetic runs that the book reports."""
 
-from typing import Any, NamedTuple
+from pelican_lib.experiments.arithmetic import trials
+from pelican_lib.experiments.arithmetic.settings import MAIN_ARMS, Settings
+from pelican_lib.studies.study import Study, Variant
 
-from pelican_lib.experiments.arithmetic.settings import Settings
+_OUR_MODEL = {"precision": "fp32", "eval_every": 2000}
+_SINGLE_STEP = _OUR_MODEL | {"arms": ("single-step",)}
+_GPT2 = {"profile": "paper", "eval_every": 3750}
 
-
-class Series(NamedTuple):
-    """Changes to the profile ``full``, and the count of seeds that the study plans."""
-
-    label: str
-    changes: dict[str, Any]
-    seeds: int = 5
-
-
-_FEW_CURVES = {"eval_every": 2000}
-_SINGLE = _FEW_CURVES | {"arms": ("single-step",)}
-
-SERIES = {
-    "gpt2": Series("+ and *, GPT-2 small", {"profile": "paper", "eval_every": 3750}, seeds=3),
-    "gpt2-sums": Series(
-        "sums alone, GPT-2 small", {"profile": "paper", "eval_every": 3750, "operators": "+"}, 3
+VARIANTS = {
+    "paper": Variant("+ and *", _OUR_MODEL, 5, shipped_seed=4),
+    "sums": Variant(
+        "sums alone", _OUR_MODEL | {"operators": "+", "arms": (*MAIN_ARMS, "coverage")}, 5
     ),
-    "paper": Series("+ and *, our model", _FEW_CURVES),
-    "sums": Series(
-        "sums alone, our model",
-        _FEW_CURVES | {"operators": "+", "arms": ("multi-step", "single-step", "coverage")},
+    # Its contrast of the two arms was chosen after three seeds, so it needs five more.
+    "results": Variant(
+        "results alone",
+        _OUR_MODEL | {"objective": "results", "steps": 8000, "arms": MAIN_ARMS},
+        seeds=8,
     ),
-    "results": Series("results alone", _SINGLE | {"objective": "results"}),
-    "signs": Series("results and signs", _SINGLE | {"objective": "signs"}),
-    "operands": Series("results and operands", _SINGLE | {"objective": "operands"}),
+    "signs": Variant("results and signs", _SINGLE_STEP | {"objective": "signs"}, 5),
+    "operands": Variant("results and operands", _SINGLE_STEP | {"objective": "operands"}, 5),
+    "small": Variant("the live run's small task", {"profile": "quick"}, 5),
+    "gpt2": Variant("+ and *, GPT-2 small", _GPT2, 3, slow=True, scale="paper"),
+    "gpt2-sums": Variant(
+        "sums alone, GPT-2 small", _GPT2 | {"operators": "+"}, 3, slow=True, scale="paper"
+    ),
 }
-
-
-def settings_for(series: str, seed: int = 0) -> Settings:
-    """The settings of one run. The book ships the models of one."""
-    values = {"profile": "full"} | SERIES[series].changes
-    return Settings(**values, seed=seed, save_model=(series, seed) == ("paper", 4))
-
-
-def commands(*series: str) -> str:
-    """One shell line that records all the seeds of these series."""
-    return " && ".join(
-        f"{settings_for(name, seed).command()} --out pelican_lib/recorded/arithmetic-{name}-{seed}"
-        for name in series
-        for seed in range(SERIES[name].seeds)
-    )
+STUDY = Study(Settings, VARIANTS, trials.read, trials.describe)

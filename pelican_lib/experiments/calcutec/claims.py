@@ -1,297 +1,272 @@
 """The ledger's rows for the paper's Tables 1, 5 and 6 and Figures 2 and 5 to 9, and our controls.
 
-The main model's rows are here. An ablation's are beside its settings, in ``ablations``.
+The main models' rows are here. An ablation's are beside its settings, in ``ablations``.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from statistics import fmean
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from pelican_lib.experiments.calcutec import study
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS, CHANCE, MAIN, Contrast
-from pelican_lib.experiments.calcutec.estimates import (
-    accuracy,
-    difference,
-    error_of_five_tasks,
-    lead,
-    select,
+from pelican_lib.experiments.calcutec import paper
+from pelican_lib.experiments.calcutec.ablations import (
+    ABLATIONS,
+    DEEP,
+    DEPTH_2,
+    PLAIN_SHOTS,
+    Contrast,
 )
-from pelican_lib.experiments.calcutec.evidence import Measured, Outcomes, cells, closest
-from pelican_lib.experiments.calcutec.judges import (  # noqa: F401 (they were defined here)
-    Row,
-    chain_over_plain,
-    over_overlap,
-    over_variant,
-    rare_verbalizers,
-    versus,
-)
-from pelican_lib.experiments.calcutec.summaries import PAPER_TABLE_5, PAPER_TABLE_6, heading
-from pelican_lib.reporting.findings import Finding, judge
-from pelican_lib.reporting.rules import MARGIN, Alike, Beats, Reaches, Rule
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
+from pelican_lib.experiments.calcutec.paper import KINDS, Printed
+from pelican_lib.experiments.calcutec.study import STUDY
+from pelican_lib.experiments.calcutec.summaries import heading
+from pelican_lib.experiments.calcutec.trials import paper_margin
+from pelican_lib.studies.claims import Claim
+from pelican_lib.studies.evidence import CanHappen, Cell, CountedSeeds, Lead, Score, Test
+from pelican_lib.studies.rules import MARGIN, Alike, Beats, Happens, LearnsMoreOften, Reaches, Rule
+from pelican_lib.studies.selection import Constant, Selection
 
-KINDS = ["single", "double", "triple"]
-LEAD = "lead in points"
-_AT_THE_FLOOR = "Both sides are at chance, so the test can't tell them apart"
-
-# The closest setting comes first. An accuracy that the paper prints means nothing in another world.
-IN_THE_PAPERS_WORLD = (MAIN,)
-ANYWHERE = (MAIN, "main")
-
-# The ids that have merged into each row.
-_WHERE = ("", "-tuned", "-64-atoms", "-64-atoms-wide")
-_FORMERLY = {
-    "figure-2-learning": ["figure-2-learning-tuned"],
-    "table-1-plain": [f"table-1-plain-{kind}" for kind in KINDS],
-    "table-1-paper-world-compound": [f"table-1-paper-world-{kind}" for kind in KINDS[1:]],
-    "table-5-paper-world": [f"table-5-paper-world-{kind}" for kind in KINDS[1:]],
-    "table-1-chain": [
-        *(f"table-1-chain-single{where}" for where in _WHERE[1:]),
-        *(f"table-{number}-chain-{kind}" for number in (1, 5) for kind in KINDS),
-    ],
+CHAPTER = "05_in_context"
+CHANCE = Constant("chance", 50)
+READINGS = {
+    DEEP: "topics lie two or three steps deep, as Algorithm 1 allows",
+    DEPTH_2: "topics lie two steps deep, as appendix F.3 prints",
 }
+_FLOOR = CHANCE.points + MARGIN
+_SINGLE = {"format": "plain", "shots": PLAIN_SHOTS, "kind": "single", "shape": "branching-3"}
 
 
-def claims() -> list[Claim]:
-    """Every row, judged on the records that exist."""
-    outcomes = cache(study.table)
-    contrasts = [
-        _contrast(outcomes, name, row) for name, each in ABLATIONS.items() for row in each.rows
-    ]
-    findings = [*_curves(outcomes), *_tables(outcomes), *contrasts, *_ours(outcomes)]
-    return [judge(finding, PELICAN_SOUP) for finding in findings]
+def prompts(variant: str, label: str = "model", **where: Any) -> Selection:
+    """A variant's answers: by default to plain prompts of single, branching-3 tasks."""
+    return Selection(label, STUDY, variant, _SINGLE | where)
 
 
-def _curves(outcomes: Outcomes) -> Iterator[Finding]:
-    """Figures 2 and 5, read at 16 plain shots. They print no values."""
-    row = partial(_main_row, outcomes, measure=f"{LEAD}, with 16 plain shots")
+def _overlap(model: Selection) -> Selection:
+    return model.but("overlap rule", scores=("overlap",))
 
-    def cell(table: pd.DataFrame, shots: int = 16, **where: Any) -> pd.DataFrame:
-        where.setdefault("kind", None)
-        return cells(table, "plain", shots, **where)
 
-    yield row(
+def _under_each_reading(test: Callable[[str], Test]) -> dict[str, Test]:
+    return {reading: test(variant) for variant, reading in READINGS.items()}
+
+
+def _figure(
+    name: str,
+    text: str,
+    paper_value: str,
+    rule: Rule,
+    first: dict[str, Any],
+    second: dict[str, Any] | None = None,
+) -> Claim:
+    """A finding of Figure 2 or 5, which print no values. With no ``second`` it is over chance."""
+
+    def test(variant: str) -> Test:
+        # We moved from 16 shots to 8 after seeing the models of depth 2.
+        seen = ABLATIONS[DEPTH_2].seeds if variant == DEPTH_2 else 0
+        model = replace(prompts(variant, kind=None), seen_seeds=seen)
+        own = model.but(**first)
+        if second is None:
+            return Lead(first=own, rivals=(CHANCE,), rule=rule, baselines=(_overlap(own),))
+        rival = model.but(**second)
+        return Lead(first=own, rivals=(rival,), rule=rule, floor=_FLOOR, margin=paper_margin)
+
+    measure = f"lead in points, with {PLAIN_SHOTS} plain shots"
+    return Claim(f"calcutec-{name}", text, measure, _under_each_reading(test), CHAPTER, paper_value)
+
+
+def _matching(table: Sequence[Printed], **wanted: Sequence[Any]) -> list[Printed]:
+    return [cell for cell in table if all(getattr(cell, k) in v for k, v in wanted.items())]
+
+
+def _mean(cells: Sequence[Printed]) -> float:
+    return round(fmean(cell.accuracy for cell in cells), 1)
+
+
+def _answers_to(cells: Sequence[Printed], variant: str, label: str = "model") -> Selection:
+    """A variant's answers to all the prompts that some cells cover."""
+
+    def values(field: str) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(getattr(cell, field) for cell in cells))
+
+    where = {field: values(field) for field in ("format", "shots", "kind", "shape")}
+    return Selection(label, STUDY, variant, where, scores=values("verbalizers"))
+
+
+def _table(name: str, text: str, printed: Sequence[Printed]) -> Claim:
+    """A row on the mean of some of the paper's cells."""
+    cells = tuple(
+        Cell(
+            f"{cell.shape}, {cell.kind}, {cell.verbalizers}, {cell.shots} shots",
+            cell.accuracy,
+            {"shape": cell.shape, "kind": cell.kind, "shots": cell.shots}
+            | {"score": cell.verbalizers},
+        )
+        for cell in printed
+    )
+
+    def test(variant: str) -> Test:
+        model = _answers_to(printed, variant)
+        return Score(
+            first=model,
+            rule=Reaches(_mean(printed)),
+            chance=CHANCE.points,
+            margin=paper_margin,
+            cells=cells if len(cells) > 1 else (),
+            baselines=(_overlap(model), model.but("model on three premises", shape="branching-3")),
+        )
+
+    measure = "accuracy in per cent, on inputs of four premises"
+    tests = _under_each_reading(test)
+    return Claim(f"calcutec-{name}", text, measure, tests, CHAPTER, _mean(printed))
+
+
+def _chains_over_plain() -> Claim:
+    table_1 = _matching(paper.TABLE_5, shape=["branching-4"], verbalizers=["r1r2"])
+    chains, plain = (_matching(table_1, format=[format]) for format in ("chain", "plain"))
+    effect = round(_mean(chains) - _mean(plain), 1)
+
+    def test(variant: str) -> Test:
+        first, rival = _answers_to(chains, variant, "chains"), _answers_to(plain, variant, "plain")
+        return Lead(first=first, rivals=(rival,), rule=Beats(effect), floor=_FLOOR)
+
+    text = "Table 1: chains of thought beat plain demonstrations."
+    measure = "lead in points, with 4 shots"
+    return Claim(
+        "calcutec-table-1-chain", text, measure, _under_each_reading(test), CHAPTER, effect
+    )
+
+
+def _over_overlap(name: str, text: str, model: Selection) -> Claim:
+    test = Lead(first=model, rivals=(_overlap(model),), rule=Beats())
+    measure = f"lead in points, on single branching-3 tasks, where {READINGS[model.variant]}"
+    return Claim(f"calcutec-{name}", text, measure, test, CHAPTER, whose="ours")
+
+
+def _contrast(variant: str, row: Contrast) -> Claim:
+    format, shots = row.test
+    usual = prompts(variant, format=format, shots=shots, shape=row.shapes)
+    own = usual.but(ABLATIONS[variant].label, scores=(row.reading,))
+    own = replace(own, seen_seeds=row.seen_seeds)
+
+    test: Test
+    if isinstance(row.rule, Happens):
+        what, test = "seeds that beat chance", CanHappen(first=own, rival=CHANCE)
+    else:
+        assert row.rival is not None
+        rival = usual.but(ABLATIONS[row.rival].label, variant=row.rival)
+        first, second = (own, rival) if row.ahead else (rival, own)
+        what = f"lead of {first.label} in points"
+        if isinstance(row.rule, LearnsMoreOften):
+            test = CountedSeeds(first=first, rival=second, threshold="overlap")
+        else:
+            test = Lead(
+                first=first,
+                rivals=(second,),
+                rule=row.rule,
+                floor=_FLOOR,
+                across_precisions=row.across_precisions,
+            )
+    measure = f"{what}, on single {' and '.join(row.shapes)} tasks ({heading(*row.test)})"
+    name = f"calcutec-{row.id}"
+    return Claim(name, row.claim, measure, test, row.chapter, row.paper_value, row.whose)
+
+
+_CHAINS = _matching(paper.TABLE_5, format=["chain"])
+_TABLE_1_CHAINS = _matching(_CHAINS, shape=["branching-4"])
+
+CLAIMS = [
+    _table(
+        "table-1-plain",
+        "Tables 1 and 5: 4 plain demonstrations teach a task a little.",
+        _matching(paper.TABLE_5, format=["plain"]),
+    ),
+    _table(
+        "table-1-paper-world",
+        "Table 1: 4 demonstrations with chains of thought solve single tasks.",
+        _matching(_TABLE_1_CHAINS, verbalizers=["r1r2"], kind=KINDS[:1]),
+    ),
+    _table(
+        "table-1-paper-world-compound",
+        "Table 1: 4 demonstrations with chains of thought solve most doubles and triples.",
+        _matching(_TABLE_1_CHAINS, verbalizers=["r1r2"], kind=KINDS[1:]),
+    ),
+    _table(
+        "table-1-rare-verbalizers",
+        "Table 1: chains of thought work with the rare verbalizers r3, r4 too.",
+        _matching(_TABLE_1_CHAINS, verbalizers=["r3r4"]),
+    ),
+    _chains_over_plain(),
+    _table(
+        "table-5-paper-world",
+        "Table 5: chains of thought work on balanced proofs too.",
+        _matching(_CHAINS, shape=["balanced-4"], verbalizers=["r1r2"]),
+    ),
+    _table(
+        "table-6",
+        "Table 6: chains of thought work with 2, 4 and 6 demonstrations, on average.",
+        paper.TABLE_6,
+    ),
+    _figure(
         "figure-2-learning",
         "Figure 2: a model trained on Calcutec learns in context, and so beats chance.",
         "above chance",
         Beats(),
-        lambda o: _over_chance(cell(o)),
-    )
-    yield row(
+        {},
+    ),
+    _figure(
         "figure-2-shots",
         "Figure 2: accuracy rises with the count of demonstrations, in a trend like exp(c/T).",
         "a rising curve",
         Beats(),
-        lambda o: _versus(cell(o), "16 shots", cell(o, 2), "2 shots"),
-        formerly=("theory-accuracy",),
-    )
-    yield row(
+        {"label": f"{PLAIN_SHOTS} shots"},
+        {"label": "2 shots", "shots": 2},
+    ),
+    _figure(
         "figure-2-rare-verbalizers",
         "Figure 2: the rare verbalizers r3, r4 work like the common r1, r2.",
         "similar",
         Alike(),
-        lambda o: _versus(cell(o, reading="r3r4"), "r3, r4", cell(o), "r1, r2", "r3r4"),
-    )
-    yield row(
+        {"label": "r3, r4", "scores": ("r3r4",)},
+        {"label": "r1, r2"},
+    ),
+    _figure(
         "figure-2-unseen-pairs",
         "Figure 2: pairs of atoms that no pronoun ever meant are learnt like those that one did.",
         "similar",
         Alike(),
-        lambda o: _versus(cell(o, kind="double-unseen"), "unseen", cell(o, kind="double"), "seen"),
-    )
-    yield row(
+        {"label": "unseen", "kind": "double-unseen"},
+        {"label": "seen", "kind": "double"},
+    ),
+    _figure(
         "figure-2-triples",
         "Figure 2: the model even learns classes of three atoms, and beats chance there.",
         "above chance",
         Beats(),
-        lambda o: _over_chance(cell(o, kind="triple")),
-    )
-    yield row(
+        {"kind": "triple"},
+    ),
+    _figure(
         "figure-5-balanced",
         "Figure 5: inputs with balanced proofs, an unseen process, are learnt no worse.",
         "similar",
         Reaches(0),
-        lambda o: _versus(cell(o, shape="balanced-4"), "balanced", cell(o), "branching"),
-    )
-    yield row(
+        {"label": "balanced", "shape": "balanced-4"},
+        {"label": "branching"},
+    ),
+    _figure(
         "figure-5-length",
         "Figure 5: branching inputs of 3 premises are easier than those of 4.",
         "easier",
         Beats(),
-        lambda o: _versus(cell(o), "3 premises", cell(o, shape="branching-4"), "4 premises"),
-    )
-
-
-def _tables(outcomes: Outcomes) -> Iterator[Finding]:
-    """Tables 1, 5 and 6. A row of several kinds of task is their mean."""
-
-    def printed(place: int, kinds: list[str], shape: str = "branching-3") -> float:
-        return round(float(np.mean([PAPER_TABLE_5[shape, kind][place] for kind in kinds])), 1)
-
-    def score(name: str, claim: str, value: float, column: str = "r1r2", **cell: Any) -> Finding:
-        rows = pd.DataFrame() if (table := outcomes(MAIN)) is None else select(table, **cell)
-        error = error_of_five_tasks(rows, column) if len(rows) and column in rows else 0
-        rule = Reaches(value, max(MARGIN, round(error, 1)))
-        return _main_row(
-            outcomes,
-            name,
-            claim,
-            value,
-            rule,
-            lambda o: _by_kind(cells(o, **cell, reading=column), column),
-            measure="accuracy in per cent",
-            models=IN_THE_PAPERS_WORLD,
-        )
-
-    chains: dict[str, Any] = {"format": "chain", "shots": 4}
-    yield score(
-        "table-1-plain",
-        "Table 1: 4 plain demonstrations teach single tasks a little.",
-        printed(0, KINDS[:1]),
-        format="plain",
-        shots=4,
-    )
-    solves = "4 demonstrations with chains of thought solve"
-    yield score(
-        "table-1-paper-world", f"Table 1: {solves} single tasks.", printed(1, KINDS[:1]), **chains
-    )
-    yield score(
-        "table-1-paper-world-compound",
-        f"Table 1: {solves} most doubles and triples.",
-        printed(1, KINDS[1:]),
-        kind=KINDS[1:],
-        **chains,
-    )
-    yield score(
-        "table-1-rare-verbalizers",
-        "Table 1: chains of thought work with the rare verbalizers r3, r4 too.",
-        printed(3, KINDS),
-        "r3r4",
-        kind=KINDS,
-        **chains,
-    )
-    effect = round(printed(1, KINDS) - printed(0, KINDS), 1)
-    yield _main_row(
-        outcomes,
-        "table-1-chain",
-        "Table 1: chains of thought beat plain demonstrations.",
-        effect,
-        Beats(effect),
-        lambda o: _versus(
-            cells(o, "chain", 4, kind=KINDS), "chains", cells(o, "plain", 4, kind=KINDS), "plain"
-        ),
-        measure=f"{LEAD}, with 4 shots",
-    )
-    yield score(
-        "table-5-paper-world",
-        "Table 5: chains of thought work on balanced proofs too.",
-        printed(1, KINDS, "balanced-4"),
-        kind=KINDS,
-        shape="balanced-4",
-        **chains,
-    )
-    yield score(
-        "table-6",
-        "Table 6: chains of thought work with 2, 4 and 6 demonstrations, on average.",
-        round(float(np.mean(list(PAPER_TABLE_6.values()))), 1),
-        format="chain",
-        shots=[2, 4, 6],
-        kind=KINDS,
-    )
-
-
-def _ours(outcomes: Outcomes) -> Iterator[Finding]:
-    def beyond_overlap(rows: pd.DataFrame) -> Measured:
-        return lead(rows), f"model: {accuracy(rows)}; overlap rule: {accuracy(rows, 'overlap')}"
-
-    row = partial(_main_row, outcomes, paper_value=None, rule=Beats(), whose="ours", measure=LEAD)
-    yield row(
+        {"label": "3 premises"},
+        {"label": "4 premises", "shape": "branching-4"},
+    ),
+    _over_overlap(
         "plain-over-overlap",
-        "With 16 plain demonstrations, the model beats a rule that counts shared atoms.",
-        find=lambda o: beyond_overlap(cells(o, "plain", 16)),
-    )
-    yield row(
+        f"With {PLAIN_SHOTS} plain shots, the model beats a rule that counts shared atoms.",
+        prompts(DEEP),
+    ),
+    _over_overlap(
         "chains-on-new-queries",
         "With 4 chains of thought, it beats such a rule on premises that it has never read.",
-        find=lambda o: beyond_overlap(cells(o, "chain", 4, opening="new")),
-    )
-
-
-def _main_row(
-    outcomes: Outcomes,
-    name: str,
-    claim: str,
-    paper_value: float | str | None,
-    rule: Rule,
-    find: Callable[[pd.DataFrame], Measured],
-    *,
-    measure: str,
-    formerly: tuple[str, ...] = (),
-    models: tuple[str, ...] = ANYWHERE,
-    **more: Any,
-) -> Finding:
-    formerly += tuple(f"calcutec-{old}" for old in _FORMERLY.get(name, ()))
-    evidence = partial(closest, outcomes, [(model,) for model in models], rule, find)
-    finding = Finding(f"calcutec-{name}", claim, measure, paper_value, rule, evidence, **more)
-    return replace(finding, formerly=formerly, command=_commands(MAIN))
-
-
-def _contrast(outcomes: Outcomes, name: str, row: Contrast) -> Finding:
-    shapes = [*row.shapes]
-
-    def find(own: pd.DataFrame, rival: pd.DataFrame | None = None) -> Measured:
-        rows = cells(own, *row.test, shape=shapes, reading=row.reading)
-        if rival is None:
-            return _over_chance(rows)
-        sides = [
-            (rows, ABLATIONS[name].label, row.reading),
-            (cells(rival, *row.test, shape=shapes), ABLATIONS[row.rival].label, "r1r2"),
-        ]
-        (a, first, a_column), (b, second, b_column) = sides if row.ahead else sides[::-1]
-        return _versus(a, first, b, second, a_column, b_column)
-
-    models = (name,) if row.rival == CHANCE else (name, row.rival)
-    return Finding(
-        f"calcutec-{row.id}",
-        row.claim,
-        f"{LEAD}, on single {' and '.join(shapes)} tasks ({heading(*row.test)})",
-        row.paper_value,
-        row.rule,
-        partial(closest, outcomes, [models], row.rule, find),
-        row.whose,
-        formerly=row.formerly,
-        command=_commands(*models),
-    )
-
-
-def _over_chance(rows: pd.DataFrame) -> Measured:
-    control = f"model: {accuracy(rows)}; chance: 50; overlap rule: {accuracy(rows, 'overlap')}"
-    return lead(rows.assign(chance=0.5), over="chance"), control
-
-
-def _versus(
-    first: pd.DataFrame,
-    name: str,
-    second: pd.DataFrame,
-    other_name: str,
-    column: str = "r1r2",
-    other: str = "r1r2",
-) -> Measured:
-    a, b = accuracy(first, column), accuracy(second, other)
-    obstacle = _AT_THE_FLOOR if max(a.value, b.value) < 50 + MARGIN else ""
-    return difference(first, second, column, other), f"{name}: {a}; {other_name}: {b}", obstacle
-
-
-def _by_kind(rows: pd.DataFrame, column: str) -> Measured:
-    kinds = rows.groupby("kind", sort=False)
-    parts = [f"{kind}: {accuracy(part, column)}" for kind, part in kinds if len(kinds) > 1]
-    return accuracy(rows, column), "; ".join([*parts, f"overlap rule: {accuracy(rows, 'overlap')}"])
-
-
-def _commands(*models: str) -> str:
-    seeds = range(min(ABLATIONS[name].seeds for name in models))
-    return " && ".join(study.command(name, seed) for name in models for seed in seeds)
+        prompts(DEPTH_2, format="chain", shots=4, opening="new"),
+    ),
+    *(_contrast(name, row) for name, each in ABLATIONS.items() for row in each.rows),
+]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pelican_lib import plugins
 from pelican_lib.calcutec.corpus import Corpus, generate, generate_with
 from pelican_lib.calcutec.export import read_corpus
 from pelican_lib.calcutec.process import Process
@@ -15,7 +14,8 @@ from pelican_lib.calcutec.world_file import check_world, warn_if_foreign
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.exam import Sheet, exam_digest
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
+from pelican_lib.settings import plugins
 
 
 def make_corpus(settings: Settings) -> Corpus:

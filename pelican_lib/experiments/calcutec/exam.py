@@ -14,7 +14,7 @@ from pelican_lib.calcutec.tasks import KINDS, MIN_INPUTS, SHAPES, draw_tasks
 from pelican_lib.calcutec.world import World, make_world
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
 
 HEADLINE: tuple[Kind, Shape] = ("single", "branching-3")
 MAX_PROMPTS = 1_000_000

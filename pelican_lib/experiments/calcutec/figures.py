@@ -9,17 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pelican_lib.experiments.calcutec import summaries
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS, plain_shots
-from pelican_lib.experiments.calcutec.estimates import (
-    accuracy,
-    each_seed,
-    seed_range,
-    select,
-    trend,
-)
-from pelican_lib.experiments.calcutec.study import PAPER_WORLD, VARIANTS
-from pelican_lib.records import Record
-from pelican_lib.reporting import intervals, style
+from pelican_lib.experiments.calcutec.ablations import PLAIN_SHOTS
+from pelican_lib.experiments.calcutec.study import STUDY
+from pelican_lib.experiments.calcutec.trials import FORMATS, select
+from pelican_lib.reporting import style
+from pelican_lib.studies import intervals
+from pelican_lib.studies.estimates import accuracy, each_seed
 
 KIND_LINES = {
     "single": (style.BLUE, "-"),
@@ -32,13 +27,12 @@ VERBALIZERS = {"r1r2": "r1, r2", "r3r4": "r3, r4"}
 Band = Callable[[pd.DataFrame, str], intervals.Estimate]
 
 
-def summary(record: Record) -> pd.DataFrame:
-    """The headline table, or the mean of every test if the run has none of the headline's."""
-    outcomes = record["outcomes"]
-    if not (table := summaries.headline(outcomes)).empty:
-        return table
-    means = outcomes.groupby(["format", "kind", "shape", "shots"])[["r1r2", "overlap", "bayes"]]
-    return (100 * means.mean()).round(1)
+def seed_range(rows: pd.DataFrame, column: str) -> intervals.Estimate:
+    """The mean between the lowest and the highest seed. This is no confidence interval."""
+    seeds = each_seed(rows, column)
+    low, high = min(seeds), max(seeds)
+    mean = float(np.clip(np.mean(seeds), low, high))  # rounding can put it outside equal seeds
+    return intervals.Estimate(mean, low, high, len(rows))
 
 
 def training(histories: Mapping[str, pd.DataFrame]) -> Figure:
@@ -73,96 +67,45 @@ def surprise(losses: pd.DataFrame) -> Figure:
     return figure
 
 
-def against_baselines(
-    outcomes: pd.DataFrame, with_trend: bool = False, band: Band = accuracy
-) -> Figure:
+def against_baselines(trials: pd.DataFrame) -> Figure:
     """Single tasks by shots: the model between the overlap rule and the Bayesian reader."""
     figure, panels = style.new_figure(1, 2, sharey=True)
     colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
     colours |= {"shuffled": style.PURPLE, "untrained": style.GREY}
-    for axes, (format, title) in zip(panels, summaries.FORMATS.items(), strict=True):
+    for axes, (format, title) in zip(panels, FORMATS.items(), strict=True):
         for column, colour in colours.items():
-            if column in outcomes:
-                label = summaries.COLUMNS[column]
-                draw_curve(axes, outcomes, column, format, band=band, color=colour, label=label)
+            label = summaries.COLUMNS[column]
+            draw_curve(axes, trials, column, format, band=seed_range, color=colour, label=label)
         axes.set_title(title.capitalize())
-    if with_trend:
-        plain = select(outcomes, "plain", outcomes["shots"].unique().tolist())
-        shots = np.linspace(2, plain["shots"].max())
-        panels[0].plot(shots, trend(plain).at(shots), "k--", linewidth=1, label="best exp(c/T)")
     return _finish(figure, [panels], ncols=3)
 
 
-def by_kind(
-    outcomes: pd.DataFrame, shapes: Sequence[str] = ("branching-3",), band: Band = accuracy
-) -> Figure:
-    """The paper's Figure 2, and with more shapes its Figures 5 to 7, beside the overlap rule."""
-    titles = {c: f"Verbalizers {name}" for c, name in VERBALIZERS.items() if c in outcomes}
+def by_kind(trials: pd.DataFrame, shapes: Sequence[str]) -> Figure:
+    """The paper's Figures 2 and 5, beside the overlap rule."""
+    titles = {column: f"Verbalizers {name}" for column, name in VERBALIZERS.items()}
     titles["overlap"] = "Overlap rule"
-    height = 3.2 if len(shapes) == 1 else 2.3
     figure, grid = style.new_figure(
-        len(shapes), len(titles), height=height, sharex=True, sharey=True, squeeze=False
+        len(shapes), len(titles), height=2.3, sharex=True, sharey=True, squeeze=False
     )
     for row, shape in zip(grid, shapes, strict=True):
         for axes, (column, title) in zip(row, titles.items(), strict=True):
             for kind, (colour, dashes) in KIND_LINES.items():
                 options = {"color": colour, "linestyle": dashes, "label": kind}
-                draw_curve(axes, outcomes, column, "plain", kind, shape, band=band, **options)
-            axes.set_title(title if len(shapes) == 1 else f"{title}\n{shape}", size=10)
+                draw_curve(axes, trials, column, "plain", kind, shape, band=seed_range, **options)
+            axes.set_title(f"{title}\n{shape}", size=10)
     return _finish(figure, grid, ncols=5)
 
 
-def by_variant(
-    outcomes: Mapping[str, pd.DataFrame],
-    shapes: Sequence[str],
-    main_label: str = VARIANTS["main"].label,
-) -> Figure:
-    """The paper's Figures 8 and 9: plain single tasks, with each variant's range of seeds."""
-    figure, grid = style.new_figure(2, len(shapes), height=2.4, sharey=True, squeeze=False)
-    for row, (column, verbalizers) in zip(grid, VERBALIZERS.items(), strict=True):
-        for axes, shape in zip(row, shapes, strict=True):
-            for colour, (variant, each) in zip(style.COLOURS, outcomes.items(), strict=False):
-                label = main_label if variant == "main" else VARIANTS[variant].label
-                options = {"color": colour, "label": label}
-                draw_curve(axes, each, column, "plain", shape=shape, band=seed_range, **options)
-            first = next(iter(outcomes.values()))
-            draw_curve(
-                axes,
-                first,
-                "overlap",
-                "plain",
-                shape=shape,
-                band=seed_range,
-                color="black",
-                label="overlap rule",
-            )
-            axes.set_title(f"{shape}, verbalizers {verbalizers}", size=10)
-    return _finish(figure, grid, ncols=3)
-
-
-def controls(outcomes: Mapping[str, pd.DataFrame]) -> Figure:
-    """Each corpus's models on single tasks, with a row of panels for each world."""
-    worlds: dict[str, dict[str, pd.DataFrame]] = {}
-    for variant, each in outcomes.items():
-        world = "The paper's world" if variant in (*ABLATIONS, *PAPER_WORLD) else "The small world"
-        worlds.setdefault(world, {})[variant] = each
-    sizes = [len(models) for models in worlds.values()]
-    height = (1.5 + 0.5 * sum(sizes)) / len(sizes) + 0.2
-    figure, grid = style.new_figure(
-        len(sizes), 2, height=height, sharex="col", sharey="row", squeeze=False, height_ratios=sizes
-    )
-    for row, (world, models) in zip(grid, worlds.items(), strict=True):
-        tests = ("plain", plain_shots(next(iter(models)))), ("chain", 4)
-        for axes, test in zip(row, tests, strict=True):
-            _draw_corpora(axes, [select(each, *test) for each in models.values()])
-            axes.set_title(summaries.heading(*test).capitalize(), size=10)
-        row[0].set_yticks(range(len(models)), [VARIANTS[variant].label for variant in models])
-        row[0].set_ylim(len(models) - 0.5, -0.5)
-        row[0].set_ylabel(world, weight="bold")
-    for axes in grid[-1]:
+def controls(variants: Sequence[str]) -> Figure:
+    """Each corpus's models on single tasks."""
+    figure, panels = style.new_figure(1, 2, height=1.7 + 0.5 * len(variants), sharey=True)
+    for axes, test in zip(panels, [("plain", PLAIN_SHOTS), ("chain", 4)], strict=True):
+        _draw_corpora(axes, [select(STUDY.trials(name), *test) for name in variants])
+        axes.set_title(summaries.heading(*test).capitalize(), size=10)
         axes.set(xlabel="accuracy, %", xlim=(min(40, axes.get_xlim()[0]), 100))
-    figure.align_ylabels()
-    figure.legend(*grid[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    panels[0].set_yticks(range(len(variants)), [STUDY.variant(name).label for name in variants])
+    panels[0].set_ylim(len(variants) - 0.5, -0.5)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
 
 

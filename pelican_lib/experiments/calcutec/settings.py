@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from pelican_lib.calcutec.settings import CorpusSettings, Kind, Shape
-from pelican_lib.plugins import Plugin, check_name
 from pelican_lib.settings import ExperimentSettings
+from pelican_lib.settings.plugins import Plugin, check_name
 from pelican_lib.training.settings import TrainingSettings
 
 Reading = Literal["r1r2", "r3r4", "atoms", "shuffled", "untrained"]

@@ -1,117 +1,69 @@
-"""The settings, commands and records of the models in ``ablations`` and ``small_world``.
+"""The Calcutec models that the book reports: those of ``ablations``, and of the small world."""
 
-A record is called ``calcutec-NAME``, or ``calcutec-NAME-seedN`` for a further seed.
-"""
+from typing import Any
 
-import re
-
-import pandas as pd
-
-from pelican_lib.errors import UnavailableError
-from pelican_lib.experiments.calcutec import small_world
-from pelican_lib.experiments.calcutec.ablations import ABLATIONS, BASE, MAIN, Ablation
+from pelican_lib.experiments.calcutec import trials
+from pelican_lib.experiments.calcutec.ablations import ABLATIONS, BASE
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.experiments.calcutec.small_world import CONTROLS, DEPTHS, EVEN_DEPTHS, SIZES
-from pelican_lib.records import SUCCESSORS, Record, find_record, recorded
+from pelican_lib.studies.study import Study, Variant
 
-__all__ = [
-    "CONTROLS",
-    "DEPTHS",
-    "EVEN_DEPTHS",
-    "PAPER_WORLD",
-    "SIZES",
-    "VARIANTS",
-    "Variant",
-    "command",
-    "main_run",
-    "missing",
-    "record_name",
-    "runs",
-    "settings_for",
-    "status",
-    "table",
-    "tables",
-    "world_seed",
-]
+SMALL_WORLD = "main"
 
-Variant = Ablation  # an older name; a variant is now one of markup's five
-VARIANTS = small_world.ABLATIONS | ABLATIONS
-PAPER_WORLD = ("paper", "paper-world")
-_SHIPPED_MODELS = (
-    "main",
-    "unstable",
-    MAIN,
-    f"{MAIN}-unstable",
-    "study-deep",
-    "study-deep-unstable",
-)
+_SMALL_CONTROL: dict[str, Any] = {
+    "profile": "quick",  # it trains as `full` does, and is tested on single tasks alone
+    "precision": "fp32",
+    "pronouns": "unstable",
+    "readings": ("r1r2", "atoms"),
+}
+_PAPER_MODEL: dict[str, Any] = {
+    "profile": "paper",
+    "steps": 3000,
+    "warmup_steps": 150,
+    "tasks": 48,
+    "queries": 4,
+    "headline_queries": 32,
+    "probe_tasks": 24,
+    "probe_queries": 8,
+    "shots": (4, 16),
+    "chain_shots": (4,),
+    "readings": ("r1r2", "r3r4"),
+}
 
+VARIANTS = {
+    # These seeds share their rules and their prompts.
+    SMALL_WORLD: Variant(
+        "the small world", seeds=3, seeded=("corpus_seed", "model_seed"), shipped_seed=0
+    ),
+    "unstable": Variant("the small world, with unstable pronouns", _SMALL_CONTROL, shipped_seed=0),
+    **{
+        name: Variant(
+            each.label,
+            BASE | each.changes,
+            each.seeds,
+            slow=True,
+            shipped_seed=0 if each.ships_model else None,
+        )
+        for name, each in ABLATIONS.items()
+    },
+    "paper": Variant("the paper's model and optimizer", _PAPER_MODEL, slow=True, scale="paper"),
+}
+"""Every variant of the study, by name."""
 
-def record_name(variant: str, replicate: int = 0) -> str:
-    """The folder of a run's record."""
-    name = "calcutec" if variant == "main" else f"calcutec-{variant}"
-    return f"{name}-seed{replicate}" if replicate else name
-
-
-def settings_for(variant: str, replicate: int = 0) -> Settings:
-    """The settings of one run of the study. In the small world, the seeds share their rules."""
-    values = {"profile": "full"} | VARIANTS[variant].changes
-    if variant in ABLATIONS and values["profile"] == "full":
-        values = BASE | values
-    if replicate:
-        seeds = ("seed",) if variant in ABLATIONS else ("corpus_seed", "model_seed")
-        values |= dict.fromkeys(seeds, replicate)
-    return Settings(**values, save_model=variant in _SHIPPED_MODELS and not replicate)
-
-
-def command(variant: str, replicate: int = 0) -> str:
-    """The command that adds a run to the book."""
-    folder = f"pelican_lib/recorded/{record_name(variant, replicate)}"
-    return f"{settings_for(variant, replicate).command()} --out {folder}"
-
-
-def runs(variant: str) -> list[Record]:
-    """A variant's records, one for each seed that has been run."""
-    name = SUCCESSORS.get(record_name(variant), record_name(variant))
-    pattern = re.compile(rf"{name}(-seed\d+)?")
-    return [record for folder, record in recorded(name).items() if pattern.fullmatch(folder)]
-
-
-def main_run() -> Record:
-    """The record that holds the book's trained model."""
-    if (record := find_record(record_name("main"))) is None:
-        raise UnavailableError(f"The book's model is missing. `{command('main')}` makes it.")
-    return record
-
-
-def table(variant: str, name: str = "outcomes") -> pd.DataFrame | None:
-    """One table of all a variant's records, or ``None`` if it has not been run."""
-    parts = [
-        record[name].assign(replicate=i, world=world_seed(record))
-        for i, record in enumerate(runs(variant))
-    ]
-    return pd.concat(parts, ignore_index=True) if parts else None
-
-
-def world_seed(record: Record) -> int:
-    """The seed of a run's knowledge base and tasks."""
-    own = record.settings["world_seed"]
-    return record.settings["seed"] if own is None else own
-
-
-def tables(*variants: str, name: str = "outcomes") -> dict[str, pd.DataFrame]:
-    """``table`` for those of the variants that have been run."""
-    return {v: found for v in variants if (found := table(v, name)) is not None}
+STUDY = Study(Settings, VARIANTS, trials.read, trials.describe)
 
 
 def missing(variant: str) -> list[str]:
-    """The commands of a variant's planned runs that have no record."""
-    done = {record.folder.name for record in runs(variant)}
-    planned = range(VARIANTS[variant].seeds)
-    return [command(variant, i) for i in planned if record_name(variant, i) not in done]
+    """The commands of a variant's planned runs that have no record yet.
 
+    Args:
+        variant: One of ``VARIANTS``.
 
-def status(*variants: str) -> pd.DataFrame:
-    """How many seeds of each variant are recorded, of how many that are planned."""
-    rows = [(VARIANTS[v].label, len(runs(v)), VARIANTS[v].seeds) for v in variants]
-    return pd.DataFrame(rows, columns=["variant", "seeds recorded", "seeds planned"])
+    Returns:
+        One ``pelican run`` command for each missing seed.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import study
+        >>> study.missing("study")
+        []
+    """
+    return STUDY.missing(variant)

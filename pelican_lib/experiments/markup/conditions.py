@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from pelican_lib import plugins
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup.settings import PromptingSettings, Settings
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.interface import Completion, before_stop
 from pelican_lib.markup import authors, prompts
 from pelican_lib.markup.addition import Addition
@@ -20,7 +20,7 @@ from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
 from pelican_lib.markup.verifier import verify
-from pelican_lib.storage import digest
+from pelican_lib.settings import plugins
 
 
 def guess_tokens(text: str) -> int:

@@ -7,15 +7,11 @@ from matplotlib.ticker import MaxNLocator
 
 from pelican_lib.markup.steps import Kind
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import Record, recorded
-from pelican_lib.reporting import intervals, style
+from pelican_lib.records import Record
+from pelican_lib.reporting import style
+from pelican_lib.studies import intervals
 
 UNAVAILABLE = "unavailable"
-
-
-def records() -> list[Record]:
-    """The recorded runs of prompted models."""
-    return [record for record in recorded("markup").values() if record.experiment == "markup"]
 
 
 def colour(variant: str) -> str:

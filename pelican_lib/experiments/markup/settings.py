@@ -4,12 +4,12 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pelican_lib.hardware_settings import HardwareSettings
 from pelican_lib.inference.server_settings import ServerSettings
 from pelican_lib.markup.sums import MAX_DIGITS
 from pelican_lib.markup.task import TaskName
 from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import ExperimentSettings
+from pelican_lib.settings.hardware import HardwareSettings
 
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -19,6 +19,7 @@ class PromptingSettings(ExperimentSettings, HardwareSettings):
 
     FILES: ClassVar[tuple[str, ...]] = ("model",)
     PLUGINS: ClassVar[tuple[str, ...]] = ("tasks",)
+    PARTS: ClassVar[str] = "variants"
 
     model: str = Field(
         "HuggingFaceTB/SmolLM2-360M-Instruct",

@@ -13,13 +13,13 @@ from pelican_lib.experiments.markup import conditions as planning
 from pelican_lib.experiments.markup import figures
 from pelican_lib.experiments.markup.conditions import Condition
 from pelican_lib.experiments.markup.settings import PromptingSettings, Settings
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.interface import Generator, Request
 from pelican_lib.inference.server import ServerModel
 from pelican_lib.markup.prompts import stop_strings
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import accepts
 from pelican_lib.records import Record, default_folder, save_record
-from pelican_lib.storage import digest
 
 SYSTEM_MESSAGE = (
     "The user's message ends with an unfinished example. Write the rest of that example, in "

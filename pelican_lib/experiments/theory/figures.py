@@ -10,7 +10,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from pelican_lib.experiments.theory import results
 from pelican_lib.records import Record
-from pelican_lib.reporting import intervals, style
+from pelican_lib.reporting import style
+from pelican_lib.studies import intervals
 from pelican_lib.theory.caveats import Inequality, accuracy_curves
 from pelican_lib.theory.reasoning import Writer
 from pelican_lib.theory.world import World

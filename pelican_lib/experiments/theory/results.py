@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pelican_lib.reporting import intervals
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies import intervals
+from pelican_lib.studies.intervals import Estimate
 
 ROUNDING = 1e-7  # what 10,000 additions of logarithms may leave over
 

@@ -1,122 +1,100 @@
 """The ledger's rows for section 8 of the Pelican Soup paper, each on the mean of four data sets."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+
+import pandas as pd
 
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
-from pelican_lib.experiments.verbalizers.results import Results
-from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL, Settings
-from pelican_lib.reporting.findings import Evidence, Finding, judge
-from pelican_lib.reporting.intervals import Estimate
-from pelican_lib.reporting.rules import Beats, Reaches, Rule
-from pelican_lib.reporting.verdicts import PELICAN_SOUP, Claim
+from pelican_lib.experiments.verbalizers.plan import STANDARD
+from pelican_lib.experiments.verbalizers.results import HALVES
+from pelican_lib.experiments.verbalizers.settings import PAPER_SHOTS
+from pelican_lib.experiments.verbalizers.study import STUDY
+from pelican_lib.studies.claims import Claim
+from pelican_lib.studies.evidence import Cell, Lead, Score
+from pelican_lib.studies.rules import Beats, Reaches, Rule
+from pelican_lib.studies.selection import Constant, Selection
 from pelican_lib.verbalizers.datasets import TITLES
-from pelican_lib.verbalizers.schemes import CROSSED
 
-MARGIN = 5.0  # the most that a competitive scheme trails by
-TOLERANCE = 5.0
-COMMAND = "pelican run verbalizers --profile full --out pelican_lib/recorded/verbalizers-paper"
-
-Measure = Callable[[Results, str | None], Estimate]
+CHAPTER = "08_pronouns"
+CHANCE = Constant("chance", 50)
+_PAPER: dict[str, pd.Series] = {str(scheme): line for scheme, line in TABLE_4.iterrows()}
 
 
-def claims() -> list[Claim]:
-    """Only the paper's own model counts, on all of its data sets."""
-    results = Results.find("paper")
-    if results and (results.record.facts["model"] != PAPER_MODEL or len(results.datasets) < 4):
-        results = None
-    theirs = TABLE_4.mean(axis=1)
-
-    def row(name: str, claim: str, *what: Any, crossed: bool = False, **more: Any) -> Claim:
-        measure, paper_value, rule, find = what
-        ran = results if results and (not crossed or CROSSED[0].name in results.schemes) else None
-        evidence = partial(_evidence, ran, find)
-        finding = Finding(
-            f"verbalizers-{name}", claim, measure, paper_value, rule, evidence, **more
-        )
-        return judge(finding, PELICAN_SOUP, COMMAND)
-
-    def printed(name: str, claim: str, measure: str, value: float, *rest: Any) -> Claim:
-        formerly = tuple(f"verbalizers-{dataset}-{name}" for dataset in TITLES)
-        return row(name, f"Table 4: {claim}.", measure, round(value, 1), *rest, formerly=formerly)
-
-    def accuracy(scheme: str, name: str) -> Claim:
-        value = round(float(theirs[scheme]), 1)
-        rule: Rule = Reaches(value, TOLERANCE)
-        claim = f"Table 4: GPT-2 Large reaches the paper's accuracy in the {scheme} scheme."
-        find: Measure = lambda r, dataset: r.accuracy(scheme, dataset)  # noqa: E731
-        return row(name, claim, "accuracy in per cent", value, rule, find)
-
-    over_chance, over_foo = theirs["pronoun"] - 50, theirs["pronoun"] - theirs["foo/bar"]
-    return [
-        printed(
-            "learns",
-            "a small model learns in context with verbalizers that say nothing of the task",
-            "lead of the pronoun scheme over chance, in points",
-            over_chance,
-            Beats(round(over_chance, 1)),
-            _over_chance,
-        ),
-        printed(
-            "over-foo-bar",
-            "pronouns are better verbalizers than foo and bar",
-            "lead of the pronoun scheme, in points",
-            over_foo,
-            Beats(round(over_foo, 1)),
-            lambda r, dataset: r.difference("pronoun", "foo/bar", dataset),
-        ),
-        printed(
-            "competitive",
-            "pronouns are competitive with task-specific prompts",
-            "lead of the pronoun scheme, in points",
-            theirs["pronoun"] - theirs["direct"],
-            Reaches(0, MARGIN),
-            lambda r, dataset: r.difference("pronoun", "direct", dataset),
-        ),
-        accuracy("pronoun", "table-4"),
-        accuracy("direct", "table-4-direct"),
-        accuracy("foo/bar", "table-4-foo-bar"),
-        row(
-            "pronouns-themselves",
-            "In the same template, he and she are better verbalizers than foo and bar.",
-            "lead in points, averaged over both templates",
-            None,
-            Beats(),
-            lambda r, dataset: r.effect("words", dataset=dataset),
-            crossed=True,
-            whose="ours",
-        ),
-        row(
-            "template",
-            "With the same words, the pronouns' template is better than the direct ones.",
-            "lead in points, averaged over both pairs of words",
-            None,
-            Beats(),
-            lambda r, dataset: r.effect("template", dataset=dataset),
-            crossed=True,
-            whose="ours",
-        ),
-    ]
+def _answers(*schemes: str) -> Selection:
+    where = {"condition": STANDARD, "shots": PAPER_SHOTS, "dataset": tuple(TITLES)}
+    return Selection(" and ".join(schemes), STUDY, "paper", where | {"scheme": schemes})
 
 
-def _over_chance(results: Results, dataset: str | None) -> Estimate:
-    found = results.accuracy("pronoun", dataset)
-    return Estimate(found.value - 0.5, found.low - 0.5, found.high - 0.5, found.n)
-
-
-def _evidence(results: Results | None, find: Measure) -> Evidence | None:
-    if results is None:
-        return None
-    draws = min(len(record.settings["draws"]) for record in results.records.values())
-    planned = len(Settings.PROFILES["full"]["draws"])
-    early = f" This is an early look, at {draws} of the {planned} draws." * (draws < planned)
-    return Evidence(
-        find(results, None).percent(),
-        list(results.records.values()),
-        "; ".join(map(results.setting, results.datasets)),
-        "; ".join(f"{name}: {results.accuracy(name).percent()}" for name in TABLE_4.index),
-        "; ".join(f"{TITLES[d]}: {find(results, d).percent()}" for d in results.datasets)
-        + f".{early}",
-        scale="paper",
+def _cells(printed: pd.Series) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(title, round(printed[name], 1), {"dataset": name}) for name, title in TITLES.items()
     )
+
+
+def _pronouns_lead(
+    name: str, text: str, rival: Selection | Constant, rule: Callable[[float], Rule]
+) -> Claim:
+    """``rule`` takes the paper's own lead."""
+    theirs = rival.points if isinstance(rival, Constant) else _PAPER[rival.label]
+    printed = _PAPER["pronoun"] - theirs
+    effect = round(printed.mean(), 1)
+    test = Lead(
+        first=_answers("pronoun"), rivals=(rival,), rule=rule(effect), cells=_cells(printed)
+    )
+    measure = f"lead of the pronoun scheme over {rival.label}, in points"
+    return Claim(f"verbalizers-{name}", f"Table 4: {text}.", measure, test, CHAPTER, effect)
+
+
+def _accuracy(name: str, scheme: str) -> Claim:
+    value = round(_PAPER[scheme].mean(), 1)
+    test = Score(
+        first=_answers(scheme),
+        rule=Reaches(value),
+        cells=_cells(_PAPER[scheme]),
+        baselines=(CHANCE,),
+    )
+    text = f"Table 4: GPT-2 Large reaches the paper's accuracy in the {scheme} scheme."
+    return Claim(f"verbalizers-{name}", text, "accuracy in per cent", test, CHAPTER, value)
+
+
+def _crossing(name: str, text: str, measure: str, factor: str) -> Claim:
+    having, lacking = HALVES[factor]
+    test = Lead(first=_answers(*having), rivals=(_answers(*lacking),), rule=Beats())
+    return Claim(f"verbalizers-{name}", text, measure, test, CHAPTER, whose="ours")
+
+
+CLAIMS = [
+    _pronouns_lead(
+        "learns",
+        "a small model learns in context with verbalizers that say nothing of the task",
+        CHANCE,
+        Beats,
+    ),
+    _pronouns_lead(
+        "over-foo-bar",
+        "pronouns are better verbalizers than foo and bar",
+        _answers("foo/bar"),
+        Beats,
+    ),
+    _pronouns_lead(
+        "competitive",
+        "pronouns are competitive with task-specific prompts",
+        _answers("direct"),
+        lambda _: Reaches(0),
+    ),
+    _accuracy("table-4", "pronoun"),
+    _accuracy("table-4-direct", "direct"),
+    _accuracy("table-4-foo-bar", "foo/bar"),
+    _crossing(
+        "pronouns-themselves",
+        "In the same template, he and she are better verbalizers than foo and bar.",
+        "lead in points, averaged over both templates",
+        "words",
+    ),
+    _crossing(
+        "template",
+        "With the same words, the pronouns' template is better than the direct ones.",
+        "lead in points, averaged over both pairs of words",
+        "template",
+    ),
+]

@@ -12,7 +12,7 @@ from pelican_lib.experiments.verbalizers.plan import STANDARD
 from pelican_lib.experiments.verbalizers.results import Results
 from pelican_lib.records import Record
 from pelican_lib.reporting import style
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies.intervals import Estimate
 from pelican_lib.verbalizers.datasets import TITLES
 
 SCHEMES = tuple(TABLE_4.index)
@@ -35,7 +35,7 @@ def accuracies(results: Results) -> pd.DataFrame:
         name += "" if shots == results.record.settings["shots"] else f", {shots} shots"
         arms[name] = {"scheme": scheme, "condition": condition, "shots": shots}
     table = _by_dataset(results, arms, lambda arm, name: results.accuracy(dataset=name, **arm))
-    majority = {_title(name): str(results.majority(name).percent()) for name in results.datasets}
+    majority = {_title(name): str(results.majority(name)) for name in results.datasets}
     table.loc["majority class"] = [majority.get(column, "") for column in table.columns]
     return table
 
@@ -85,7 +85,7 @@ def spread(results: Results) -> Figure:
             answers = results.select(scheme, dataset)
             right = 100 * (answers["predicted"] == answers["label"])
             draws = right.groupby(answers["draw"]).mean()
-            mean, colour = results.accuracy(scheme, dataset).percent(), COLOURS[scheme]
+            mean, colour = results.accuracy(scheme, dataset), COLOURS[scheme]
             pile = draws.groupby(draws).cumcount()
             heights = place + 0.05 - 0.6 * pile / max(pile.max(), 10)
             axes.plot(draws, heights, "o", color=colour, alpha=0.7, markersize=3, label="one draw")
@@ -96,7 +96,7 @@ def spread(results: Results) -> Figure:
             if dataset in TABLE_4:
                 theirs = TABLE_4.loc[scheme, dataset]
                 axes.plot(theirs, place + 0.24, "kD", fillstyle="none", label="paper: GPT-2 Large")
-        style.chance_line(axes, 100 * results.chance, vertical=True)
+        style.chance_line(axes, results.chance, vertical=True)
         axes.set_yticks(range(len(schemes)), schemes)
         axes.tick_params(labelbottom=True)
         axes.set(title=_title(dataset), xlabel="accuracy (%)", ylim=(len(schemes) - 0.5, -0.7))
@@ -138,9 +138,9 @@ def curve(results: Results) -> Figure:
     counts = sorted(results.answers["shots"].unique())
     for axes, rule in zip(panels, ("predicted", "ranking"), strict=True):
         for scheme in SCHEMES:
-            points = [results.accuracy(scheme, rule=rule, shots=n).percent() for n in counts]
+            points = [results.accuracy(scheme, rule=rule, shots=n) for n in counts]
             style.band(axes, counts, points, color=COLOURS[scheme], label=scheme)
-        style.chance_line(axes, 100 * results.chance)
+        style.chance_line(axes, results.chance)
         axes.set(title=RULES[rule], xlabel="demonstrations", xticks=counts)
     panels[0].set_ylabel("per cent")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
@@ -153,17 +153,12 @@ def _by_dataset(
     names: list[str | None] = [*results.datasets]
     if len(names) > 1:
         names.append(None)
-    cells = {
-        _title(name): [str(estimate(row, name).percent()) for row in rows.values()]
-        for name in names
-    }
+    cells = {_title(name): [str(estimate(row, name)) for row in rows.values()] for name in names}
     return pd.DataFrame(cells, index=list(rows))
 
 
 def _by_rule(rows: Sequence[str], estimate: Callable[[Any, str], Estimate]) -> pd.DataFrame:
-    cells = {
-        title: [str(estimate(row, rule).percent()) for row in rows] for rule, title in RULES.items()
-    }
+    cells = {title: [str(estimate(row, rule)) for row in rows] for rule, title in RULES.items()}
     return pd.DataFrame(cells, index=list(rows))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.verbalizers.settings import Settings
-from pelican_lib.storage import digest
+from pelican_lib.files.storage import digest
 from pelican_lib.verbalizers import schemes
 from pelican_lib.verbalizers.datasets import Dataset, load_public
 from pelican_lib.verbalizers.own_data import load_own

@@ -4,7 +4,7 @@ from typing import Any
 
 from pelican_lib.experiments.verbalizers.results import Results
 from pelican_lib.records import Record
-from pelican_lib.reporting.intervals import Estimate
+from pelican_lib.studies.intervals import Estimate
 from pelican_lib.verbalizers.schemes import ARBITRARY_WORDS, FOO_BAR, PRONOUN
 
 
@@ -14,7 +14,6 @@ def summarise(record: Record) -> dict[str, Any]:
     (dataset,) = results.datasets
     data = record.facts["datasets"][dataset]
     names = results.schemes
-    draws = [str(draw) for draw in sorted(record.settings["draws"])]
     majority = results.majority(dataset)
     return {
         "model": record.facts["model"],
@@ -26,14 +25,12 @@ def summarise(record: Record) -> dict[str, Any]:
         "verbalizers": dict(zip(data["labels"], data["words"], strict=True)),
         "shots": record.settings["shots"],
         "draws": record.settings["draws"],
-        "chance": results.chance,
+        "chance": results.chance / 100,
         "majority": _entry("accuracy", majority),
         "schemes": {
             name: _entry("accuracy", results.accuracy(name))
             | {
-                "by_draw": dict(
-                    zip(draws, results.grids(name)[0].mean(axis=1).tolist(), strict=True)
-                ),
+                "by_draw": _by_draw(results, name),
                 "calibrated": _entry("accuracy", results.accuracy(name, rule="calibrated")),
             }
             for name in names
@@ -66,7 +63,7 @@ def notes(results: Results) -> list[str]:
         )
     prompts = record["prompts"].query("shots > 0").drop_duplicates(["dataset", "draw"])
     shown = [len(set(str(labels).split())) for labels in prompts["labels"]]
-    if lacking := sum(count < round(1 / results.chance) for count in shown):
+    if lacking := sum(count < round(100 / results.chance) for count in shown):
         found.append(f"{lacking} of the {len(shown)} draws of demonstrations miss out a class.")
     if len(record.settings["draws"]) == 1:
         found.append("With one draw, the intervals cover only the choice of test sentences.")
@@ -99,7 +96,12 @@ def describe(result: dict[str, Any]) -> str:
 
 
 def _entry(name: str, estimate: Estimate) -> dict[str, Any]:
-    return {name: estimate.value, "interval": [float(estimate.low), float(estimate.high)]}
+    return {name: estimate.value / 100, "interval": [estimate.low / 100, estimate.high / 100]}
+
+
+def _by_draw(results: Results, scheme: str) -> dict[str, float]:
+    means = results.trials(scheme).groupby("draw")["credit"].mean()
+    return {str(draw): mean for draw, mean in means.items()}
 
 
 def _shown(entry: dict[str, Any], name: str) -> str:
@@ -109,7 +111,7 @@ def _shown(entry: dict[str, Any], name: str) -> str:
 
 def conclusion(results: Results) -> str:
     """What a run says of the paper's main finding, for the model and the data that it had."""
-    lead = results.difference("pronoun", "foo/bar").percent()
+    lead = results.difference("pronoun", "foo/bar")
     found = "do better" if lead.low > 0 else "do worse" if lead.high < 0 else "can't be told apart"
     word = "from" if lead.low <= 0 <= lead.high else "than"
     return f"**With this model and these data,** pronouns {found} {word} *foo* and *bar*."

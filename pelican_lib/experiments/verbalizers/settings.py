@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pelican_lib.hardware_settings import InferenceSettings
 from pelican_lib.settings import ExperimentSettings
+from pelican_lib.settings.hardware import InferenceSettings
 
 PAPER_MODEL = "openai-community/gpt2-large"
 PAPER_SHOTS = 16
@@ -20,6 +20,7 @@ class Settings(ExperimentSettings, InferenceSettings):
 
     EXPERIMENT: ClassVar[str] = "verbalizers"
     FILES: ClassVar[tuple[str, ...]] = ("model", "train", "test")
+    PARTS: ClassVar[str] = "datasets"
     PROFILES: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": {"datasets": ("sst2",), "limit": 4, "draws": (13, 21), "templates": 1, "shots": 2},
         "quick": {"datasets": ("sst2",), "limit": 30, "templates": 1},

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.experiments.theory.stages import finite
+from pelican_lib.files.storage import digest
 from pelican_lib.records import Record, save_record
-from pelican_lib.storage import digest
 from pelican_lib.theory import restaurant
 
 

@@ -32,7 +32,7 @@ def find_source(settings: Settings) -> Record:
 
 def draw_prompts(settings: Settings, source: Record) -> list[Prompt]:
     """A prompt of independent examples for each task. Half have the verbalizers swapped."""
-    world = make_world(CalcutecSettings.stored(source.settings))
+    world = make_world(CalcutecSettings(**source.settings))
     rng, prompts = np.random.default_rng([settings.seed, 4]), []
     tasks = draw_tasks(world, KIND, SHAPE, settings.calcutec_tasks, settings.seed)
     if len(tasks) < 2:

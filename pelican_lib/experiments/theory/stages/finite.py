@@ -8,7 +8,7 @@ import pandas as pd
 
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.progress import progress
-from pelican_lib.reporting import intervals
+from pelican_lib.studies import intervals
 from pelican_lib.theory import caveats, expectation, restaurant, worlds
 from pelican_lib.theory.identity import split
 from pelican_lib.theory.world import World, log

@@ -1,1 +1,0 @@
-"""Measure a Calcutec corpus, and score the baselines that need no model."""

@@ -1,1 +1,0 @@
-"""Find the heads of a Calcutec model that match a query to a demonstration, and ablate them."""

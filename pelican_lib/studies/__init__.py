@@ -1,0 +1,1 @@
+"""From records to verdicts: a study's runs, their trials, estimates over those, and claims."""
