@@ -15,7 +15,8 @@ from pelican_lib.bench.training import work
 from pelican_lib.bench.training_costs import operations
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError, UnavailableError
-from pelican_lib.experiments.calcutec import study
+from pelican_lib.experiments.calcutec.ablations import DEPTH_2
+from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.training import models
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.learner import Learner
@@ -31,7 +32,7 @@ Step = Callable[[np.ndarray], float]
 
 def measure() -> Measurement:
     """The benchmark at its full size."""
-    settings = study.settings_for(study.MAIN).replace(documents=500, validation_share=0.01)
+    settings = STUDY.settings_for(DEPTH_2).replace(documents=500, validation_share=0.01)
     data, _ = work(settings)
     starts = data.offsets[:-1][data.lengths > LENGTH][: (ROUNDS + 1) * settings.batch_size]
     rows = data.tokens[starts[:, None] + np.arange(LENGTH + 1)].astype(np.int32)

@@ -113,7 +113,7 @@ def _lines(cell: pd.DataFrame, baseline: str) -> list[dict[str, Any]]:
     for name, rows in parts.items():
         rows, base = _shared(rows, whole) or (rows, whole)
         lead, paired = estimates.lead_and_pairing(rows, base)
-        used.extend(base.index)
+        used.update(base.index)
         line = _line(name, rows) | _numbers(("lead", "lead_low", "lead_high"), lead)
         lines.append(line | {"paired": paired, "baseline": estimates.accuracy(base).value})
     return [_line(baseline, whole[whole.index.isin(used)]), *lines]
