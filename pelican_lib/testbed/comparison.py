@@ -24,7 +24,23 @@ _PROBLEM = ["replicate", "problem"]
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """``table`` has a row for each test and variant, in points. ``x`` is the test's ``axis``."""
+    """What ``compare`` returns. Printing it shows the table and the notes.
+
+    Attributes:
+        table: A row for each test and variant, with its ``accuracy`` and its ``lead`` over the
+            baseline. Both are in points out of 100, with 95% intervals.
+        notes: Sentences on what the intervals cover, and on anything that confounds a lead.
+        axis: What the table's column ``x`` counts, such as shots.
+        chance: The accuracy of a guess, where the task has one.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> found = pelican.compare("calcutec-unstable")
+        >>> found.axis, found.chance
+        ('shots', 50)
+        >>> found.notes
+        ['With one seed, an interval covers the problems, and not the luck of the run.']
+    """
 
     table: pd.DataFrame
     notes: list[str]
@@ -32,14 +48,40 @@ class Comparison:
     chance: float | None = None
 
     def plot(self, file: Path | str | None = None, tests: Sequence[str] = ()) -> Figure:
-        """A panel for each of ``tests``, by default the first six. It can be saved to ``file``."""
+        """Draw each variant's accuracy, with a panel for each test.
+
+        Args:
+            file: Where to save the figure as well. Its suffix chooses the format.
+            tests: Values of the table's column ``test``. By default, six that most variants took.
+
+        Returns:
+            The Matplotlib figure.
+
+        Example:
+            >>> import pelican_lib as pelican
+            >>> found = pelican.compare("calcutec-unstable")
+            >>> figure = found.plot("plain.png", tests=["plain, single, branching-3"])
+            >>> len(figure.axes)
+            1
+        """
         figure = plots.draw(self.table, tests, self.axis, self.chance)
         if file is not None:
             plots.save(figure, Path(file).expanduser())
         return figure
 
     def save(self, file: Path | str) -> None:
-        """Write the table as CSV or LaTeX."""
+        """Write the table, rounded to two decimals.
+
+        Args:
+            file: A path that ends in ``.csv``, or in ``.tex`` for LaTeX.
+
+        Example:
+            >>> import pandas as pd
+            >>> import pelican_lib as pelican
+            >>> pelican.compare("calcutec-unstable").save("table.csv")
+            >>> list(pd.read_csv("table.csv").columns[:6])
+            ['test', 'x', 'variant', 'seeds', 'n', 'accuracy']
+        """
         write_table(self.table.round(2), Path(file).expanduser())
 
     def rows(self) -> list[dict[str, Any]]:
@@ -54,9 +96,22 @@ class Comparison:
 
 
 def compare(*runs: Runs, **named: Runs) -> Comparison:
-    """Compare records, folders or shipped records' names. A keyword names its variant.
+    """Set runs of one experiment side by side. The first variant is the baseline.
 
-    The first variant is the baseline. Runs that differ only in their seeds are pooled.
+    Args:
+        *runs: Records, runs' or sweeps' folders, shipped records' names, or lists of those. Runs
+            that differ only in their seeds are pooled into one variant.
+        **named: The same, where each keyword names one variant.
+
+    Returns:
+        Each variant's accuracy in each test, and its lead over the baseline.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> table = pelican.compare(unstable="calcutec-unstable", stable="calcutec").table
+        >>> row = table.query("test == 'plain, single, branching-3' and x == 16").iloc[-1]
+        >>> print(row["variant"], row["lead_low"] > 0)
+        stable True
     """
     if not (variants := pooling.variants(runs, named)):
         raise PelicanError("Name the runs to compare.")

@@ -29,7 +29,21 @@ SMALL_WORLD: dict[str, Any] = {
 
 
 class Settings(ExperimentSettings, CorpusSettings, TrainingSettings):
-    """One model. A control or an ablation is the same run with one setting changed."""
+    """The settings of one Calcutec model. An ablation is the same run with one of them changed.
+
+    Args:
+        **values: Any of the :doc:`settings </book/reference/settings>` of ``calcutec``. One that
+            is left out, or is ``None``, takes its value from the ``profile``.
+
+    Raises:
+        PelicanError: If a name is unknown, or a value is impossible.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> settings = Settings(profile="smoke", p_skip=0.5)
+        >>> settings.p_skip, settings.steps
+        (0.5, 6)
+    """
 
     EXPERIMENT: ClassVar[str] = "calcutec"
     FILES: ClassVar[tuple[str, ...]] = ("corpus_file",)

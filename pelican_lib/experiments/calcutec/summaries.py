@@ -40,7 +40,22 @@ def summary(record: Record) -> pd.DataFrame:
 
 
 def headline(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Single tasks: the model beside every control that was run."""
+    """The model's accuracy on single tasks, beside every control that was run.
+
+    Args:
+        outcomes: What ``stages.evaluate`` returns, or a record's table of that name.
+
+    Returns:
+        A row for each reader and a column for each test. A cell is text: a percentage with its
+        95% interval.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import summaries
+        >>> from pelican_lib.records import open_record
+        >>> table = summaries.headline(open_record("calcutec")["outcomes"])
+        >>> list(table.columns)
+        ['plain, 4 shots', 'plain, 16 shots', 'chain of thought, 4 shots']
+    """
     table = {}
     for test in HEADLINES:
         if len(rows := select(outcomes, *test)):
@@ -69,7 +84,22 @@ def four_shots(readings: Mapping[str, str], format: str) -> pd.DataFrame:
 
 
 def slips(rows: pd.DataFrame) -> pd.DataFrame:
-    """The per cent of chains of thought that first go wrong in each way, by shape of input."""
+    """Sort chains of thought by the way in which each first goes wrong.
+
+    Args:
+        rows: Outcomes whose ``format`` is ``chain``.
+
+    Returns:
+        A row for each way and a column for each shape of input, in per cent of the column.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import summaries
+        >>> from pelican_lib.records import open_record
+        >>> outcomes = open_record("calcutec-study")["outcomes"]
+        >>> table = summaries.slips(outcomes[outcomes["format"] == "chain"])
+        >>> print(table["branching-3"].idxmax())
+        right
+    """
     first = rows["first_invalid"]
     ways = {
         "right": rows["r1r2"] == 1,
