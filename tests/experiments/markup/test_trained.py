@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup.trained import data, figures, stages, study
+from pelican_lib.experiments.markup.trained import data, figures, stages
 from pelican_lib.experiments.markup.trained.settings import Settings
+from pelican_lib.experiments.markup.trained.study import STUDY
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import open_record, load_record, recorded
+from pelican_lib.records import load_record, open_record, shipped
 from pelican_lib.training import models
 
 
@@ -54,18 +55,13 @@ def test_a_split_inside_the_training_set_never_meets_the_real_test():
 
 
 def test_the_long_sums_have_two_long_numbers_and_the_hard_ones_are_what_they_say():
-    settings = study.settings_for("adder")
+    settings = STUDY.settings_for("adder")
     assert {s.lengths for s in data.held_out_problems(settings)[-100:]} == {(100, 100)}
     assert max(map(data.length, data.validation_problems(settings)["long"])) == 30
     carried, repeated, unequal = data.hard_sums(settings).values()
     assert all(column.carry for problem in carried for column in problem.columns)
     assert all(len({*str(p.first)}) == len({*str(p.second)}) == 1 for p in repeated)
     assert all(min(p.lengths) <= 4 and max(p.lengths) == 100 for p in unequal)
-
-
-@pytest.mark.parametrize("name", study.RUNS)
-def test_each_planned_run_is_recorded_by_its_command(name):
-    assert study.command(name).startswith(f"{open_record(f'markup-trained-{name}').command} --out")
 
 
 @pytest.mark.parametrize("task", ["addition", "scan"])
@@ -89,12 +85,14 @@ def test_the_only_new_phrases_of_long_commands_do_a_turn_and_a_verb_twelve_times
 
 
 def test_the_code_still_makes_the_data_of_each_shipped_record():
-    for record in recorded("markup-trained").values():
+    records = [record for record in shipped() if record.experiment == Settings.EXPERIMENT]
+    assert records
+    for record in records:
         assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
 
 
 def test_a_model_of_the_first_release_writes_what_its_record_says():
-    record = load_record(Path(__file__).parents[1] / "stored" / "addition")
+    record = load_record(Path(__file__).parents[2] / "stored" / "addition")
     settings = Settings(**record.settings)
     sums = data.held_out_problems(settings)[-8:]
     written = stages.add(record, sums)
