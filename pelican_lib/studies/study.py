@@ -116,7 +116,7 @@ class Study:
     def commands(self, name: str) -> list[str]:
         """The commands of all a variant's planned runs."""
         seeds = range(self.variant(name).seeds)
-        return [self._command(name, seed, self.settings_for(name, seed)) for seed in seeds]
+        return [_command(self._folder(name, n), self.settings_for(name, n)) for n in seeds]
 
     def missing(self, name: str) -> list[str]:
         """The commands of a variant's planned runs that have no record yet.
@@ -127,21 +127,23 @@ class Study:
         Returns:
             One ``pelican run`` command for each seed that is missing, or that lacks an arm.
         """
+        return [_command(*run) for run in self.missing_runs(name).items()]
+
+    def missing_runs(self, name: str) -> dict[str, ExperimentSettings]:
+        """The settings of the runs that ``missing`` lists, each under a name for its folder."""
         done = {pair for record in self.runs(name) for pair in self._covered(name, record)}
-        commands = []
+        runs = {}
         for seed in range(self.variant(name).seeds):
-            settings = self.settings_for(name, seed)
+            settings, folder = self.settings_for(name, seed), self._folder(name, seed)
             lacking = [part for part in settings.parts() if (seed, part) not in done]
             if len(lacking) == len(settings.parts()):
-                commands.append(self._command(name, seed, settings))
+                runs[folder] = settings
             elif lacking:
-                rest = settings.replace(**{settings.PARTS: lacking})
-                commands.append(self._command(name, seed, rest, f"-{lacking[0]}"))
-        return commands
+                runs[f"{folder}-{lacking[0]}"] = settings.replace(**{settings.PARTS: lacking})
+        return runs
 
-    def _command(self, name: str, seed: int, settings: ExperimentSettings, suffix: str = "") -> str:
-        folder = f"{settings.EXPERIMENT}-{name}-{seed}{suffix}"
-        return f"{settings.command()} --out pelican_lib/recorded/{folder}"
+    def _folder(self, name: str, seed: int) -> str:
+        return f"{self.settings.EXPERIMENT}-{name}-{seed}"
 
     def _fits(self, name: str, record: Record) -> bool:
         if record.facts.get("inputs") or not record.command:
@@ -167,6 +169,10 @@ def pool(
             rows["replicate"] = seeds[number] if seeds else record.settings["seed"]
         parts.append(rows)
     return pd.concat(parts, ignore_index=True)
+
+
+def _command(folder: str, settings: ExperimentSettings) -> str:
+    return f"{settings.command()} --out pelican_lib/recorded/{folder}"
 
 
 @lru_cache(maxsize=1024)
