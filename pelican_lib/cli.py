@@ -32,6 +32,14 @@ Encoding = Annotated[
     str | None, typer.Option(help="The encoding of a file that is not Unicode, such as cp1251.")
 ]
 ProfileName = Annotated[str, typer.Option(help="smoke, quick, full or paper.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=1, help="Runs at a time: by default one to a GPU, or else one to a core."),
+]
+Slurm = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Run on Slurm, with this option of sbatch."),
+]
 
 
 def _print_json(value: Any) -> None:
@@ -78,9 +86,8 @@ def sweep(
     out: Annotated[Path, typer.Option(help="The folder of the records and of summary.csv.")],
     profile: ProfileName = "quick",
     assignments: Assignments = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Runs at a time: by default one a core.")
-    ] = None,
+    workers: Workers = None,
+    slurm: Slurm = None,
 ) -> None:
     """Run every combination of some values, skip what is finished, and compare the runs."""
     from pelican_lib.experiments import catalogue, sweeps
@@ -88,13 +95,34 @@ def sweep(
 
     values = {"profile": profile} | parse_assignments(assignments or ())
     grid = sweeps.parse_grid(vary)
-    table = sweeps.run(experiment, values, grid, out, workers)
+    swept = sweeps.run(experiment, values, grid, out, workers, parse_assignments(slurm or ()))
     if not catalogue.find(experiment).comparable:
-        typer.echo(table.to_string())
+        typer.echo(swept.table.to_string())
         return
-    result = comparison.compare(*sweeps.plan(experiment, values, grid, out))
+    result = comparison.compare(*swept.folders)
     result.save(out / "comparison.csv")
     typer.echo(result)
+
+
+@app.command()
+def study(
+    experiment: str,
+    variants: Annotated[list[str] | None, typer.Argument(help="By default all.")] = None,
+    run_missing: Annotated[bool, typer.Option("--run", help="Make the missing runs.")] = False,
+    out: Annotated[Path | None, typer.Option(help="The folder of their records.")] = None,
+    workers: Workers = None,
+    slurm: Slurm = None,
+) -> None:
+    """List each variant's recorded and planned seeds, with the commands of the missing runs."""
+    from pelican_lib.experiments import missing
+
+    if run_missing and out:
+        missing.run(experiment, variants or (), out, workers, parse_assignments(slurm or ()))
+    elif run_missing:
+        raise PelicanError("--run needs --out, the folder of the new records.")
+    elif out or workers or slurm:
+        raise PelicanError("--out, --workers and --slurm need --run.")
+    typer.echo(missing.describe(experiment, variants or ()))
 
 
 @app.command()

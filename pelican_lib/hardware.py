@@ -1,5 +1,6 @@
 """Choose the device and the precision from what the hardware can really do."""
 
+import os
 from contextlib import AbstractContextManager
 
 import torch
@@ -16,6 +17,14 @@ def choose_device(device: Device = "auto") -> torch.device:
     if device == "cuda" and not torch.cuda.is_available():
         raise PelicanError("The setting 'device' is 'cuda', but torch finds no GPU.")
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def visible_gpus() -> list[str]:
+    """This process's GPUs, by the names that ``CUDA_VISIBLE_DEVICES`` takes."""
+    count = torch.cuda.device_count()
+    if given := os.environ.get("CUDA_VISIBLE_DEVICES"):
+        return [name.strip() for name in given.split(",")][:count]
+    return [str(index) for index in range(count)]
 
 
 def choose_precision(device: torch.device, precision: Precision = "auto") -> Precision:

@@ -2,20 +2,16 @@
 
 import itertools
 import math
-import os
 import re
-import subprocess
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments import catalogue
+from pelican_lib.experiments import catalogue, run_queue
 from pelican_lib.files.storage import atomic, digest
-from pelican_lib.progress import progress
 from pelican_lib.records import Record, check_destination, identity, load_record
 from pelican_lib.reporting.export import write_table
 from pelican_lib.settings import ExperimentSettings, parse_assignments
@@ -23,6 +19,14 @@ from pelican_lib.settings import ExperimentSettings, parse_assignments
 MOST_RUNS = 10_000
 ORDER = "pelican-sweep.txt"  # the latest sweep's folders, one a line, from its baseline on
 _TABLES = ("summary.csv", "comparison.csv")
+_RUN_NAME = re.compile(r"(?P<first>.+-[0-9a-f]{16})(-(?P<repeat>\d+))?")
+
+
+class Sweep(NamedTuple):
+    """The folders of a sweep's runs, from its baseline on, and their summaries as one table."""
+
+    folders: list[Path]
+    table: pd.DataFrame
 
 
 def parse_grid(words: Iterable[str]) -> dict[str, list[str]]:
@@ -46,15 +50,19 @@ def plan(
     for point in itertools.product(*grid.values()):
         varied = dict(zip(grid, point, strict=True))
         settings = catalogue.settings_for(experiment, {**values, **varied})
-        runs.setdefault(out / _name(settings), varied)
+        runs.setdefault(_folder(settings, out), varied)
     return runs
 
 
 def runs_in(folder: Path) -> list[Path]:
-    """The runs in a folder: in the order of its sweep, if it has one, and any others by name."""
+    """The runs in a folder: in the order of its sweep, if it has one, and any others by name.
+
+    A run that a later sweep has repeated is left out.
+    """
     found = {path.parent.name: path.parent for path in sorted(folder.glob("*/record.json"))}
     order = (folder / ORDER).read_text("utf-8").split() if (folder / ORDER).is_file() else []
-    return [found[name] for name in dict.fromkeys([*order, *found]) if name in found]
+    latest = [name for name in found if _repeat_of(name) not in found]
+    return [found[name] for name in dict.fromkeys([*order, *latest]) if name in found]
 
 
 def is_current(folder: Path, settings: ExperimentSettings) -> bool:
@@ -62,8 +70,7 @@ def is_current(folder: Path, settings: ExperimentSettings) -> bool:
 
     That can't be known of a researcher's own code, nor of a server's model before it is asked.
     """
-    unknown = any([identity.own_code(settings), getattr(settings, "server", "")])
-    if unknown or not (folder / "record.json").exists():
+    if identity.unknowable(settings) or not (folder / "record.json").exists():
         return False
     record = load_record(folder)
     return (
@@ -79,10 +86,11 @@ def run(
     grid: Mapping[str, Sequence[str]],
     out: Path,
     workers: int | None = None,
-) -> pd.DataFrame:
-    """Record each run in a folder of ``out``, and return their summaries as one table.
+    slurm: Mapping[str, str] | None = None,
+) -> Sweep:
+    """Record each run in a folder of ``out``. ``workers`` and ``slurm`` are for the queue.
 
-    Every run's settings are checked before the first starts. One that fails doesn't stop the rest.
+    Every run's settings are checked before the first starts.
     """
     runs = plan(experiment, values, grid, out)
     _check_tables(out)
@@ -90,36 +98,20 @@ def run(
     with atomic(out / ORDER) as scratch:
         scratch.write_text("".join(f"{folder.name}\n" for folder in runs), "utf-8")
 
-    waiting = [
-        folder
-        for folder, varied in runs.items()
-        if not is_current(folder, catalogue.settings_for(experiment, {**values, **varied}))
-    ]
-    cores = os.cpu_count() or 1
-    workers = max(1, min(workers or cores, len(waiting)))
-    threads = {"OMP_NUM_THREADS": str(max(1, cores // workers))}
+    jobs = []
+    for folder, varied in runs.items():
+        settings = catalogue.settings_for(experiment, {**values, **varied})
+        if not is_current(folder, settings):
+            # By its name, the folder can hold only an outdated record of this very run.
+            replace = not identity.unknowable(settings)
+            jobs.append(run_queue.Job(str(varied), settings, folder, replace))
+    run_queue.run(jobs, workers, slurm)
 
-    def attempt(folder: Path) -> str:
-        command = [sys.executable, "-m", "pelican_lib", "run", experiment, f"--out={folder}"]
-        command.append("--replace")  # by its name, the folder holds these very settings
-        command += [f"--set={name}={value}" for name, value in {**values, **runs[folder]}.items()]
-        process = subprocess.run(
-            command, env=threads | os.environ, capture_output=True, text=True, check=False
-        )
-        cause = process.stderr.strip().rpartition("\n")[2] or f"status {process.returncode}"
-        return f"{runs[folder]}: {cause}" if process.returncode else ""
-
-    with ThreadPoolExecutor(workers) as pool:
-        endings = progress(pool.map(attempt, waiting), "Runs", total=len(waiting))
-        failures = list(filter(None, endings))
-    if failures:
-        heading = f"{len(failures)} of {len(runs)} runs failed. The others are kept in {out}."
-        raise PelicanError("\n".join([heading, *failures]))
     summaries = [catalogue.summary(load_record(folder)) for folder in runs]
     keys = [tuple(varied.values()) for varied in runs.values()]
     table = pd.concat(summaries, keys=keys, names=list(grid))
     write_table(table, out / "summary.csv")
-    return table
+    return Sweep(list(runs), table)
 
 
 def _has_current_weights(record: Record) -> bool:
@@ -132,10 +124,23 @@ def _has_current_weights(record: Record) -> bool:
     return revision.removesuffix(f"-{quantised}") == loading.revision(record.settings["model"])
 
 
-def _name(settings: ExperimentSettings) -> str:
-    """The same for each sweep, so that a run made again takes the place of the outdated one."""
+def _folder(settings: ExperimentSettings, out: Path) -> Path:
+    """The same for each sweep, so that a run made again takes the place of the outdated one.
+
+    But a run with own code or a server may be another run by now, so it gets a new folder.
+    """
     key = digest(settings.model_dump(mode="json"), identity.inputs(settings))
-    return f"{settings.EXPERIMENT}-{settings.profile}-{key}"
+    name = f"{settings.EXPERIMENT}-{settings.profile}-{key}"
+    while identity.unknowable(settings) and (out / name / "record.json").exists():
+        name = _repeat_of(name)
+    return out / name
+
+
+def _repeat_of(name: str) -> str:
+    """The folder of a run's next repeat: ``NAME-2``, then ``NAME-3``. Empty if no sweep's."""
+    if not (parts := _RUN_NAME.fullmatch(name)):
+        return ""
+    return f"{parts['first']}-{int(parts['repeat'] or 1) + 1}"
 
 
 def _check_tables(out: Path) -> None:

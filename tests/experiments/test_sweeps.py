@@ -1,11 +1,9 @@
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
 import pelican_lib
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments import catalogue, sweeps
+from pelican_lib.experiments import catalogue, run_queue, sweeps
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.records import load_record, save_record
 
@@ -21,7 +19,7 @@ def test_a_sweep_gathers_its_runs_and_repeats_none(tmp_path):
     sweeps.run("theory", VALUES, {"random_worlds": ["2"]}, tmp_path)
     (first,) = tmp_path.glob("*/record.json")
     written = first.stat().st_mtime_ns
-    table = sweeps.run("theory", VALUES, {"random_worlds": ["2", "3", "03"]}, tmp_path)
+    table = sweeps.run("theory", VALUES, {"random_worlds": ["2", "3", "03"]}, tmp_path).table
     assert first.stat().st_mtime_ns == written
     counts = table.xs("worlds where the theorem holds", level=1)["result"]
     assert counts.to_dict() == {"2": "2", "3": "3"}
@@ -42,11 +40,14 @@ def test_a_record_of_other_source_is_made_again(tmp_path, monkeypatch):
         ("markup", {"server": "http://127.0.0.1/v1"}),
     ],
 )
-def test_a_run_whose_inputs_cannot_be_known_is_made_again_in_place(tmp_path, experiment, values):
-    [folder], [again] = (sweeps.plan(experiment, values, {"seed": ["0"]}, tmp_path) for _ in "12")
-    settings = catalogue.settings_for(experiment, values)
-    save_record(settings, {}, fingerprint="", facts={}, out=folder)
-    assert again == folder and not sweeps.is_current(folder, settings)
+def test_a_run_whose_inputs_cannot_be_known_gets_a_new_folder(tmp_path, experiment, values):
+    settings, folders = catalogue.settings_for(experiment, values), []
+    for number in range(3):
+        [folder] = sweeps.plan(experiment, values, {"seed": ["0"]}, tmp_path)
+        save_record(settings, {}, fingerprint=str(number), facts={}, out=folder)
+        folders.append(folder)
+    assert [load_record(folder).fingerprint for folder in folders] == ["0", "1", "2"]
+    assert sweeps.runs_in(tmp_path) == folders[-1:]
 
 
 def test_a_run_of_a_model_that_has_a_newer_revision_is_made_again(tmp_path, monkeypatch):
@@ -57,19 +58,41 @@ def test_a_run_of_a_model_that_has_a_newer_revision_is_made_again(tmp_path, monk
         assert sweeps.is_current(tmp_path, settings) == (revision == "old")
 
 
-@pytest.mark.parametrize("noises", [["0.0", "0.3"], ["0.3", "0.0"]])
-def test_a_sweep_s_folder_is_compared_from_the_sweep_s_baseline(tmp_path, monkeypatch, noises):
-    def record_without_training(command, **_):
-        values = dict(word[6:].split("=") for word in command if word.startswith("--set="))
-        [out] = (tmp_path / word[6:] for word in command if word.startswith("--out="))
-        cell = {"format": "plain", "kind": "single", "shape": "branching-3", "shots": 4}
-        table = pd.DataFrame(cell | {"task": [0, 1], "r1r2": 1 - float(values["label_noise"])})
-        settings = catalogue.settings_for("calcutec", values)
-        save_record(settings, {"outcomes": table}, fingerprint="", facts={}, out=out)
-        return SimpleNamespace(returncode=0, stderr="")
+@pytest.fixture
+def jobs_without_training(monkeypatch):
+    """The queue's jobs so far. Each scores 1 − label_noise."""
+    done = []
 
-    monkeypatch.setattr(sweeps, "subprocess", SimpleNamespace(run=record_without_training))
+    def record(jobs, *_):
+        for job in jobs:
+            cell = {"format": "plain", "kind": "single", "shape": "branching-3", "shots": 4}
+            table = pd.DataFrame(cell | {"task": [0, 1], "r1r2": 1 - job.settings.label_noise})
+            save_record(job.settings, {"outcomes": table}, fingerprint="", facts={}, out=job.folder)
+        done.extend(jobs)
+
+    monkeypatch.setattr(run_queue, "run", record)
     monkeypatch.setattr(catalogue, "summary", lambda record: record["outcomes"])
+    return done
+
+
+def test_a_second_sweep_with_own_code_keeps_the_first_and_is_compared_alone(
+    tmp_path, jobs_without_training
+):
+    values = {"recipe": "pelican_lib.training.recipes:Fast"}
+    grid = {"label_noise": ["0.0", "0.3"], "seed": ["0", "1"]}
+    first, second = (sweeps.run("calcutec", values, grid, tmp_path).folders for _ in range(2))
+    assert {path.parent for path in tmp_path.glob("*/record.json")} == {*first, *second}
+    assert len({*first, *second}) == 8
+    assert [job.replace for job in jobs_without_training] == [False] * 8
+    table = pelican_lib.compare(tmp_path).table
+    assert [*table["variant"]] == ["label_noise=0.0", "label_noise=0.3"]
+    assert [*table["seeds"]] == [2, 2]
+
+
+@pytest.mark.parametrize("noises", [["0.0", "0.3"], ["0.3", "0.0"]])
+def test_a_sweep_s_folder_is_compared_from_the_sweep_s_baseline(
+    tmp_path, jobs_without_training, noises
+):
     sweeps.run("calcutec", {}, {"label_noise": noises, "seed": ["0", "1"]}, tmp_path)
     table = pelican_lib.compare(tmp_path).table
     assert [*table["variant"]] == [f"label_noise={noise}" for noise in noises]
