@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 import torch
-from accelerate import PartialState
+from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from accelerate.utils import reduce
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -58,6 +58,11 @@ class Learner:
         self.compiled = False
         self.kernel: kernel.Kernel | None = None
         self._use_attention(self.recipe.attention)
+        self.accelerator: Accelerator | None = None
+        self.replica: torch.nn.Module = self.model  # among several, it shares gradients
+        if self.group.num_processes > 1:
+            self.accelerator = _accelerator(self.device)
+            self.replica = self.accelerator.prepare_model(self.model)
 
     def step(self, data: Sequences, rows: np.ndarray, step: int) -> float:
         """Learn from these rows. Returns their mean loss for each predicted token."""
@@ -72,12 +77,14 @@ class Learner:
         """One step at this share of the peak rate. Nothing here waits for the device."""
         predicted = self._count_predicted(passes)
         total = torch.zeros((), device=self.device)
+        passes = passes or [self._empty_pass()]  # a process with no rows must still join the others
         with self._stance(self.compiled):
-            for each in passes:
-                loss = self._summed_loss(each) / predicted
-                self.scaler.scale(loss).backward()
+            for number, each in enumerate(passes, 1):
+                with self._sharing(number == len(passes)):
+                    loss = self._summed_loss(each) / predicted
+                    # Accelerate takes the mean of the processes' gradients, and we want their sum.
+                    self.scaler.scale(loss * self.group.num_processes).backward()
                 total += loss.detach()
-        self._share_gradients()
         self._descend(share)
         return self._sum(total)
 
@@ -136,7 +143,8 @@ class Learner:
         try:
             for block in blocks(self.model):
                 block.compile(dynamic=dynamic, options=_NO_TUNING)
-            self._summed_loss(example).backward()
+            with self._sharing(False):
+                self._summed_loss(example).backward()
             self.compiled = True
         except RuntimeError:
             self.compiled = False
@@ -144,6 +152,7 @@ class Learner:
 
     def release(self) -> None:
         """Leave the model as plain as it came."""
+        self.accelerator, self.replica = None, self.model
         self._use_attention("sdpa")
         for block in blocks(self.model):
             block._compiled_call_impl = None
@@ -171,6 +180,10 @@ class Learner:
         own = rows[self.group.process_index :: self.group.num_processes]
         return [(self._tensor(x), self._tensor(y)) for x, y in data.batches(own, self.max_tokens)]
 
+    def _empty_pass(self) -> Pass:
+        inputs = torch.zeros((1, 1), dtype=torch.long, device=self.device)
+        return inputs, torch.full_like(inputs, IGNORED)
+
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.device)
 
@@ -184,7 +197,7 @@ class Learner:
         inputs, targets = batch
         with torch.autocast(self.device.type, DTYPES[self.precision], self.precision != "fp32"):
             mask = torch.ones_like(inputs)  # or transformers searches each row for packed sequences
-            logits = self.model(inputs, attention_mask=mask, use_cache=False).logits
+            logits = self.replica(inputs, attention_mask=mask, use_cache=False).logits
         # Summing in the loss's own kernel would leave all but one of a GPU's cores idle.
         return cross_entropy(
             logits.flatten(0, 1).float(), targets.flatten(), reduction="none"
@@ -194,14 +207,23 @@ class Learner:
         """The sum of a number over the processes."""
         return reduce(value, "sum") if self.group.num_processes > 1 else value
 
-    def _share_gradients(self) -> None:
-        if self.group.num_processes == 1:
-            return
-        weights = list(self.model.parameters())
-        own = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
-        summed = reduce(torch.cat([gradient.flatten() for gradient in own]), "sum")
-        for weight, part in zip(weights, summed.split([w.numel() for w in weights]), strict=True):
-            weight.grad = part.view_as(weight)
+    def _sharing(self, share: bool) -> AbstractContextManager[object]:
+        """Only a step's last pass shares gradients, as processes may differ in their passes."""
+        if share or self.accelerator is None:
+            return nullcontext()
+        return self.accelerator.no_sync(self.replica)
+
+
+def _accelerator(device: torch.device) -> Accelerator:
+    """It only shares gradients: the precision and the compiling are those of our settings."""
+    # A researcher's recipe may have weights that a pass doesn't use.
+    options = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    return Accelerator(
+        cpu=device.type == "cpu",
+        mixed_precision="no",
+        dynamo_backend="no",
+        kwargs_handlers=[options],
+    )
 
 
 def _tokens_in_a_pass(device: torch.device) -> int:

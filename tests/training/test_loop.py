@@ -66,7 +66,14 @@ def test_two_runs_in_one_folder_give_one_result(counting, tmp_path, monkeypatch)
         assert json.loads(result.read_text())["losses"] == pytest.approx(alone, rel=1e-3)
 
 
-def test_two_processes_reach_the_loss_of_one(counting, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"batch_size": 7, "micro_batch_tokens": 12},  # the processes differ in their passes
+        {"batch_size": 1, "steps": 4},  # one process has no row
+    ],
+)
+def test_two_processes_reach_the_loss_of_one(counting, tmp_path, monkeypatch, changes):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -74,10 +81,11 @@ def test_two_processes_reach_the_loss_of_one(counting, tmp_path, monkeypatch):
     command = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
     command += ["--num_processes", "2", "--main_process_ip", "127.0.0.1"]
     command += ["--main_process_port", str(port), counting.path, tmp_path / "result"]
-    subprocess.run([*command, "precision=fp32", "batch_size=7"], check=True, timeout=600)
+    command += [f"{name}={value}" for name, value in changes.items()]
+    subprocess.run([*command, "precision=fp32"], check=True, timeout=600)
     two = json.loads((tmp_path / "result").read_text())
     monkeypatch.setenv("PELICAN_RUNS", str(tmp_path / "other"))
-    one = counting.run(precision="fp32", batch_size=7).history.validation_loss.tolist()
+    one = counting.run(precision="fp32", **changes).history.validation_loss.tolist()
     assert two == {"processes": 2, "losses": pytest.approx(one, rel=1e-4)}
 
 
