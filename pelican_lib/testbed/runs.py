@@ -25,10 +25,28 @@ def run(
     replace: bool = False,
     **values: Any,
 ) -> Record | list[Record]:
-    """Record a run with these settings. A recipe, a task or a perturbation can be the object.
+    """Run an experiment, or resume it, and record the result.
 
-    ``seeds`` is a list, or a count that starts at ``seed``. The result is then a list, and each
-    record has a folder ``seed-N`` in ``out``. On a GPU they train side by side.
+    Args:
+        experiment: One of the names that ``pelican run --list`` shows.
+        seeds: A list, or a count that starts at the setting ``seed``. On a GPU they train side
+            by side.
+        out: The record's folder: by default one under ``PELICAN_RUNS``. With ``seeds``, each
+            record has a folder ``seed-N`` in it.
+        replace: Whether ``out`` may lose the record of another run.
+        **values: The experiment's settings. A recipe, a task or a perturbation can be the object.
+
+    Returns:
+        The run's record, or with ``seeds`` a list of them.
+
+    Raises:
+        PelicanError: If a setting is wrong, or the run would destroy something in ``out``.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> records = pelican.run("arithmetic", profile="smoke", arms="multi-step", seeds=2)
+        >>> [record.settings["seed"] for record in records]
+        [0, 1]
     """
     settings, folder = catalogue.settings_for(experiment, values), out and Path(out).expanduser()
     if seeds is None:
@@ -49,8 +67,25 @@ def run(
 def examine(model: Any, *, out: Path | str | None = None, **values: Any) -> Record:
     """Give the Calcutec exam to a model, and record it.
 
-    What ``load`` gives is examined in its own world. For a transformers model, or a function from
-    tokens to logits, the settings name the world.
+    Args:
+        model: What ``load`` gives, which is examined in its own world. Or a transformers model,
+            or a function from token ids of shape ``[1, length]`` to an array whose last row is
+            the next token's logits. For those, the settings name the world.
+        out: The record's folder: by default one under ``PELICAN_RUNS``.
+        **values: Settings of the experiment ``calcutec``.
+
+    Returns:
+        A record, which ``compare`` takes as it does a run's.
+
+    Raises:
+        PelicanError: If the model is known to be of another world, or ``out`` holds a record.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> model = pelican.load(pelican.run("calcutec", profile="smoke").folder)
+        >>> record = pelican.examine(model, profile="smoke")
+        >>> "outcomes" in record.tables
+        True
     """
     from pelican_lib.testbed.model import Model
 

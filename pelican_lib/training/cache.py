@@ -35,9 +35,13 @@ UPLOAD_SECONDS = 3600  # ample time for a finished model to reach a mounted driv
 
 @dataclass(frozen=True)
 class TrainedModel:
-    """A finished run. ``history`` has a row for each evaluation; its times leave those out.
+    """A finished run, as ``loop.train`` returns it.
 
-    ``provenance`` tells where it was trained, which need not be where it is tested.
+    Attributes:
+        model: The trained model, ready to evaluate.
+        folder: The run's folder. ``from_pretrained`` opens its subfolder ``model``.
+        history: A row for each evaluation. Its times leave the evaluations out.
+        provenance: Where the model was trained, which need not be where it is tested.
     """
 
     model: PreTrainedModel

@@ -23,7 +23,18 @@ class Batch(NamedTuple):
 class Sequences:
     """Sequences laid end to end: the i-th is ``tokens[offsets[i]:offsets[i + 1]]``.
 
-    ``mask`` says which tokens the model learns to predict: by default all but each first one.
+    Args:
+        tokens: The token ids of all the sequences. Each sequence has at least two.
+        offsets: Where each sequence starts, and then the count of tokens.
+        mask: For each token, whether the model learns to predict it. By default it learns all
+            but each sequence's first.
+
+    Example:
+        >>> import numpy as np
+        >>> from pelican_lib.training.data import Sequences
+        >>> data = Sequences(np.array([5, 6, 7, 8, 9]), offsets=np.array([0, 3, 5]))
+        >>> data.lengths.tolist()
+        [3, 2]
     """
 
     tokens: np.ndarray
@@ -46,7 +57,21 @@ class Sequences:
         rows: Sequence[Sequence[int]],
         masks: Sequence[Sequence[bool]] | None = None,
     ) -> "Sequences":
-        """Join a list of sequences, and their masks if they have any."""
+        """Join a list of sequences, and their masks if they have any.
+
+        Args:
+            rows: The token ids of each sequence.
+            masks: For each sequence, which of its tokens to predict.
+
+        Returns:
+            The sequences, laid end to end.
+
+        Example:
+            >>> from pelican_lib.training.data import Sequences
+            >>> data = Sequences.from_lists([[5, 6, 7], [8, 9]])
+            >>> data.tokens.tolist(), data.offsets.tolist()
+            ([5, 6, 7, 8, 9], [0, 3, 5])
+        """
 
         def join(lists: Sequence[Sequence[int]], kind: type) -> np.ndarray:
             return np.fromiter((value for row in lists for value in row), dtype=kind)

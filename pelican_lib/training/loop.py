@@ -43,9 +43,34 @@ def train(
 ) -> TrainedModel:
     """Train a model, resume its run, or load it if it is finished.
 
-    ``evaluate`` adds columns to the history. A function can't be hashed, so pass whatever decides
-    its result as ``evaluate_key``. Without that, or with a recipe of your own that has no
-    ``version``, the run's inputs are unknown, and it starts anew.
+    Args:
+        settings: The model's size, its recipe and the schedule. A run with a recipe of your own
+            that has no ``version`` starts anew.
+        data: The sequences to learn from.
+        validation: The sequences whose loss is measured every ``eval_every`` steps.
+        vocabulary_size: One more than the largest token id.
+        context: The most tokens that the model can read.
+        seed: Draws the first weights, the order of the batches and dropout.
+        evaluate: A function of the model. Its results become columns of the history.
+        evaluate_key: Whatever decides the results of ``evaluate``, since a function can't be
+            hashed. Without it, a run that has ``evaluate`` starts anew.
+        start_from: A checkpoint whose weights take the place of the first ones.
+
+    Returns:
+        The ``model``, its ``folder``, and a ``history`` with a row for each evaluation.
+
+    Raises:
+        PelicanError: If the data don't fit the model, or training diverges.
+
+    Example:
+        >>> from pelican_lib.training import loop
+        >>> from pelican_lib.training.data import Sequences
+        >>> from pelican_lib.training.settings import TrainingSettings
+        >>> data = Sequences.from_lists([[0, 1, 2, 3], [1, 2, 3, 0]])
+        >>> settings = TrainingSettings(width=16, layers=1, steps=10, eval_every=5)
+        >>> run = loop.train(settings, data, data, vocabulary_size=4, context=8, seed=0)
+        >>> run.history["step"].tolist()
+        [5, 10]
     """
     for sequences in (data, validation):
         sequences.check_fits(vocabulary_size, context)

@@ -21,7 +21,28 @@ _NO_SPECIAL_TOKENS = {"bos_token_id": None, "eos_token_id": None, "pad_token_id"
 
 
 class Recipe(ABC):
-    """Any causal model of transformers, trained with AdamW. Only ``config`` has to be written."""
+    """Any causal model of transformers, trained with AdamW. Only ``config`` has to be written.
+
+    Give your subclass as the setting ``recipe``.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> from transformers import LlamaConfig
+        >>> from pelican_lib.training.recipes import Recipe
+        >>> class Llama(Recipe):
+        ...     def config(self, settings, vocabulary_size, context):
+        ...         return LlamaConfig(
+        ...             vocab_size=vocabulary_size,
+        ...             max_position_embeddings=context,
+        ...             hidden_size=settings.width,
+        ...             intermediate_size=2 * settings.width,
+        ...             num_hidden_layers=settings.layers,
+        ...             num_attention_heads=settings.heads,
+        ...         )
+        >>> record = pelican.run("arithmetic", profile="smoke", arms="multi-step", recipe=Llama)
+        >>> type(pelican.load(record.folder).network).__name__
+        'LlamaForCausalLM'
+    """
 
     learning_rate: float = 1e-3
     """The peak rate, unless the settings give one."""
@@ -46,21 +67,51 @@ class Recipe(ABC):
     def config(
         self, settings: TrainingSettings, vocabulary_size: int, context: int
     ) -> PreTrainedConfig:
-        """The architecture."""
+        """The architecture.
+
+        Args:
+            settings: The run's settings, with its ``width``, ``layers`` and ``heads``.
+            vocabulary_size: The count of token ids.
+            context: The most tokens that the model must read.
+
+        Returns:
+            The configuration of a causal language model.
+        """
 
     def build(
         self, settings: TrainingSettings, vocabulary_size: int, context: int
     ) -> PreTrainedModel:
-        """A model whose weights are all random. torch has been seeded."""
+        """Make the model. torch has been seeded.
+
+        Args:
+            settings: The run's settings.
+            vocabulary_size: The count of token ids.
+            context: The most tokens that the model must read.
+
+        Returns:
+            A model whose weights are all random. It also serves as the untrained baseline.
+        """
         return AutoModelForCausalLM.from_config(self.config(settings, vocabulary_size, context))
 
     def initialise(self, model: PreTrainedModel) -> None:  # noqa: B027
-        """Turn the random model into the one that training starts from."""
+        """Turn the random model into the one that training starts from.
+
+        Args:
+            model: What ``build`` gave. Change its weights in place.
+        """
 
     def optimizers(
         self, model: PreTrainedModel, settings: TrainingSettings
     ) -> list[torch.optim.Optimizer]:
-        """The optimizers, at their peak rates."""
+        """Make the optimizers.
+
+        Args:
+            model: The model, on its device.
+            settings: The run's settings, with its ``learning_rate`` and ``weight_decay``.
+
+        Returns:
+            The optimizers, at their peak rates. The loop applies the learning-rate schedule.
+        """
         decayed = matrices(model)
         rest = [weight for weight in model.parameters() if all(weight is not m for m in decayed)]
         groups: list[dict[str, Any]] = [

@@ -9,7 +9,22 @@ from pelican_lib.settings.plugins import Plugin, check_name
 
 
 class TrainingSettings(HardwareSettings):
-    """The model's size, the optimizer and the schedule."""
+    """The model's size, the optimizer and the schedule.
+
+    Args:
+        **values: Such as ``recipe``, ``width``, ``layers``, ``steps`` and ``batch_size``. They
+            are among the :doc:`settings </book/reference/settings>` of every experiment that
+            trains a decoder.
+
+    Raises:
+        PelicanError: If a name is unknown, or a value is impossible.
+
+    Example:
+        >>> from pelican_lib.training.settings import TrainingSettings
+        >>> settings = TrainingSettings(width=32, steps=50)
+        >>> settings.recipe, settings.replace(layers=2).layers
+        ('fast', 2)
+    """
 
     recipe: Plugin = Field(
         "fast",
