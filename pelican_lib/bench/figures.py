@@ -50,12 +50,6 @@ def steps(record: Record) -> pd.DataFrame:
     return rates.assign(**{"share of the peak, %": 100 * table["share_of_peak"]})
 
 
-def step_parts(record: Record) -> pd.DataFrame:
-    """Where an eager training step's time goes."""
-    shares = 100 * record["parts"].set_index("part")["share"].rename_axis(None)
-    return shares.to_frame("share of an eager step, %")
-
-
 def methods(record: Record) -> pd.DataFrame:
     """Each method's time, and how many tokens it put through the model's two ends."""
     names = {"cpu_seconds": "CPU s", "least": "least", "most": "most", "tokens_read": "tokens read"}

@@ -3,19 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pelican_lib.markup.symbols import Example
 from pelican_lib.markup.task import Task
-from pelican_lib.markup.terse import Example
 from pelican_lib.markup.variants import Variant
 
 START, GO, LINE, OUTPUT, END = SIGNS = ("<start>", "<go>", "<line>", "<output>", "<end>")
-
-
-class WholeExample(Example):
-    """All of its completion counts in the loss."""
-
-    @property
-    def taught(self) -> list[bool]:
-        return [False] * len(self.prompt) + [True] * len(self.completion)
 
 
 def write(task: Task[Any], problem: Any, variant: Variant) -> Example:
@@ -24,7 +16,7 @@ def write(task: Task[Any], problem: Any, variant: Variant) -> Example:
     rationale = [word for line in lines for word in (*line.split(), LINE)]
     output = [OUTPUT, *task.output(problem, variant.markup).split()]
     body = [*output, GO, *rationale] if variant is Variant.INVERTED else [*rationale, *output]
-    return WholeExample(prompt(task.instruction(problem, variant.markup)), [*body, END])
+    return Example(prompt(task.instruction(problem, variant.markup)), [*body, END])
 
 
 def prompt(instruction: str) -> list[str]:

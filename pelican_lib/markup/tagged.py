@@ -1,7 +1,7 @@
 """The notation in which tiny models carry short examples over to long ones.
 
-It extends ``terse`` by one rule: whatever a model must fetch stands right after a tag of its own,
-which the model writes first. This is 47 + 85, where ``_`` is a digit that isn't there::
+It has one rule: whatever a model must fetch stands right after a tag of its own, which the model
+writes first. This is 47 + 85, where ``c1`` is a carry of one and ``_`` a digit that isn't there::
 
     ^ B 4 A 7 + b 8 a 5 = A 7 a 5 c1 A 2 B 4 b 8 c1 B 3 C _ c _ C 1 > C 1 B 3 A 2 .
 
@@ -12,46 +12,36 @@ And this is a command. Its plan has each part's factors, count and unit::
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
-from pelican_lib.markup import terse
+from pelican_lib.markup import scan_grammar
 from pelican_lib.markup.scan_grammar import Command
 from pelican_lib.markup.sums import LETTERS, Sum
-from pelican_lib.markup.terse import END, EQUALS, OUTPUT, PLUS, START, Lettering
+from pelican_lib.markup.symbols import PLUS, SIGNS, Example, Given, arrange
 from pelican_lib.markup.variants import Variant
+
+Lettering = Literal["fixed", "offset", "jumps"]
 
 ABSENT = "_"
 LARGEST_COUNT = 12
+COUNTERS = [str(count) for count in range(1, LARGEST_COUNT + 1)]
+PRIMED = [f"{counter}'" for counter in COUNTERS]
+FACTORS = ["x1", "x2", "x3", "x4"]
 SHIFTED, FROM_A, JUMPS, SHUFFLED = 0.5, 0.15, 0.5, 0.8  # how often each change is made in training
-
-Steps = list[list[str]]
-
-
-class Given(str):
-    """A symbol that augmentation has made unpredictable. A model reads it, and isn't taught it."""
-
-
-@dataclass(frozen=True)
-class Example(terse.Example):
-    """``steps`` are the pieces of the completion, as far as the end of its output."""
-
-    steps: Steps
-
-    @property
-    def taught(self) -> list[bool]:
-        return [False] * len(self.prompt) + [not isinstance(s, Given) for s in self.completion]
 
 
 def command_symbols() -> list[str]:
     """The vocabulary of SCAN."""
-    primed = [f"{count}'" for count in range(1, LARGEST_COUNT + 1)]
-    return [*terse.command_symbols(), *primed, "x1", "x2", "x3", "x4"]
+    words = sorted({word for phrase in scan_grammar.PHRASES for word in phrase.split()})
+    words += [*scan_grammar.JOINERS, *scan_grammar.ACTIONS]
+    return [*SIGNS, "||", *COUNTERS, *words, *PRIMED, *FACTORS]
 
 
 def sum_symbols(alphabet: int) -> list[str]:
-    """The vocabulary of addition."""
-    return [*terse.sum_symbols(alphabet), ABSENT]
+    """The vocabulary of addition. The second number's letters are small ones."""
+    letters = LETTERS[:alphabet]
+    return [*SIGNS, *"0123456789", "c0", "c1", *letters, *map(str.lower, letters), ABSENT]
 
 
 def write_command(command: Command, variant: Variant, shifts: Sequence[int] = (0, 0)) -> Example:
@@ -66,7 +56,7 @@ def write_command(command: Command, variant: Variant, shifts: Sequence[int] = (0
         for done, counter in enumerate(counters):
             bar = ["||"] if prime and not done else []
             output.append([*bar, *part.unit, counter] if variant.markup else [*part.unit])
-    return _arrange(str(command).split(), plan, output, variant)
+    return arrange(str(command).split(), plan, output, variant)
 
 
 def draw_shifts(command: Command, rng: Random) -> list[int]:
@@ -105,7 +95,7 @@ def write_sum(
     instruction += map(str.lower, _spell(second, tags, shuffler))
     if not variant.markup:
         instruction, output, *rationale = map(_untagged, (instruction, output, *rationale))
-    return _arrange(instruction, rationale, [output], variant, Given if places[0] else str)
+    return arrange(instruction, rationale, [output], variant, Given if places[0] else str)
 
 
 def draw_places(digits: int, alphabet: int, lettering: Lettering, rng: Random) -> list[int]:
@@ -130,14 +120,3 @@ def _spell(digits: str, tags: list[str], shuffler: Random | None) -> list[str]:
 
 def _untagged(symbols: list[str]) -> list[str]:
     return [symbol for symbol in symbols if not symbol.isalpha()]
-
-
-def _arrange(
-    instruction: list[str], rationale: Steps, output: Steps, variant: Variant, end: type[str] = str
-) -> Example:
-    inverted = variant is Variant.INVERTED
-    output[0].insert(0, OUTPUT)
-    output[-1].append(end(EQUALS if inverted else END))
-    steps = [*rationale, *output] if variant.explains_first else output
-    after = [*rationale, [END]] if inverted else []
-    return Example([START, *instruction, EQUALS], [*itertools.chain(*steps, *after)], steps)

@@ -17,6 +17,7 @@ from pelican_lib.experiments import catalogue
 from pelican_lib.markup import plain_words, scan_grammar, tagged, terse
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
+from pelican_lib.markup.symbols import END, EQUALS, Example, output_of
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record
 
@@ -142,27 +143,29 @@ class Arithmetic(Language):
         )
 
 
-class Terse(Language):
+class Symbolic(Language):
     """A task in the symbols of ``markup.tagged`` or ``markup.terse``."""
 
     def __init__(self, record: Record, variant: Variant) -> None:
         self.variant = variant
-        self.notation = tagged if record.settings.get("notation") == "tagged" else terse
+        self.notation = tagged if record.settings["notation"] == "tagged" else terse
 
     @abstractmethod
-    def example(self, text: str) -> terse.Example:
+    def example(self, text: str) -> Example:
         """An input with its right completion."""
 
     def question(self, text: str) -> Question:
         example = self.example(text)
-        return Question(example.prompt, len(example.completion) + 8, [terse.END, terse.EQUALS])
+        return Question(example.prompt, len(example.completion) + 8, [END, EQUALS])
 
     def proof(self, text: str) -> str:
-        whole = self.example(text).completion
-        return " ".join(whole[: whole.index(terse.EQUALS) + 1] if terse.EQUALS in whole else whole)
+        return " ".join(itertools.chain(*self.steps(text)))
+
+    def steps(self, text: str) -> list[list[str]]:
+        return self.example(text).steps
 
 
-class Sums(Terse):
+class Sums(Symbolic):
     """A sum such as ``4758 + 4742``."""
 
     def __init__(self, record: Record, variant: Variant) -> None:
@@ -170,52 +173,31 @@ class Sums(Terse):
         self.most = max(*record.settings["lengths"], record.settings["training_digits"])
         self.words = self.notation.sum_symbols(self.most + 1)
 
-    def example(self, text: str) -> terse.Example:
+    def example(self, text: str) -> Example:
         problem = Addition().parse(text.rstrip("=? "))
         if (digits := max(problem.lengths)) > self.most:
             raise PelicanError(f"This model takes {self.most} digits at most, not {digits}.")
         return self.notation.write_sum(problem, self.variant)
 
     def answer(self, written: list[str]) -> str:
-        return "".join(Addition().strip(terse.output_of(written)))
-
-    def steps(self, text: str) -> list[list[str]]:
-        if isinstance(example := self.example(text), tagged.Example):
-            return example.steps
-        right = self.proof(text).split()
-        end, size = right.index(terse.OUTPUT), 6 if self.variant.markup else 4
-        return [*(right[i : min(i + size, end)] for i in range(0, end, size)), right[end:]]
+        return "".join(Addition().strip(output_of(written)))
 
 
-class Commands(Terse):
+class Commands(Symbolic):
     """A command such as ``jump around left thrice``."""
 
     def __init__(self, record: Record, variant: Variant) -> None:
         super().__init__(record, variant)
         self.words = self.notation.command_symbols()
 
-    def example(self, text: str) -> terse.Example:
-        return self.notation.write_command(self._command(text), self.variant)
-
-    def _command(self, text: str) -> scan_grammar.Command:
+    def example(self, text: str) -> Example:
         spoken = [word for word in self.words if word.islower() and word.isalpha()]
         words = self.known(text.lower().rstrip(".! ").split(), spoken)
-        return scan_grammar.parse_command(" ".join(words))
+        command = scan_grammar.parse_command(" ".join(words))
+        return self.notation.write_command(command, self.variant)
 
     def answer(self, written: list[str]) -> str:
-        return " ".join(Scan().strip(terse.output_of(written)))
-
-    def steps(self, text: str) -> list[list[str]]:
-        if isinstance(example := self.example(text), tagged.Example):
-            return example.steps
-        right = self.proof(text).split()
-        start = right.index(terse.OUTPUT)
-        ends = [i + 1 for i, word in enumerate(right[:-2]) if word.isdecimal()]
-        if not self.variant.markup:
-            parts = self._command(text).parts
-            sizes = [len(part.unit) for part in parts for _ in range(part.count)]
-            ends += [start + 1 + end for end in itertools.accumulate(sizes[:-1])]
-        return [right[a:b] for a, b in itertools.pairwise([0, *ends, len(right)])]
+        return " ".join(Scan().strip(output_of(written)))
 
 
 class OwnTask(Language):

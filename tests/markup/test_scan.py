@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from pelican_lib.files.downloads import PublicFile
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.downloads import PublicFile
 from pelican_lib.markup import scan_grammar
 from pelican_lib.markup.prompts import solution, worked_examples
 from pelican_lib.markup.scan import Scan

@@ -4,10 +4,11 @@ from random import Random
 
 import pytest
 
-from pelican_lib.markup import tagged, terse
+from pelican_lib.markup import tagged
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.scan_grammar import WITHHELD, length_split, parse_command
 from pelican_lib.markup.sums import Sum, draw_sum
+from pelican_lib.markup.symbols import output_of
 from pelican_lib.markup.variants import Variant
 
 WORK = "A 7 a 5 c1 A 2 B 4 b 8 c1 B 3 C _ c _ C 1"
@@ -48,14 +49,27 @@ def test_augmentation_never_changes_an_answer(variant):
     rng = Random(0)
     for command in rng.sample(length_split()[0], 200):
         example = tagged.write_command(command, variant, tagged.draw_shifts(command, rng))
-        assert Scan().strip(terse.output_of(example.completion)) == command.actions
+        assert Scan().strip(output_of(example.completion)) == command.actions
         assert {*example.prompt, *example.completion} <= set(tagged.command_symbols())
     for digits in [1, 2, 3, 4, 5] * 40:
         problem, places = draw_sum(digits, 1, rng), tagged.draw_places(digits, 101, "jumps", rng)
         example = tagged.write_sum(problem, variant, places, rng)
-        total = re.sub(r"\D", "", terse.output_of(example.completion))
+        total = re.sub(r"\D", "", output_of(example.completion))
         assert int(total) == problem.first + problem.second
         assert {*example.prompt, *example.completion} <= set(tagged.sum_symbols(101))
+
+
+def test_an_output_that_never_ends_is_no_output():
+    assert output_of(["A", "1"]) == output_of([">", "A", "1"]) == ""
+
+
+@pytest.mark.parametrize(("lettering", "farthest"), [("fixed", 4), ("offset", 4), ("jumps", 14)])
+def test_only_jumps_let_far_letters_meet(lettering, farthest):
+    rng = Random(0)
+    draws = [tagged.draw_places(5, 15, lettering, rng) for _ in range(500)]
+    assert all(len(set(places)) == 6 for places in draws)
+    assert max(max(places[:5]) - min(places[:5]) for places in draws) == farthest
+    assert len(set(itertools.chain(*draws))) == (6 if lettering == "fixed" else 15)
 
 
 def test_a_shuffled_digit_keeps_its_letter():

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import pytest
 
+import pelican_lib
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup.trained import data, figures, stages
 from pelican_lib.experiments.markup.trained.settings import Settings
 from pelican_lib.experiments.markup.trained.study import STUDY
-from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import load_record, open_record, shipped
+from pelican_lib.records import open_record, shipped
 from pelican_lib.training import models
+
+TERSE = Path(__file__).parents[2] / "stored" / "addition"
 
 
 def examples(settings, variant, count):
@@ -91,15 +93,18 @@ def test_the_code_still_makes_the_data_of_each_shipped_record():
         assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
 
 
-def test_a_model_of_the_first_release_writes_what_its_record_says():
-    record = load_record(Path(__file__).parents[2] / "stored" / "addition")
-    settings = Settings(**record.settings)
-    sums = data.held_out_problems(settings)[-8:]
-    written = stages.add(record, sums)
-    rows = record["outcomes"].query("variant == 'both'")[-8:]
-    assert list(written["completion"]) == list(rows["completion"])
-    answers = [re.sub(r"\D", "", text.partition(">")[2]) for text in written["completion"]]
-    right = [answer == str(s.first + s.second) for answer, s in zip(answers, sums, strict=True)]
+def test_a_stored_terse_model_writes_what_its_record_says_and_compares():
+    model = pelican_lib.load(TERSE, "both")
+    rows = model.record["outcomes"].query("variant == 'both'")[-8:]
+    sums = [re.sub(r"[^\d+]", "", prompt) for prompt in rows["prompt"]]
+    replies = model.ask_all(sums)
+    assert [reply.completion for reply in replies] == list(rows["completion"])
+    totals = [str(sum(map(int, text.split("+")))) for text in sums]
+    right = [reply.answer == total for reply, total in zip(replies, totals, strict=True)]
     assert list(rows["correct"]) == right and any(right)
-    with pytest.raises(PelicanError, match="14 digits"):
-        stages.add(record, [Sum(10**14, 1)])
+    assert pelican_lib.compare(TERSE).table["n"].sum() == len(model.record["outcomes"])
+
+
+def test_nothing_is_trained_in_the_terse_notation():
+    with pytest.raises(PelicanError, match="notation 'terse'"):
+        stages.run(Settings(profile="smoke", notation="terse"))

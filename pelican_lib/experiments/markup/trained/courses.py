@@ -10,9 +10,9 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.markup.trained import data
 from pelican_lib.experiments.markup.trained.settings import Settings
 from pelican_lib.files.storage import digest
-from pelican_lib.markup import plain_words, terse
+from pelican_lib.markup import plain_words
+from pelican_lib.markup.symbols import END, EQUALS, Example
 from pelican_lib.markup.task import Task
-from pelican_lib.markup.terse import Example
 from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import plugins
 
@@ -24,7 +24,7 @@ LOSS_BATCHES = 4
 class Course:
     """Addition or SCAN, in the symbols that were made for them."""
 
-    ends: tuple[str, ...] = (terse.END, terse.EQUALS)  # the second ends the inverted output
+    ends: tuple[str, ...] = (END, EQUALS)  # the second ends the inverted output
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -56,7 +56,7 @@ class Course:
 
     def write(self, problem: Any, variant: Variant) -> Example:
         """A problem as the test states it."""
-        return data.write(problem, variant, self.settings.notation)
+        return data.write(problem, variant)
 
     def is_right(self, problem: Any, completion: list[str]) -> bool:
         """The exact match, without the markup."""
@@ -144,4 +144,8 @@ class OwnCourse(Course):
 
 def course_for(settings: Settings) -> Course:
     """The course of the task that the settings name."""
+    if settings.notation == "terse":
+        raise PelicanError(
+            "No model can be trained in the notation 'terse'. Leave out the setting 'notation'."
+        )
     return OwnCourse(settings) if plugins.is_own(settings.task) else Course(settings)

@@ -6,54 +6,48 @@ from random import Random
 
 from pelican_lib.experiments.markup.trained.settings import Settings
 from pelican_lib.files.storage import digest
-from pelican_lib.markup import tagged, terse
+from pelican_lib.markup import tagged
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.scan_grammar import Command, length_split
 from pelican_lib.markup.sums import Sum, draw_sum
-from pelican_lib.markup.terse import Example
+from pelican_lib.markup.symbols import Example, output_of
 from pelican_lib.markup.variants import Variant
 
 Problem = Sum | Command
 HELD_OUT_COMMANDS = 1000
 WATCHED_DIGITS = 30  # no longer sum is seen before the test
-NOTATIONS = {"tagged": tagged, "terse": terse}
 
 
 def symbols(settings: Settings) -> list[str]:
     """The vocabulary. A symbol's place is its token id."""
-    notation, scan = NOTATIONS[settings.notation], settings.task == "scan"
-    return notation.command_symbols() if scan else notation.sum_symbols(settings.alphabet)
+    if settings.task == "scan":
+        return tagged.command_symbols()
+    return tagged.sum_symbols(settings.alphabet)
 
 
-def write(problem: Problem, variant: Variant, notation: str = "terse") -> Example:
+def write(problem: Problem, variant: Variant) -> Example:
     """A problem as the test states it."""
     if isinstance(problem, Command):
-        return NOTATIONS[notation].write_command(problem, variant)
-    return NOTATIONS[notation].write_sum(problem, variant)
+        return tagged.write_command(problem, variant)
+    return tagged.write_sum(problem, variant)
 
 
 def augment(settings: Settings, problem: Problem, variant: Variant, rng: Random) -> Example:
     """A problem as training states it."""
     if not variant.markup or settings.lettering == "fixed":
-        return write(problem, variant, settings.notation)
+        return write(problem, variant)
     if isinstance(problem, Command):
-        if settings.notation == "terse":
-            return write(problem, variant)
         return tagged.write_command(problem, variant, tagged.draw_shifts(problem, rng))
-    choices = length(problem), settings.alphabet, settings.lettering, rng
-    if settings.notation == "terse":
-        return terse.write_sum(problem, variant, terse.draw_letters(*choices))
     # Once the letters jump, only a rationale can tell the order of shuffled digits.
     shuffled = rng.random() < tagged.SHUFFLED and variant.explains_first
-    return tagged.write_sum(
-        problem, variant, tagged.draw_places(*choices), rng if shuffled else None
-    )
+    places = tagged.draw_places(length(problem), settings.alphabet, settings.lettering, rng)
+    return tagged.write_sum(problem, variant, places, rng if shuffled else None)
 
 
 def is_right(problem: Problem, completion: list[str]) -> bool:
     """The paper's exact match, after the markup is stripped."""
-    output = terse.output_of(completion)
+    output = output_of(completion)
     if isinstance(problem, Command):
         return Scan().strip(output) == problem.actions
     return Addition().strip(output) == list(str(problem.first + problem.second))
@@ -143,8 +137,7 @@ def fingerprint(settings: Settings) -> str:
 
 def _sums(settings: Settings, stream: str, digits: int, count: int) -> list[Problem]:
     rng = _random(settings, f"{stream} {digits}")
-    shortest = digits if settings.notation == "tagged" else min(4, digits)
-    return [draw_sum(digits, shortest, rng) for _ in range(count)]
+    return [draw_sum(digits, digits, rng) for _ in range(count)]
 
 
 def _short_commands(settings: Settings) -> list[Command]:

@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.sums import MAX_DIGITS
+from pelican_lib.markup.tagged import Lettering
 from pelican_lib.markup.task import TaskName
-from pelican_lib.markup.terse import Lettering
 from pelican_lib.markup.variants import Variant
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.training.settings import TrainingSettings
@@ -55,8 +55,7 @@ class Settings(ExperimentSettings, TrainingSettings):
     )
     notation: Literal["tagged", "terse"] = Field(
         "tagged",
-        description="In `tagged`, all that a model must fetch has a tag of its own. `terse` is "
-        "shorter, and carries less far.",
+        description="Models are trained in `tagged`. A stored record may say `terse`.",
     )
     lettering: Lettering = Field(
         "jumps",
@@ -89,7 +88,7 @@ class Settings(ExperimentSettings, TrainingSettings):
     save_model: bool = Field(True, description="Put the trained models in the record's folder.")
 
     def __init__(self, /, **values: Any) -> None:
-        if values.get("task") == "scan" and values.get("notation") != "terse":
+        if values.get("task") == "scan":
             defaults = _SCAN_PROFILES.get(values.get("profile") or "quick", {})
             values |= {name: v for name, v in defaults.items() if values.get(name) is None}
         super().__init__(**values)

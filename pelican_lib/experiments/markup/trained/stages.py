@@ -8,17 +8,16 @@ from typing import Any
 import pandas as pd
 from transformers import PreTrainedModel
 
-from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import packaging
 from pelican_lib.experiments.markup.trained import data
 from pelican_lib.experiments.markup.trained.courses import LOSS_BATCHES, Course, course_for
 from pelican_lib.experiments.markup.trained.settings import Settings
-from pelican_lib.inference.tokens import Model, greedy
-from pelican_lib.markup.sums import Sum
+from pelican_lib.inference.engine import Model
+from pelican_lib.inference.tokens import greedy
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import ModelWriter, Record, save_record
 from pelican_lib.settings import plugins
-from pelican_lib.training import loop, models
+from pelican_lib.training import loop
 from pelican_lib.training.data import Sequences
 from pelican_lib.training.trial import Sample
 
@@ -105,16 +104,6 @@ def solve(
                 }
             )
     return pd.DataFrame(rows)
-
-
-def add(record: Record, sums: list[Sum]) -> pd.DataFrame:
-    """Let the model that a record of addition holds work some sums of the reader's."""
-    settings = Settings(**record.settings)
-    if (longest := max(map(data.length, sums))) >= settings.alphabet:
-        raise PelicanError(
-            f"This model has letters for {settings.alphabet - 1} digits, not {longest}."
-        )
-    return solve(settings, models.load(record.folder), settings.variants[0], list(sums))
 
 
 def run(settings: Settings, out: Path | None = None) -> Record:
