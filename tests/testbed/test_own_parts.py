@@ -5,6 +5,7 @@ import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,17 +14,17 @@ from typer.testing import CliRunner
 
 import pelican_lib
 from pelican_lib import cli
-from pelican_lib.records import identity
 from pelican_lib.calcutec import perturbations
 from pelican_lib.calcutec.corpus import generate, generate_with
 from pelican_lib.calcutec.process import Process
 from pelican_lib.calcutec.vocabulary import ARROW, SEMICOLON
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
-from pelican_lib.experiments.calcutec import stages
+from pelican_lib.experiments.calcutec import data, stages
 from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.markup import conditions
 from pelican_lib.markup import report
-from pelican_lib.records import load_record, record_name
+from pelican_lib.records import identity, load_record, record_name
 
 SMOKE = {"profile": "smoke", "readings": "r1r2", "probe_tasks": 0}
 CORPUS = Settings(profile="quick", documents=300)
@@ -110,6 +111,37 @@ def test_a_corpus_from_python_has_its_own_record_and_no_command():
     assert pelican_lib.compare(clean, record).table["paired"].dropna().all()
 
 
+def test_a_run_makes_its_corpus_and_its_exam_once(monkeypatch):
+    writing, drawing = Mock(wraps=generate), Mock(wraps=stages.draw_exam)
+    monkeypatch.setattr(data, "generate", writing)
+    monkeypatch.setattr(stages, "draw_exam", drawing)
+    monkeypatch.setattr("pelican_lib.experiments.calcutec.exam.draw_exam", drawing)
+    assert pelican_lib.run("calcutec", **SMOKE).command
+    assert writing.call_count == drawing.call_count == 1
+
+
+def test_a_corpus_is_judged_by_its_tokens_and_not_by_who_made_it():
+    settings = Settings(**SMOKE, corpus_seed=404)
+    exam = stages.draw_exam(settings)
+    assert not data.unplanned(settings, generate(settings), exam)
+    of_other_settings = stages.make_corpus(settings.replace(p_skip=0))
+    assert [*data.unplanned(settings, of_other_settings, exam)] == ["corpus"]
+    edited_in_place = stages.make_corpus(settings)
+    edited_in_place.tokens[0] += 1
+    assert [*data.unplanned(settings, edited_in_place, exam)] == ["corpus"]
+
+
+def test_an_exam_from_python_has_its_own_record_and_no_command():
+    settings = Settings(**SMOKE)
+    corpus, exam = stages.make_corpus(settings), stages.draw_exam(settings)[::-1]
+    trained = stages.train(settings, corpus)
+    outcomes = stages.evaluate(settings, trained.model, exam)
+    with pytest.raises(PelicanError, match="of another exam"):
+        stages.record(settings, corpus, trained, outcomes)
+    record = stages.record(settings, corpus, trained, outcomes, exam=exam)
+    assert record.command == "" and "its exam" in record.facts["no_command"]
+
+
 def test_any_function_sits_the_exam():
     def copy_last_label(tokens):
         labels = [token for token in tokens[0].tolist() if token in (4, 5)]
@@ -135,7 +167,7 @@ def test_one_task_is_trained_asked_prompted_and_scored(own, tmp_path):
     assert pelican_lib.load(record.folder, "inverted").ask("0 = 1 .").answer == "0 = 1 ."
 
     settings = catalogue.settings_for("markup", {"tasks": "mine:Copy", "variants": "both"})
-    (condition,) = catalogue.part("markup", "conditions").plan(settings)
+    (condition,) = conditions.plan(settings)
     assert condition.task.name == "copy" and condition.prompts[0].count("Instruction:") == 7
     (tmp_path / "a.csv").write_text("instruction,completion\na b,Output: 0 a 1 b\na b,Output: b\n")
     assert report.score_file("mine:Copy", tmp_path / "a.csv")["correct"] == 1

@@ -20,6 +20,8 @@ HEADLINE: tuple[Kind, Shape] = ("single", "branching-3")
 MAX_PROMPTS = 1_000_000
 VALIDATION_STREAM = 2**32  # above every seed, so that no test shares its draws
 
+_drawn: dict[Settings, str] = {}  # the hash of each exam that `draw_exam` has given
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -64,7 +66,22 @@ class Sheet:
 
 
 def draw_exam(settings: Settings) -> list[Sheet]:
-    """The test prompts. They depend on the world's seed alone, so all its models share them."""
+    """Draw the test prompts. No seed but the world's affects them, so its models share them.
+
+    Args:
+        settings: The run's settings. ``kinds``, ``shapes``, ``shots`` and ``chain_shots`` choose
+            the tests, and ``tasks`` and ``queries`` their size.
+
+    Returns:
+        A sheet of ``prompts`` for each kind, shape, format and count of shots.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> exam = stages.draw_exam(Settings(profile="smoke"))
+        >>> [(sheet.shots, sheet.chain, len(sheet.prompts)) for sheet in exam]
+        [(0, False, 8), (4, False, 8), (16, False, 8), (4, True, 8)]
+    """
     world = make_world(settings)
     formats = [(shots, False) for shots in sorted(set(settings.shots))]
     formats += [(shots, True) for shots in sorted(set(settings.chain_shots))]
@@ -79,12 +96,21 @@ def draw_exam(settings: Settings) -> list[Sheet]:
         )
     # A small world may lack some kinds of task. If it lacks them all, `draw_sheet` says so.
     possible = [c for c in cells if _recent_tasks(world, *c, settings.tasks, world.seed)] or cells
-    return [
+    exam = [
         draw_sheet(world, kind, shape, shots, chain, settings.tasks, queries, world.seed)
         for (kind, shape), queries in cells.items()
         if (kind, shape) in possible
         for shots, chain in formats
     ]
+    _drawn[settings] = exam_digest(exam)
+    return exam
+
+
+def planned_exam(settings: Settings) -> str:
+    """The hash of these settings' exam. One that has been drawn is not drawn again."""
+    if settings not in _drawn:
+        draw_exam(settings)
+    return _drawn[settings]
 
 
 def draw_probe(settings: Settings) -> list[Sheet]:

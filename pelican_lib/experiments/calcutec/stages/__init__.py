@@ -23,30 +23,21 @@ from pelican_lib.experiments.calcutec.data import (
 )
 from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam, exam_digest
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.experiments.calcutec.stages.fitting import Trained, probe, sample, train
-from pelican_lib.experiments.calcutec.stages.reading import (
-    answer,
-    complete,
-    pronoun_odds,
-    surprise_at_consequents,
-)
+from pelican_lib.experiments.calcutec.stages.fitting import Trained, sample, train
+from pelican_lib.experiments.calcutec.stages.reading import answer, surprise_at_consequents
 from pelican_lib.inference.tokens import Model, log_probabilities
 from pelican_lib.progress import progress
 from pelican_lib.records import ModelWriter, Record, save_record
 from pelican_lib.training import models
 
 __all__ = [
-    "Trained",
     "answer",
-    "complete",
     "context",
     "draw_exam",
     "evaluate",
     "examine",
     "load_model",
     "make_corpus",
-    "probe",
-    "pronoun_odds",
     "record",
     "run",
     "sample",
@@ -60,13 +51,32 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     exam = draw_exam(settings)
     corpus = make_corpus(settings)
     trained = train(settings, corpus)
-    return record(settings, corpus, trained, evaluate(settings, trained.model, exam), out)
+    outcomes = evaluate(settings, trained.model, exam)
+    return record(settings, corpus, trained, outcomes, out, exam=exam)
 
 
 def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFrame:
-    """A row for each prompt, with the credit of every baseline and every reading.
+    """Test a model on every prompt of an exam, beside the baselines and controls.
 
-    ``model`` is a transformers model, or any function from tokens to logits.
+    Args:
+        settings: The run's settings.
+        model: A transformers model, or any function from tokens to logits.
+        exam: What ``draw_exam`` gave.
+
+    Returns:
+        A row for each prompt. The baselines ``overlap`` and ``bayes``, and each of the settings'
+        ``readings``, have a column of credit: 1 if right, 0 if wrong and 0.5 for a tie. ``r1r2``
+        is the model's own, with the common verbalizers.
+
+    Example:
+        >>> import pelican_lib
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> settings = Settings(profile="smoke")
+        >>> model = pelican_lib.load("calcutec").network
+        >>> outcomes = stages.evaluate(settings, model, stages.draw_exam(settings))
+        >>> outcomes.groupby("format")["r1r2"].count().to_dict()
+        {'chain': 8, 'plain': 24}
     """
     size, seed = len(make_world(settings).vocabulary), settings.seed_of("model")
     untrained = models.untrained(settings, size, settings.context, seed).to(
@@ -88,6 +98,7 @@ def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFram
         tables.append(table)
     outcomes = pd.concat(tables, ignore_index=True)
     outcomes.attrs["cpu_seconds"] = time.process_time() - started
+    outcomes.attrs["exam"] = exam_digest(exam)
     return outcomes
 
 
@@ -97,9 +108,39 @@ def record(
     trained: Trained,
     outcomes: pd.DataFrame,
     out: Path | None = None,
+    *,
+    exam: list[Sheet] | None = None,
 ) -> Record:
-    """Record a run, and note which of its queries were the openings of training paragraphs."""
-    world, exam, last = make_world(settings), draw_exam(settings), trained.history.iloc[-1]
+    """Record a run, and note which of its queries were the openings of training paragraphs.
+
+    If the corpus or the exam is not the one that the settings make, the record says so, and has no
+    command.
+
+    Args:
+        settings: The run's settings.
+        corpus: What the model was trained on.
+        trained: What ``train`` gave.
+        outcomes: What ``evaluate`` gave.
+        out: The record's folder. By default it lies under ``PELICAN_RUNS``.
+        exam: What ``evaluate`` was given. By default the settings' own.
+
+    Returns:
+        The record, with the tables ``outcomes`` and ``history``.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> settings = Settings(profile="smoke")
+        >>> corpus, exam = stages.make_corpus(settings), stages.draw_exam(settings)
+        >>> trained = stages.train(settings, corpus)
+        >>> outcomes = stages.evaluate(settings, trained.model, exam)
+        >>> stages.record(settings, corpus, trained, outcomes, exam=exam).command
+        'pelican run calcutec --profile smoke'
+    """
+    exam = exam or draw_exam(settings)
+    if outcomes.attrs.get("exam") not in (None, exam_digest(exam)):
+        raise PelicanError("These outcomes are of another exam. Give that one as `exam=`.")
+    world, last = make_world(settings), trained.history.iloc[-1]
     facts = {
         "seconds": last["seconds"],
         "cpu_seconds": last["cpu_seconds"],
@@ -117,10 +158,14 @@ def record(
         facts["distinct_proofs"] = distinct_proofs(world, entries)
 
     tables = {"outcomes": outcomes, "history": trained.history}
-    mark, own = fingerprint(corpus, exam), unplanned(settings, corpus)
-    kept = {None: _writer(settings, trained)}
     return save_record(
-        settings, tables, fingerprint=mark, facts=facts, out=out, own=own, models=kept
+        settings,
+        tables,
+        fingerprint=fingerprint(corpus, exam),
+        facts=facts,
+        out=out,
+        own=unplanned(settings, corpus, exam),
+        models={None: _writer(settings, trained)},
     )
 
 

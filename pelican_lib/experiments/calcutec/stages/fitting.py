@@ -29,7 +29,24 @@ class Trained:
 
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
-    """Train, or resume, or fetch the finished run from the cache."""
+    """Train a model. An interrupted run resumes, and a finished one comes from the cache.
+
+    Args:
+        settings: The run's settings.
+        corpus: What ``make_corpus`` gave, or a corpus of your own. Its last documents, a share of
+            ``validation_share``, are held out.
+
+    Returns:
+        The transformers ``model``, and a ``history`` with a row for each evaluation.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> settings = Settings(profile="smoke")
+        >>> trained = stages.train(settings, stages.make_corpus(settings))
+        >>> trained.history["step"].tolist()
+        [3, 6]
+    """
     run = None
     histories: list[pd.DataFrame] = []
     for number, lesson in enumerate(settings.lessons()):

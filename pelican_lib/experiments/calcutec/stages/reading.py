@@ -1,7 +1,5 @@
 """Have a model answer prompts."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from pelican_lib.calcutec.baselines import credit
 from pelican_lib.calcutec.corpus import Corpus
 from pelican_lib.calcutec.prompts import COMMON, RARE, shuffle_labels, spare_atoms
 from pelican_lib.calcutec.scoring import find_slip, mark_chain, stop_tokens
-from pelican_lib.calcutec.vocabulary import ARROW, FIRST_PRONOUN, SEMICOLON, Vocabulary
+from pelican_lib.calcutec.vocabulary import ARROW, SEMICOLON, Vocabulary
 from pelican_lib.experiments.calcutec.exam import Sheet
 from pelican_lib.experiments.calcutec.settings import Reading
 from pelican_lib.inference.tokens import Model, greedy, log_probabilities
@@ -39,26 +37,6 @@ def answer(
         right, wrong = prompt.verbalizer(label, pair), prompt.verbalizer(1 - label, pair)
         correct.append(credit(scores[right], scores[wrong]))
     return pd.DataFrame({"correct": correct})
-
-
-def pronoun_odds(model: Model, vocabulary: Vocabulary, prompt: str) -> pd.Series:
-    """The share of each pronoun, among the pronouns, as the next word of any Calcutec text."""
-    pronouns = range(FIRST_PRONOUN, vocabulary.first_atom)
-    scores = log_probabilities(model, [vocabulary.encode(prompt)], [[-1]], pronouns)[0][0]
-    shares = np.exp(scores - np.logaddexp.reduce(scores))
-    return pd.Series(shares, [vocabulary.words[token] for token in pronouns])
-
-
-def complete(
-    model: Model,
-    vocabulary: Vocabulary,
-    prompt: str,
-    verbalizers: Sequence[int] = COMMON,
-    limit: int = 40,
-) -> str:
-    """What the model writes after any Calcutec text, up to a verbalizer or the paragraph's end."""
-    stops, tokens = stop_tokens(verbalizers), vocabulary.encode(prompt)
-    return vocabulary.decode(greedy(model, [tokens], max_new_tokens=limit, stop_ids=stops)[0])
 
 
 def surprise_at_consequents(model: Model, vocabulary: Vocabulary, corpus: Corpus) -> pd.DataFrame:
