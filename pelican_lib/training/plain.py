@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, silu
 from transformers import SmolLM3ForCausalLM
+from transformers.models.smollm3.modeling_smollm3 import SmolLM3Attention
 
 from pelican_lib.training.data import Sequences, shuffled_rows
 from pelican_lib.training.optimizers import make_optimizers, rate_share
@@ -11,54 +12,86 @@ from pelican_lib.training.settings import TrainingSettings
 
 
 def predict(model: SmolLM3ForCausalLM, tokens: Tensor) -> Tensor:
-    """The logits of the next token, at every place of every row. ``model`` holds the weights."""
-    config, places = model.config, torch.arange(tokens.shape[1])
-    back = places[:, None] - places  # how far each key lies behind each query
-    x = model.model.embed_tokens(tokens)
-    for block, kind in zip(model.model.layers, config.layer_types, strict=True):
-        h, attention, mlp = block.input_layernorm(x), block.self_attn, block.mlp
-        query, key, value = (
-            project(h).unflatten(-1, (config.num_attention_heads, -1)).transpose(1, 2)
-            for project in (attention.q_proj, attention.k_proj, attention.v_proj)
-        )
-        hidden = back < 0  # a global layer sees all the past, and not where anything stands
-        if kind == "sliding_attention":  # a local layer sees a few tokens, and their order
-            hidden = hidden | (back >= config.sliding_window)
-            query, key = rotate(query), rotate(key)
-        scores = (query @ key.mT / key.shape[-1] ** 0.5).masked_fill(hidden, -torch.inf)
-        x = x + attention.o_proj((scores.softmax(-1) @ value).transpose(1, 2).flatten(2))
-        h = block.post_attention_layernorm(x)
-        x = x + mlp.down_proj(silu(mlp.gate_proj(h)) * mlp.up_proj(h))
-    return model.lm_head(model.model.norm(x))
+    """The next token's logits at every position. ``model`` only holds the weights."""
+    x = model.model.embed_tokens(tokens)  # [batch, position, width]
+    for block in model.model.layers:
+        # Attention moves information between positions.
+        normed = block.input_layernorm(x)  # RMSNorm
+        x = x + attend(block.self_attn, normed)  # [batch, position, width]
+
+        # The feed-forward network (SwiGLU) works on each position alone.
+        normed = block.post_attention_layernorm(x)
+        gate = silu(block.mlp.gate_proj(normed))  # [batch, position, 2 * width]
+        hidden = gate * block.mlp.up_proj(normed)  # [batch, position, 2 * width]
+        x = x + block.mlp.down_proj(hidden)  # [batch, position, width]
+    x = model.model.norm(x)
+    return model.lm_head(x)  # [batch, position, vocabulary]
+
+
+def attend(layer: SmolLM3Attention, x: Tensor) -> Tensor:
+    """Causal self-attention with several heads, in a local or a global layer."""
+    batch, length, width = x.shape
+    by_head = (batch, length, -1, layer.head_dim)
+    query = layer.q_proj(x).view(by_head).transpose(1, 2)  # [batch, head, position, dim]
+    key = layer.k_proj(x).view(by_head).transpose(1, 2)  # the same shape
+    value = layer.v_proj(x).view(by_head).transpose(1, 2)  # the same shape
+
+    positions = torch.arange(length)
+    distance = positions[:, None] - positions  # [query, key]: how far back the key is
+    mask = distance < 0  # [query, key]: the causal mask hides the future
+    if layer.sliding_window:  # a local layer sees a few tokens, and their order
+        mask = mask | (distance >= layer.sliding_window)
+        query = rotate(query)
+        key = rotate(key)
+
+    scores = query @ key.mT / layer.head_dim**0.5  # [batch, head, query, key]
+    scores = scores.masked_fill(mask, -torch.inf)
+    weights = scores.softmax(dim=-1)  # [batch, head, query, key]
+    heads = weights @ value  # [batch, head, position, dim]
+    joined = heads.transpose(1, 2).reshape(batch, length, width)
+    return layer.o_proj(joined)  # [batch, position, width]
 
 
 def rotate(x: Tensor) -> Tensor:
-    """Turn each pair of features by an angle that grows with the place."""
-    a, b = x.chunk(2, dim=-1)
-    angle = torch.arange(x.shape[-2])[:, None] * 100 ** (-torch.arange(a.shape[-1]) / a.shape[-1])
-    return torch.cat([a * angle.cos() - b * angle.sin(), b * angle.cos() + a * angle.sin()], -1)
+    """Rotary position embedding (RoPE): turn pairs of features by the position."""
+    length, dim = x.shape[-2:]
+    positions = torch.arange(length)  # [position]
+    frequencies = 100 ** (-torch.arange(0, dim, 2) / dim)  # [dim / 2]
+    angles = positions[:, None] * frequencies  # [position, dim / 2]
+    a, b = x.chunk(2, dim=-1)  # each [batch, head, position, dim / 2]
+    turned_a = a * angles.cos() - b * angles.sin()
+    turned_b = b * angles.cos() + a * angles.sin()
+    return torch.cat([turned_a, turned_b], dim=-1)  # [batch, head, position, dim]
 
 
 def loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """The mean surprise, in nats, at each token that came next. Padding has no target."""
-    return cross_entropy(logits.flatten(0, 1), targets.flatten())
+    """Cross-entropy: the mean surprise, in nats, at each token that came next."""
+    logits = logits.flatten(0, 1)  # [batch * position, vocabulary]
+    targets = targets.flatten()  # [batch * position]
+    return cross_entropy(logits, targets)  # it skips the padding, whose target is -100
 
 
 def train(
     model: SmolLM3ForCausalLM, data: Sequences, settings: TrainingSettings, seed: int
 ) -> list[float]:
     """Change the model's weights, and return each step's loss."""
-    optimizers, losses = make_optimizers(model, settings), []  # Muon, and AdamW at the two ends
-    batches = shuffled_rows(len(data), settings.batch_size, seed)
+    optimizers = make_optimizers(model, settings)  # Muon, and AdamW at the two ends
+    order = shuffled_rows(len(data), settings.batch_size, seed)
+    losses = []
     for step in range(settings.steps):
-        (batch,) = data.batches(next(batches), max_tokens=10**9)
-        inputs, targets = map(torch.from_numpy, batch)  # the targets are the inputs, one place on
-        surprise = loss(predict(model, inputs), targets)
+        (batch,) = data.batches(next(order), max_tokens=10**9)  # in one piece
+        inputs = torch.from_numpy(batch.inputs)  # [batch, position]
+        targets = torch.from_numpy(batch.targets)  # the inputs, one position on
+
+        logits = predict(model, inputs)  # [batch, position, vocabulary]
+        batch_loss = loss(logits, targets)
         model.zero_grad()
-        surprise.backward()
+        batch_loss.backward()
+
+        share = rate_share(step, settings)  # learning-rate schedule: warm-up, level, decay
         for optimizer in optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * rate_share(step, settings)  # up, level, down
+                group["lr"] = share * group["peak_lr"]
             optimizer.step()
-        losses.append(surprise.item())
+        losses.append(batch_loss.item())
     return losses
