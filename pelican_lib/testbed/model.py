@@ -34,10 +34,18 @@ class Reply(NamedTuple):
 
 
 class Model:
-    """``network`` is the transformers model, and ``record`` the run that trained it.
+    """A trained model that takes text. ``load`` makes one.
 
-    The methods that look inside take an input as ``ask`` does, or with ``raw`` the model's own
-    symbols, which may stop anywhere.
+    Attributes:
+        network: The transformers model.
+        words: Its vocabulary, in the order of the token ids.
+        record: The run that trained it.
+
+    Example:
+        >>> import pelican_lib
+        >>> model = pelican_lib.load("calcutec")
+        >>> model.record.experiment, len(model.words)
+        ('calcutec', 41)
     """
 
     def __init__(self, network: PreTrainedModel, record: Record, arm: str | None = None) -> None:
@@ -52,11 +60,40 @@ class Model:
         )
 
     def ask(self, text: str) -> Reply:
-        """Let the model answer, always with its likeliest token."""
+        """Let the model answer, always with its likeliest token.
+
+        Args:
+            text: A sum, a SCAN command, an expression, or a Calcutec prompt up to its query's
+                arrow: whichever the model was trained on.
+
+        Returns:
+            The ``input``, the ``completion`` that the model wrote, and the ``answer`` in it. The
+            answer is empty if the model reaches none.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("adder")
+            >>> model.ask("4758 + 4742").answer
+            '9500'
+        """
         return self._replies([text], [self._question(text)])[0]
 
     def ask_all(self, texts: Iterable[str], places: Sequence[str] = ()) -> list[Reply]:
-        """All are checked before any is answered. ``places`` name them in a message."""
+        """Answer several inputs in one batch. All are checked before any is answered.
+
+        Args:
+            texts: Inputs, as for ``ask``.
+            places: What an error message calls each of them. By default its number.
+
+        Returns:
+            A reply for each input, in their order.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("adder")
+            >>> [reply.answer for reply in model.ask_all(["1 + 9", "2 + 9"])]
+            ['10', '11']
+        """
         if isinstance(texts, str):
             raise PelicanError("ask_all takes several inputs. For one, use ask.")
         texts, questions = list(texts), []
@@ -69,37 +106,161 @@ class Model:
         return self._replies(texts, questions)
 
     def next_tokens(self, text: str, count: int = 5, *, raw: bool = False) -> pd.Series:
-        """The likeliest next words, with their probabilities."""
+        """The likeliest next words.
+
+        Args:
+            text: An input, as for ``ask``.
+            count: How many words to give.
+            raw: Read the text as the model's own symbols, which may stop anywhere.
+
+        Returns:
+            Their probabilities by word, the highest first.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("calcutec")
+            >>> prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
+            >>> model.next_tokens(prompt, count=3).shape
+            (3,)
+        """
         (scores,) = log_probabilities(self.network, [self.encode(text, raw=raw)], [[-1]])[0]
         return pd.Series(np.exp(scores), self.words, name="probability").nlargest(count)
 
+    def log_probs(self, text: str, *, raw: bool = False) -> pd.Series:
+        """The log-probability of each token of a text, given the tokens before it.
+
+        Args:
+            text: An input, as for ``ask``.
+            raw: Read the text as the model's own symbols, which may stop anywhere.
+
+        Returns:
+            Natural logarithms, by position and word. Nothing predicts the first token, so its value
+            is NaN, which ``sum`` skips.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("calcutec")
+            >>> log_probs = model.log_probs("x6 x19 -> r1", raw=True)
+            >>> log_probs.index.tolist()
+            [(0, 'x6'), (1, 'x19'), (2, '->'), (3, 'r1')]
+        """
+        tokens = self.encode(text, raw=raw)
+        before = np.arange(len(tokens) - 1)
+        (scores,) = log_probabilities(self.network, [tokens], [before])  # [position, vocabulary]
+        values = [np.nan, *scores[before, tokens[1:]]]
+        return pd.Series(values, self._labels(tokens), dtype=float, name="log_prob")
+
+    def activations(self, text: str, *, raw: bool = False) -> dict[str, np.ndarray]:
+        """The hidden states and the heads' outputs, at every layer and position.
+
+        Args:
+            text: An input, as for ``ask``.
+            raw: Read the text as the model's own symbols, which may stop anywhere.
+
+        Returns:
+            Two arrays by name. ``residual``, indexed ``[layer, position, width]``, is the residual
+            stream as it enters each layer. ``heads``, indexed ``[layer, position, head, head
+            width]``, is each head's output, before the projection that mixes the heads.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("calcutec")
+            >>> activations = model.activations("x6 x19 ->", raw=True)
+            >>> activations["residual"].shape, activations["heads"].shape
+            ((4, 3, 64), (4, 3, 2, 32))
+        """
+        tokens = self.encode(text, raw=raw)
+        return {
+            "residual": hooks.read(self.network, "residual", tokens).cpu().numpy(),
+            "heads": hooks.read(self.network, "heads", tokens).cpu().numpy(),
+        }
+
     def attention(self, text: str, position: int = -1, *, raw: bool = False) -> pd.DataFrame:
-        """Where the token at a position looks: a row for each head, and a column for each token."""
+        """Where the token at one position looks.
+
+        Args:
+            text: An input, as for ``ask``.
+            position: The token that looks. By default the last.
+            raw: Read the text as the model's own symbols, which may stop anywhere.
+
+        Returns:
+            Attention weights, with a row for each layer and head, and a column for each token.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("calcutec")
+            >>> weights = model.attention("x6 x19 ->", raw=True)
+            >>> weights.columns.tolist()
+            [(0, 'x6'), (1, 'x19'), (2, '->')]
+        """
         tokens = self.encode(text, raw=raw)
         if not -len(tokens) <= position < len(tokens):
             raise PelicanError(f"There is no position {position} among {len(tokens)} tokens.")
         weights = hooks.attention(self.network, tokens)[:, :, position]
         heads = pd.MultiIndex.from_tuples(np.ndindex(weights.shape[:2]), names=["layer", "head"])
-        return pd.DataFrame(weights.reshape(len(heads), -1), heads, self._columns(tokens))
+        return pd.DataFrame(weights.reshape(len(heads), -1), heads, self._labels(tokens))
 
     def proof(self, text: str) -> str:
-        """The true proof of a Calcutec query, or the right completion of any other input."""
+        """What the model should write. Its weights have no part in this.
+
+        Args:
+            text: An input, as for ``ask``.
+
+        Returns:
+            The true proof of a Calcutec query, or the right completion of any other input. If a
+            prompt fits several tasks, a line says so, and each one's proof follows.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("adder")
+            >>> model.proof("47 + 85") == model.ask("47 + 85").completion
+            True
+        """
         self._question(text)
         return self.language.proof(text)
 
     def check(self, text: str) -> pd.DataFrame:
-        """The model's own chain, with each step judged as a ``rule``, a ``leap`` or ``wrong``."""
+        """Let the model answer, and judge each step that it writes.
+
+        Args:
+            text: An input, as for ``ask``.
+
+        Returns:
+            A row for each step. Its ``status`` is ``rule``, ``leap`` (to something that does
+            follow) or ``wrong``. A verbalizer is ``undecided`` if the prompt has no one answer.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("adder")
+            >>> set(model.check("47 + 85")["status"])
+            {'rule'}
+        """
         return pd.DataFrame(self.language.check(text, self.ask(text).completion.split()))
 
     def patch(
         self, source: str, target: str, words: Sequence[str] = (), *, raw: bool = False
     ) -> pd.DataFrame:
-        """How far each of ``source``'s hidden states moves ``target``'s next word towards its own.
+        """Activation patching: run one prompt with a single hidden state taken from another.
 
-        There is a row for each layer. 0 is no effect, and 1 is as far as ``source`` itself. One
-        state may go further than that, or below 0, where others pull the opposite way. The odds are
-        between two ``words``: by default those that gain and lose most from ``target`` to
-        ``source``.
+        Args:
+            source: The prompt that the states come from.
+            target: The prompt that is run. It must have as many tokens.
+            words: The two next words whose log-odds are measured. By default those that gain and
+                lose most from ``target`` to ``source``.
+            raw: Read both prompts as the model's own symbols, which may stop anywhere.
+
+        Returns:
+            How far each state moves the log-odds, with a row for each layer and a column for each
+            token. 0 is no effect, and 1 is as far as ``source`` itself. One state may go further
+            than that, or below 0, where others pull the opposite way.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("calcutec")
+            >>> prompt = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
+            >>> effects = model.patch(prompt, prompt.replace("x31", "x30"), ["r1", "r2"])
+            >>> effects.loc[0].idxmax()[1]  # only the token that differs matters at first
+            'x30'
         """
         given, run = self.encode(source, raw=raw), self.encode(target, raw=raw)
         if len(given) != len(run):
@@ -112,10 +273,22 @@ class Model:
         chosen = [self._ids[word] for word in self.language.known([*words])]
         first, second = chosen or [int(np.argmax(after - before)), int(np.argmin(after - before))]
         effects = hooks.patch(self.network, given, run, (first, second))
-        return pd.DataFrame(effects, columns=self._columns(run)).rename_axis("layer")
+        return pd.DataFrame(effects, columns=self._labels(run)).rename_axis("layer")
 
     def play(self, *others: "Model") -> Any:
-        """The book's playground for this model, and any others beside it. A notebook shows it."""
+        """The book's playground for this model, which runs in the browser.
+
+        Args:
+            *others: Models to show beside it, of the same task and world.
+
+        Returns:
+            A playground. A notebook shows it if it is a cell's last value.
+
+        Example:
+            >>> import pelican_lib
+            >>> model = pelican_lib.load("adder")
+            >>> playground = model.play(pelican_lib.load("adder-no-markup"))
+        """
         from pelican_lib.testbed.playgrounds import playground
 
         return playground(self, *others)
@@ -156,19 +329,30 @@ class Model:
             for number, text in enumerate(texts)
         ]
 
-    def _columns(self, tokens: list[int]) -> pd.MultiIndex:
-        pairs = [(place, self.words[token]) for place, token in enumerate(tokens)]
+    def _labels(self, tokens: list[int]) -> pd.MultiIndex:
+        pairs = [(position, self.words[token]) for position, token in enumerate(tokens)]
         return pd.MultiIndex.from_tuples(pairs, names=["position", "word"])
 
 
 def load(
     name: str | Path | Record | list[Record], arm: str | None = None, *, recipe: Any = None
 ) -> Model:
-    """A shipped model by name, or any run's by its folder. ``arm`` picks one of a run's several.
+    """Open a shipped model, or the model of any run.
 
-    Of the list that ``run(seeds=...)`` gives, this opens the first seed's model.
+    Args:
+        name: A name that ``pelican models`` lists, a run's folder, or its record. Of the list that
+            ``run(seeds=...)`` gives, this opens the first seed's model.
+        arm: Which model, if the run trained several. By default its first.
+        recipe: Your recipe, if the model has classes of your own. Nothing that a record names is
+            ever imported.
 
-    Nothing that the record names is imported. So a model of your own class needs its ``recipe``.
+    Returns:
+        The model, ready to take text.
+
+    Example:
+        >>> import pelican_lib
+        >>> pelican_lib.load("scan").ask("jump left twice").answer
+        'LEFT JUMP LEFT JUMP'
     """
     run = name[0] if isinstance(name, list) and name else name
     if not isinstance(run, str | Path | Record):

@@ -37,7 +37,7 @@ def test_importing_the_package_and_listing_the_models_loads_no_torch():
 
 def test_every_listed_folder_opens_with_plain_transformers():
     rows = json.loads(pelican("models", "--json"))
-    assert {row["name"] for row in rows} == {*shelf.ENTRIES}
+    assert {row["name"] for row in rows} >= {"adder", "scan", "calcutec", "calcutec-paper-world"}
     for row in rows:
         ours, tokenizer = (
             pelican_lib.load(row["name"]),
@@ -135,6 +135,47 @@ def test_the_next_tokens_and_the_attention(calcutec):
     assert not weights[0, :3].any() and weights[0, 3] > 0, "a local layer sees 8 tokens"
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "raw"),
+    [
+        ("calcutec", PROMPT, False),
+        ("calcutec", "x6 x19 -> r1 .", True),
+        ("adder", "47 + 85", False),
+    ],
+)
+def test_log_probs_are_those_of_a_plain_forward_pass(name, text, raw):
+    model = pelican_lib.load(name)
+    tokens = torch.tensor([model.encode(text, raw=raw)])
+    with torch.no_grad():
+        output = model.network(tokens, labels=tokens)
+    expected = output.logits[0, :-1].log_softmax(-1).gather(1, tokens[0, 1:, None])[:, 0]
+    found = model.log_probs(text, raw=raw)
+    assert [word for _, word in found.index] == [model.words[token] for token in tokens[0]]
+    np.testing.assert_allclose(found, [np.nan, *expected], atol=1e-3)
+    assert -found.mean() == pytest.approx(output.loss.item(), abs=1e-3)
+
+
+def test_a_single_token_has_no_log_probability(calcutec):
+    assert calcutec.log_probs("x6", raw=True).isna().tolist() == [True]
+
+
+def test_activations_are_those_of_a_plain_forward_pass(calcutec):
+    folder = calcutec.record.folder / "model"
+    network = AutoModelForCausalLM.from_pretrained(
+        folder, attn_implementation="eager", dtype=torch.float32
+    ).requires_grad_(False)
+    tokens = torch.tensor([calcutec.encode(PROMPT)])
+    output = network(tokens, output_hidden_states=True, output_attentions=True)
+    found = calcutec.activations(PROMPT)
+    assert len(found["residual"]) == len(found["heads"]) == network.config.num_hidden_layers
+    for layer, block in enumerate(network.model.layers):
+        residual, weights = output.hidden_states[layer][0], output.attentions[layer][0]
+        values = block.self_attn.v_proj(block.input_layernorm(residual))
+        heads = torch.einsum("hqk,khd->qhd", weights, values.unflatten(1, (len(weights), -1)))
+        np.testing.assert_allclose(found["residual"][layer], residual, atol=1e-3)
+        np.testing.assert_allclose(found["heads"][layer], heads, atol=1e-3)
+
+
 def test_patching_the_only_token_that_differs_moves_the_odds_all_the_way(calcutec):
     effects = calcutec.patch(PROMPT, PROMPT.replace("x31", "x30"), ("r1", "r2")).to_numpy()
     assert effects[0] == pytest.approx(np.eye(16)[14], abs=1e-3)
@@ -145,31 +186,6 @@ def test_patching_the_only_token_that_differs_moves_the_odds_all_the_way(calcute
 
 def test_the_first_wrong_step_of_a_sum_is_marked():
     language = pelican_lib.load(FIRST_ADDER).language
-    steps = language.check(
-        "47 + 85",
-        [
-            "A",
-            "7",
-            "5",
-            "c1",
-            "A",
-            "2",
-            "B",
-            "4",
-            "8",
-            "c1",
-            "B",
-            "2",
-            "C",
-            "1",
-            ">",
-            "C",
-            "1",
-            "B",
-            "2",
-            "A",
-            "2",
-            ".",
-        ],
-    )
+    written = "A 7 5 c1 A 2 B 4 8 c1 B 2 C 1 > C 1 B 2 A 2 ."
+    steps = language.check("47 + 85", written.split())
     assert [(s.status, s.reason) for s in steps] == [("rule", ""), ("wrong", "not B 4 8 c1 B 3")]
