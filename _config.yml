@@ -24,8 +24,8 @@ sphinx:
     extensions:
       - jupyter_book
       - myst_nb
-      - pelican_lib.publishing.api_filter
       - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - sphinx_book_theme
       - sphinx_comments
       - sphinx_copybutton
@@ -34,9 +34,8 @@ sphinx:
       - sphinx_proof
       - sphinx_togglebutton
       - sphinxcontrib.bibtex
-    add_module_names: false
     autodoc_member_order: bysource
-    autodoc_typehints_format: short
+    autodoc_typehints: none  # the docstrings say in words what each argument takes
     html_context: {default_mode: auto}  # the theme logs an error without one
     html_css_files: [book.css, playground/playground.css]
     html_js_files: [playground/playground.js]
@@ -47,8 +46,8 @@ sphinx:
     mathjax_path: mathjax/tex-svg-full.js  # a local copy, so that formulas are typeset offline
     myst_dmath_allow_digits: false
     myst_heading_anchors: 3
+    napoleon_use_ivar: true  # a class's attributes are one list
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     nb_render_markdown_format: myst
-    python_use_unqualified_type_names: true
     toc_object_entries: false

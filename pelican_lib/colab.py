@@ -9,7 +9,19 @@ MOUNT = Path("/content/drive")
 
 
 def keep_runs_on_drive(folder: str = "pelican-runs") -> None:
-    """Mount Google Drive, and point ``PELICAN_RUNS`` at a folder there."""
+    """Mount Google Drive, and point ``PELICAN_RUNS`` at a folder there.
+
+    Args:
+        folder: Its name under *My Drive*.
+
+    Example:
+        Anywhere but on Colab, it says what to do instead.
+
+        >>> from pelican_lib import colab
+        >>> colab.keep_runs_on_drive()
+        Traceback (most recent call last):
+        pelican_lib.errors.PelicanError: Drive can be mounted only on Colab. Elsewhere, ...
+    """
     try:
         from google.colab import drive
     except ImportError as error:

@@ -6,11 +6,28 @@ from contextlib import contextmanager
 
 
 class PelicanError(Exception):
-    """Bad input or an impossible request. The message names the cause."""
+    """Bad input or an impossible request. The message names the cause.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> from pelican_lib.errors import PelicanError
+        >>> try:
+        ...     pelican.run("calcutec", sed=1)
+        ... except PelicanError as error:
+        ...     print(error)
+        There is no setting 'sed'. Did you mean 'seed'?
+    """
 
 
 class UnavailableError(PelicanError):
-    """A data file or a model can't be had here, so a chapter may fall back on its records."""
+    """A data file, a record or a model can't be had here. It is a kind of ``PelicanError``.
+
+    Example:
+        >>> from pelican_lib.records import open_record
+        >>> open_record("theroy")
+        Traceback (most recent call last):
+        pelican_lib.errors.UnavailableError: 'theroy' is neither ... Did you mean 'theory'?
+    """
 
 
 @contextmanager

@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    """The clause ``antecedents -> consequent``. A rule is a step with two antecedents."""
+    """The clause ``antecedents -> consequent``. A rule is a step with two antecedents.
+
+    Attributes:
+        antecedents: The numbers of the atoms before the arrow.
+        consequent: The number of the atom after it.
+
+    Example:
+        >>> from pelican_lib.calcutec.logic import Step
+        >>> print(Step((1, 2), 3))
+        x1 x2 -> x3
+    """
 
     antecedents: tuple[int, ...]
     consequent: int
@@ -17,7 +27,17 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Proof:
-    """The rules that lead from some premises to a goal. Each comes after those that it needs."""
+    """The rules that lead from some premises to a goal.
+
+    Attributes:
+        steps: The rules. Each comes after those that it needs.
+
+    Example:
+        >>> from pelican_lib.calcutec.logic import Proof, Step
+        >>> proof = Proof((Step((1, 2), 3), Step((3, 4), 5)))
+        >>> proof.premises, proof.goal
+        ((1, 2, 4), 5)
+    """
 
     steps: tuple[Step, ...]
 

@@ -24,7 +24,25 @@ F = TypeVar("F", bound=Perturb)
 
 
 def register(step: F) -> F:
-    """A decorator, after which the setting ``perturbations`` takes the function's name."""
+    """A decorator, after which the setting ``perturbations`` takes the function's name.
+
+    Args:
+        step: A function of ``(document, world, rng)`` that returns the document's new token ids.
+
+    Returns:
+        The same function.
+
+    Example:
+        >>> from pelican_lib.calcutec import perturbations
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> @perturbations.register
+        ... def first_ten(document, world, rng):
+        ...     return document.tokens[:10]
+        >>> corpus = stages.make_corpus(Settings(profile="smoke", perturbations="first_ten"))
+        >>> len(corpus[0])
+        10
+    """
     REGISTERED[step.__name__] = step
     return step
 
@@ -42,7 +60,26 @@ def instability(document: Document, world: World, rng: Generator, share: float) 
 
 
 def swap_pronouns(document: Document, where: np.ndarray) -> np.ndarray:
-    """The tokens, with the two pronouns exchanged wherever ``where`` is true."""
+    """Exchange a document's two pronouns in some places.
+
+    Args:
+        document: What a perturbation is given.
+        where: True or false for each token. Tokens that are not pronouns never change.
+
+    Returns:
+        The new token ids.
+
+    Example:
+        >>> import numpy as np
+        >>> from pelican_lib.calcutec.perturbations import swap_pronouns
+        >>> from pelican_lib.calcutec.process import Document
+        >>> from pelican_lib.calcutec.vocabulary import ARROW
+        >>> r1, r2, x0 = 4, 5, 8
+        >>> document = Document([r1, x0, ARROW, r2], (0, 1), meanings=(), proofs=[])
+        >>> is_label = np.roll(document.tokens, 1) == ARROW
+        >>> swap_pronouns(document, is_label).tolist() == [r1, x0, ARROW, r1]
+        True
+    """
     tokens, (a, b) = np.array(document.tokens), np.add(document.pronouns, FIRST_PRONOUN)
     return np.where(where & ((tokens == a) | (tokens == b)), a + b - tokens, tokens)
 

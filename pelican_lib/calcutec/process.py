@@ -173,7 +173,25 @@ def name_atoms(
 
 
 class Document(NamedTuple):
-    """``pronouns`` are r_a and r_b, counted from 0, and ``meanings`` their pairs of atoms."""
+    """A finished document, as a perturbation is given it.
+
+    Attributes:
+        tokens: Its token ids.
+        pronouns: Its two pronouns, r_a and r_b, counted from 0.
+        meanings: The pair of atoms that each pronoun means.
+        proofs: The proof behind each paragraph.
+
+    Example:
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> seen = []
+        >>> def watch(document, world, rng):
+        ...     seen.append(document)
+        ...     return document.tokens
+        >>> _ = stages.make_corpus(Settings(profile="smoke", paragraphs=3, perturbations=watch))
+        >>> len(seen[0].pronouns), len(seen[0].proofs)
+        (2, 3)
+    """
 
     tokens: list[int]
     pronouns: tuple[int, int]
@@ -183,7 +201,31 @@ class Document(NamedTuple):
 
 @dataclass(frozen=True)
 class Process:
-    """How a document is written. Give a function of your own in place of any part."""
+    """How a document is written. Give a function of your own in place of any part.
+
+    Args:
+        sample: Takes ``world, topic, rng``, and returns a ``Proof``.
+        merge: Joins some steps. Like the next three, it takes ``steps, proof, settings, rng``, and
+            returns a list of ``Step``.
+        rewrite: Lists every premise in the first step.
+        drop: Leaves out some antecedents.
+        shuffle: Orders each step's antecedents.
+        pronouns: Takes ``weights, rng``, and returns two pronouns, counted from 0.
+        second_meaning: Takes ``world, paragraphs, topics``, and returns the two atoms of the
+            second pronoun.
+
+    Example:
+        Keep only the first step of each paragraph, in 4 paragraphs.
+
+        >>> from pelican_lib.calcutec.process import Process
+        >>> from pelican_lib.calcutec.vocabulary import ARROW
+        >>> from pelican_lib.experiments.calcutec import stages
+        >>> from pelican_lib.experiments.calcutec.settings import Settings
+        >>> brief = Process(drop=lambda steps, proof, settings, rng: steps[:1])
+        >>> corpus = stages.make_corpus(Settings(profile="smoke", paragraphs=4, process=brief))
+        >>> corpus[0].count(ARROW)
+        4
+    """
 
     sample: Sampler = draw_proof
     merge: Perturbation = merge

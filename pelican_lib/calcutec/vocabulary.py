@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from pelican_lib.errors import PelicanError
 
-ARROW, COMMA, SEMICOLON, FULL_STOP = range(4)
+ARROW = 0
+"""The token id of ``->``, in every world."""
+COMMA, SEMICOLON, FULL_STOP = 1, 2, 3
 PUNCTUATION = ("->", ",", ";", ".")
 FIRST_PRONOUN = len(PUNCTUATION)
 WORD = re.compile(r"->|[,;.]|\w+|\S")

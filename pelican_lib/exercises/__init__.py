@@ -32,7 +32,20 @@ class Mark:
 
 
 def check(attempt: Callable[..., Any]) -> Mark:
-    """Try a function on the cases of the exercise that has its name."""
+    """Try a function on the cases of the exercise that has its name.
+
+    Args:
+        attempt: Your answer, named as in the exercise.
+
+    Returns:
+        A mark, which is true if every case is right, and prints the first that is not.
+
+    Example:
+        >>> from pelican_lib.exercises import check
+        >>> def ascending(items, markup): ...
+        >>> check(ascending)
+        Not yet: ascending returns nothing.
+    """
     name = getattr(attempt, "__name__", "")
     if name not in EXERCISES:
         raise PelicanError(f"No exercise asks for {name!r}. {suggestion(name, EXERCISES)}")

@@ -10,10 +10,21 @@ from pelican_lib.errors import PelicanError
 
 @dataclass(frozen=True)
 class Completion:
-    """What a model wrote after a prompt, up to but without the stop string.
+    """What a model wrote after a prompt.
 
-    ``finish`` is ``length`` if it ran out of tokens. ``tokens`` counts all that it wrote, and
-    ``reasoning_tokens`` those among them that it spent on ``thinking``, which is never in ``text``.
+    Attributes:
+        text: The answer, up to but without the stop string.
+        finish: ``length`` if it ran out of tokens, or else ``stop``.
+        tokens: The count of all that it wrote.
+        reasoning_tokens: Those among them that it spent on thinking.
+        thinking: What it thought, which is never in ``text``.
+
+    Example:
+        >>> from pelican_lib.inference.local import LocalModel
+        >>> model = LocalModel.load("HuggingFaceTB/SmolLM2-135M-Instruct")
+        >>> [completion] = model.generate(["1, 2, 3,"], max_new_tokens=3)
+        >>> completion.text, completion.finish, completion.tokens
+        (' 4,', 'length', 3)
     """
 
     text: str

@@ -70,9 +70,30 @@ def serve(
     window: int = 4096,
     options: Sequence[str] = (),
 ) -> Iterator[LlamaServer]:
-    """Convert the model once, and serve ``slots`` requests at a time, each of ``window`` tokens.
+    """Convert a model to GGUF once, and serve it with llama-server while a block lasts.
 
-    Each slot reads a shared prefix for itself, so more slots pay only over many prompts.
+    Args:
+        name: A model that is built like SmolLM2, on the Hugging Face hub or in a folder.
+        weights: ``f32``, ``f16``, ``q8_0`` or ``q4_0``.
+        slots: Requests at a time. Each slot reads a shared prefix for itself, so more slots pay
+            only over many prompts.
+        window: The tokens of each slot.
+        options: Further words for llama-server's command line.
+
+    Yields:
+        The running server, with its ``address``, its weights' ``revision`` and its ``features``.
+
+    Example:
+        >>> from pelican_lib.inference import llama_cpp
+        >>> from pelican_lib.inference.server import ServerModel
+        >>> from pelican_lib.inference.server_settings import ServerSettings
+        >>> name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+        >>> with llama_cpp.serve(name, "f16", window=256) as running:
+        ...     settings = ServerSettings(server=running.address)
+        ...     model = ServerModel(name, settings, revision=running.revision)
+        ...     [completion] = model.generate(["1, 2, 3,"], max_new_tokens=3)
+        >>> completion.text
+        ' 4,'
     """
     if weights not in get_args(Weights):
         raise PelicanError(f"The weights can be {', '.join(get_args(Weights))}, not {weights!r}.")

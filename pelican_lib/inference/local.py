@@ -30,9 +30,21 @@ PAIRS_AT_ONCE = 2048  # bounds the memory taken, and what an interruption can lo
 
 
 class LocalModel:
-    """A model and its tokenizer. Results are kept on disk under its name, revision and precision.
+    """A Hugging Face causal model and its tokenizer. ``load`` makes one.
 
-    Without a ``revision`` nothing says that the weights are the same, so nothing is kept.
+    Results are kept on disk under its name, revision and precision. Without a ``revision`` nothing
+    says that the weights are the same, so nothing is kept.
+
+    Example:
+        >>> from pelican_lib.inference.local import LocalModel
+        >>> model = LocalModel.load("HuggingFaceTB/SmolLM2-135M-Instruct")
+        >>> start = "The capital of France is"
+        >>> paris, rome = model.score([(start, " Paris"), (start, " Rome")])
+        >>> print(paris > rome)
+        True
+        >>> [completion] = model.generate(["1, 2, 3,"], max_new_tokens=12, stop=["6"])
+        >>> completion.text, completion.finish
+        (' 4, 5, ', 'stop')
     """
 
     def __init__(
@@ -73,7 +85,22 @@ class LocalModel:
         batch_size: int | None = None,
         reasoning_budget: int = 0,
     ) -> Self:
-        """Load a model of the hub or a folder. Raises ``UnavailableError`` if it can't be had."""
+        """Load a model. Only safetensors are read, and none of the model's code is run.
+
+        Args:
+            name: Its name on the Hugging Face hub, or its folder.
+            device: Where it runs. ``auto`` takes the best that there is.
+            precision: ``fp32``, ``bf16``, ``fp16`` or ``int16``. ``auto`` goes by the device.
+            cache: Whether to keep and reuse results under ``PELICAN_RUNS``.
+            batch_size: The most rows that decode together.
+            reasoning_budget: More tokens for a row that runs out after thinking. 0 gives 4,096.
+
+        Returns:
+            The model.
+
+        Raises:
+            UnavailableError: If it can't be had.
+        """
         InferenceSettings(device=device, precision=precision)
         chosen = hardware.choose_device(device)
         floats = "fp32" if precision == "int16" else precision
@@ -112,9 +139,14 @@ class LocalModel:
         return len(self.encode([text])[0])
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """The log-probability of each continuation after its context, summed over its tokens.
+        """Score continuations. What the contexts share is computed once.
 
-        The two are tokenised together. A token that spans the join belongs to the continuation.
+        Args:
+            pairs: Each is a context and its continuation, which are tokenised together. A token
+                that spans the join belongs to the continuation.
+
+        Returns:
+            Each continuation's log-probability, summed over its tokens.
         """
         keys = [digest("score", *pair) for pair in pairs]
         scores = self._store.find(keys)
@@ -141,10 +173,20 @@ class LocalModel:
         seed: int = 0,
         choose: Choose | None = None,
     ) -> list[Completion]:
-        """Complete each prompt: greedily, by sampling at a ``temperature``, or as ``choose`` says.
+        """Complete each prompt. What the prompts share is computed once.
 
-        A row that runs out of tokens after thinking starts again, with ``reasoning_budget`` more.
-        What ``choose`` does can't be known from outside, so its completions are not kept on disk.
+        Args:
+            prompts: The texts. No chat template is applied.
+            max_new_tokens: The most tokens in a completion. A row that runs out after thinking
+                starts again, with ``reasoning_budget`` more.
+            stop: A completion ends before the first of these strings.
+            temperature: 0 decodes greedily, and more samples.
+            seed: With the prompt, it decides a sample.
+            choose: A function of ``(row, generated, logits)`` that returns each token's id. What it
+                does can't be known from outside, so its completions are not kept on disk.
+
+        Returns:
+            A ``Completion`` for each prompt, in order.
         """
         check_request(prompts, max_new_tokens, stop)
         if not 0 <= temperature < math.inf:

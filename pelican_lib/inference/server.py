@@ -37,11 +37,28 @@ class _Question(NamedTuple):
 
 
 class ServerModel:
-    """The model ``name`` at ``settings.server``. Finished completions are kept on disk.
+    """A model behind an OpenAI-compatible server. Finished completions are kept on disk.
 
     One is reused only if the server says that the model which wrote it is still the one that it
-    serves. A ``revision`` is your own word for that, and stands for the address too, since a local
-    server's port changes. ``system`` is the chat endpoint's system message.
+    serves.
+
+    Args:
+        name: The server's name for the model.
+        settings: Where the server is, and how to ask it.
+        system: The chat endpoint's system message.
+        revision: Your own word that the model is the same. It stands for the address too, since a
+            local server's port changes.
+        cache: Whether to keep and reuse completions.
+
+    Example:
+        ``address`` is your server's, such as ``"http://localhost:8080/v1"``.
+
+        >>> from pelican_lib.inference.server import ServerModel
+        >>> from pelican_lib.inference.server_settings import ServerSettings
+        >>> model = ServerModel("my-model", ServerSettings(server=address))
+        >>> completions = model.generate(["1, 2, 3,", "a, b, c,"], max_new_tokens=8)
+        >>> len(completions), model.reused
+        (2, 0)
     """
 
     def __init__(
@@ -102,7 +119,18 @@ class ServerModel:
         temperature: float = 0.0,
         seed: int = 0,
     ) -> list[Completion]:
-        """Complete each prompt. A failure ends the call, and what had finished is kept."""
+        """Complete each prompt. A failure ends the call, and what had finished is kept.
+
+        Args:
+            prompts: The texts.
+            max_new_tokens: The most tokens in an answer. A model that thinks gets more for that.
+            stop: A completion ends before the first of these strings.
+            temperature: 0 decodes greedily, and more samples.
+            seed: It is sent to the server, for sampling.
+
+        Returns:
+            A ``Completion`` for each prompt, in order.
+        """
         check_request(prompts, max_new_tokens, stop)
         asked = self._questions(Request(prompts, max_new_tokens, stop), temperature, seed)
         questions = dict(asked)

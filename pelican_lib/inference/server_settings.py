@@ -10,7 +10,16 @@ from pelican_lib.settings import Checked
 
 
 class ServerSettings(Checked):
-    """Where a server is and how to ask it. The key is not among them, so no record holds it."""
+    """Where a server is and how to ask it. The key is not among them, so no record holds it.
+
+    Args:
+        **values: Any of the :doc:`settings of a server </book/reference/inference>`.
+
+    Example:
+        >>> from pelican_lib.inference.server_settings import ServerSettings
+        >>> ServerSettings(server="http://localhost:8080/v1", omit="top_p,stop").omit
+        ('top_p', 'stop')
+    """
 
     server: str = Field(
         "", description="An OpenAI-compatible base address, usually ending in `/v1`. Empty: none."

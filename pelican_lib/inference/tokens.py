@@ -40,7 +40,27 @@ def greedy(
     stop_ids: Collection[int] = (),
     batch_size: int | None = None,
 ) -> list[list[int]]:
-    """The new tokens after each prompt. A row that met one of ``stop_ids`` ends with it."""
+    """Decode greedily from token ids.
+
+    Args:
+        model: A causal model of transformers, or a function from ids of shape [1, length] to an
+            array whose last row is the next token's logits.
+        prompts: The ids of each prompt.
+        max_new_tokens: The most tokens to write after one.
+        stop_ids: A row that writes one of these ends with it.
+        batch_size: The most rows that decode together.
+
+    Returns:
+        The new tokens after each prompt.
+
+    Example:
+        >>> import numpy as np
+        >>> from pelican_lib.inference.tokens import greedy
+        >>> def count_on(ids):
+        ...     return np.eye(10)[(np.asarray(ids)[0] + 1) % 10]
+        >>> greedy(count_on, [[1], [4, 5]], max_new_tokens=3, stop_ids=[7])
+        [[2, 3, 4], [6, 7]]
+    """
     check_request((), max_new_tokens, ())
     arrays = checked_ids(model, prompts, max_new_tokens)
     writer = Greedy(len(arrays), max_new_tokens, stop_ids)
@@ -55,10 +75,26 @@ def log_probabilities(
     positions: Sequence[Ids],
     candidates: Ids | None = None,
 ) -> list[np.ndarray]:
-    """For each sequence, the next token's log-probabilities after each of its listed positions.
+    """Find the next token's log-probabilities at chosen positions of some sequences.
 
-    An array has a row for each position, and a column for each candidate, or for each token of
-    the vocabulary. It is normalised over the whole vocabulary. Position -1 is the last.
+    Args:
+        model: A causal model of transformers, or a function, as for ``greedy``.
+        sequences: The ids of each sequence.
+        positions: For each sequence, the positions to predict from. -1 is the last.
+        candidates: The tokens to report. By default, the whole vocabulary.
+
+    Returns:
+        For each sequence, an array with a row for each position and a column for each candidate.
+        It is normalised over the whole vocabulary.
+
+    Example:
+        >>> import numpy as np
+        >>> from pelican_lib.inference.tokens import log_probabilities
+        >>> def uniform(ids):
+        ...     return np.zeros((ids.shape[1], 4))
+        >>> [found] = log_probabilities(uniform, [[0, 1, 2]], [[-1]], candidates=[2, 3])
+        >>> np.exp(found).round(2).tolist()
+        [[0.25, 0.25]]
     """
     arrays = checked_ids(model, sequences)
     if len(positions) != len(arrays):

@@ -18,10 +18,33 @@ TaskName = Annotated[Plugin, AfterValidator(lambda name: check_name(name, ("scan
 
 
 class Task(ABC, Generic[Problem]):
-    """A family of problems that can be written out with or without a rationale and markup.
+    r"""A family of problems that can be written out with or without a rationale and markup.
 
     A new task writes ``draw``, ``instruction`` and ``output``, and ``explanation`` if it has a
     rationale. It sets ``markup_pattern``, or else writes ``strip``. A problem is any value.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> from pelican_lib.markup.task import Task
+        >>> class Copy(Task):
+        ...     markup_pattern = r"\d+"
+        ...
+        ...     def draw(self, length, rng):
+        ...         return rng.choices("abc", k=length)
+        ...
+        ...     def instruction(self, letters, markup):
+        ...         marked = [f"{n} {letter}" for n, letter in enumerate(letters)]
+        ...         return " ".join(marked if markup else letters)
+        ...
+        ...     def output(self, letters, markup):
+        ...         return self.instruction(letters, markup)
+        >>> Copy().output(["c", "a"], markup=True)
+        '0 c 1 a'
+        >>> Copy().strip("0 c 1 a")
+        ['c', 'a']
+        >>> record = pelican.run("markup-trained", profile="smoke", task=Copy, variants="both")
+        >>> record["outcomes"]["length"].unique().tolist()
+        [5, 6]
     """
 
     # Not in ``__dict__``, which identifies a task in a record and mustn't change by drawing.
@@ -38,16 +61,36 @@ class Task(ABC, Generic[Problem]):
         cls.name = getattr(cls, "name", cls.__name__.lower())
 
     def draw(self, length: int, rng: Random) -> Problem:
-        """A random problem of this length, which is 1 or more."""
+        """Draw a random problem.
+
+        Args:
+            length: Its length, which is 1 or more.
+            rng: The only source of chance to use, so that a seed repeats the run.
+
+        Returns:
+            The problem.
+        """
         raise PelicanError(f"The task {self.name!r} needs a method draw(length, rng).")
 
     def demonstrations(self) -> list[Problem]:
-        """The short problems that the prompt works through: by default of lengths 2 to 5."""
+        """Choose the short problems that the prompt works through.
+
+        Returns:
+            The problems: by default of lengths 2 to 5.
+        """
         rng = Random("demonstrations")
         return [self.draw(length, rng) for length in (2, 3, 4, 5, 3, 5)]
 
     def problems(self, count: int, rng: Random) -> list[Problem]:
-        """Draw long problems to prompt with: by default of lengths 6 to 14."""
+        """Draw long problems to prompt with.
+
+        Args:
+            count: How many.
+            rng: The only source of chance to use.
+
+        Returns:
+            The problems: by default of lengths 6 to 14.
+        """
         problems, lengths = [], getattr(self, "_drawn_lengths", {})
         for _ in range(count):
             length = rng.randint(6, 14)
@@ -57,27 +100,63 @@ class Task(ABC, Generic[Problem]):
         return problems
 
     def length(self, problem: Problem) -> int:
-        """What results are grouped by: the length that ``problems`` drew it with, by default.
+        """Measure a problem, to group the results.
 
-        A problem from anywhere else has the length of its answer.
+        Args:
+            problem: Any problem of the task.
+
+        Returns:
+            By default, the length that ``problems`` drew it with. One from anywhere else has the
+            length of its answer.
         """
         drawn = getattr(self, "_drawn_lengths", {}).get(self.instruction(problem, False))
         return drawn or len(self.answer(problem))
 
     @abstractmethod
     def instruction(self, problem: Problem, markup: bool) -> str:
-        """The problem as the model sees it, on one line."""
+        """State a problem as the model sees it.
+
+        Args:
+            problem: What ``draw`` returned.
+            markup: Whether to write the markup tokens.
+
+        Returns:
+            One line.
+        """
 
     def explanation(self, problem: Problem, markup: bool) -> list[str]:
-        """The right rationale, a line for each step: by default, a draft of the output."""
+        """Write the right rationale.
+
+        Args:
+            problem: What ``draw`` returned.
+            markup: Whether to write the markup tokens.
+
+        Returns:
+            A line for each step: by default, a draft of the output.
+        """
         return [self.output(problem, markup)]
 
     @abstractmethod
     def output(self, problem: Problem, markup: bool) -> str:
-        """The right output, on one line."""
+        """Write the right output.
+
+        Args:
+            problem: What ``draw`` returned.
+            markup: Whether to write the markup tokens.
+
+        Returns:
+            One line.
+        """
 
     def strip(self, output: str) -> list[str]:
-        """The symbols of any output, without its markup."""
+        """Remove the markup from an output.
+
+        Args:
+            output: The right one, or a model's.
+
+        Returns:
+            Its symbols, which the exact match compares.
+        """
         return re.sub(self.markup_pattern, " ", output).split()
 
     def answer(self, problem: Problem) -> list[str]:
@@ -93,7 +172,14 @@ class Task(ABC, Generic[Problem]):
         return self.strip(first_statement(output))
 
     def parse(self, instruction: str) -> Problem:
-        """The problem that an instruction states. Only the scoring of files needs this."""
+        """Read an instruction. Only ``pelican score`` needs this.
+
+        Args:
+            instruction: The text, with or without markup.
+
+        Returns:
+            The problem that it states.
+        """
         raise PelicanError(f"The task {self.name!r} can't read instructions.")
 
     def position(self, problem: Problem, index: int) -> str | None:
@@ -101,9 +187,17 @@ class Task(ABC, Generic[Problem]):
         return None
 
     def check(self, problem: Problem, explanation: str, finished: bool) -> list[Step]:
-        """Find and judge the steps of an explanation; if it is ``finished``, the missing one too.
+        """Find and judge the steps of an explanation.
 
         This default holds each line to the words of the task's own rationale.
+
+        Args:
+            problem: What the model was asked.
+            explanation: What it has written of its rationale.
+            finished: Whether it will write no more, so that a missing step is a fault too.
+
+        Returns:
+            A ``markup.steps.Step`` for each step: its span in the text, and its fault or ``None``.
         """
         marked, bare = self.explanation(problem, True), self.explanation(problem, False)
         steps = []
@@ -118,8 +212,13 @@ class Task(ABC, Generic[Problem]):
         return steps
 
     def form(self, variant: Variant) -> tuple[str, str]:
-        """Regular expressions for any well-formed explanation and output, whatever the problem.
+        """Describe any well-formed completion, whatever the problem, for guided decoding.
 
-        Each line of the first ends in a newline. The second starts with a space.
+        Args:
+            variant: Says whether there is markup.
+
+        Returns:
+            Regular expressions for the explanation and for the output. Each line of the first ends
+            in a newline. The second starts with a space.
         """
         return r"(?:(?!Output:)[^\n]+\n)+", r" [^\n]+"

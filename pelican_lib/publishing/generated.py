@@ -1,15 +1,10 @@
 """The parts of the book that are written from the records and the code, in ``book/generated``."""
 
-import pkgutil
-
-import pelican_lib
 from pelican_lib.experiments import catalogue, ledger
-from pelican_lib.publishing import headlines, playgrounds
+from pelican_lib.publishing import api, headlines, playgrounds
 from pelican_lib.publishing.cover import cover
 from pelican_lib.publishing.ledger_page import ledger_page, plot, tally
 from pelican_lib.reporting import style
-
-NOT_IN_API = ("bench", "browser", "cli", "publishing", "tables")
 
 
 def pages() -> dict[str, bytes]:
@@ -19,7 +14,7 @@ def pages() -> dict[str, bytes]:
     for name, paper in headlines.BLOCKS.items():
         table = headlines.table(claims, paper, link="ledger.html")
         texts[f"{name}.md"] = f"```{{container}} headlines\n{table}```"
-    texts |= {"settings.md": settings_page(), "api.md": api_page()}
+    texts |= {"settings.md": settings_page(), "api.md": api.page()}
     files = {name: text.encode() for name, text in texts.items()} | {"cover.png": cover()}
     files |= {"ledger.png": style.png(plot(claims)), "adders.md": playgrounds.front_page().encode()}
     return {f"book/generated/{name}": content for name, content in files.items()}
@@ -54,17 +49,3 @@ def _as_typed(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list) else value
     text = f"{text:g}" if isinstance(text, float) else text
     return "none" if text in (None, "") else f"`{text}`"
-
-
-def api_page() -> str:
-    """An autodoc directive for every module of the library."""
-    sections = []
-    for module in pkgutil.walk_packages(pelican_lib.__path__, "pelican_lib."):
-        path = module.name.split(".")[1:]
-        if not {*path} & {*NOT_IN_API} and not path[-1].startswith("_"):
-            heading = "#" * min(len(path) + 1, 4)
-            directive = (
-                f".. automodule:: {module.name}\n   :members:\n   :exclude-members: model_config"
-            )
-            sections.append(f"{heading} {'.'.join(path)}\n\n```{{eval-rst}}\n{directive}\n```")
-    return "\n\n".join(sections)

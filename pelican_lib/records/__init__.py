@@ -34,12 +34,27 @@ ModelWriter = Callable[[Path, Mapping[str, Any]], None]
 
 @dataclass(frozen=True)
 class Record:
-    """One finished run. ``record["outcomes"]`` is its table of that name.
+    """One finished run. ``record["outcomes"]`` is its table of that name, as a DataFrame.
 
-    ``fingerprint`` is a hash of the run's data and prompts. ``facts`` holds what the experiment
-    knows about itself: its time, model revision, data checksums, checkpoints and counts.
-    ``command`` is empty if no command can repeat the run. ``models`` lists the files that the run
-    wrote in each of its models' folders.
+    Attributes:
+        folder: Where it is stored.
+        experiment: The experiment's name.
+        command: What repeats the run. It is empty if no command can.
+        settings: The value of every setting.
+        fingerprint: A hash of the run's data and prompts.
+        facts: What the experiment knows about itself: its time, model revision, data checksums,
+            checkpoints and counts.
+        provenance: The date, commit, package versions and hardware.
+        tables: The file and the columns of each table, by its name.
+        models: The files that the run wrote in each of its models' folders.
+
+    Example:
+        >>> from pelican_lib.records import open_record
+        >>> record = open_record("markup-trained-adder")
+        >>> record.settings["training_digits"], sorted(record.tables)
+        (5, ['hard', 'history', 'outcomes'])
+        >>> print(record["outcomes"]["length"].max())
+        100
     """
 
     folder: Path
@@ -263,7 +278,20 @@ def recorded() -> dict[str, Record]:
 
 
 def open_record(name_or_folder: str) -> Record:
-    """The record in that folder if there is one, or else the one of that name."""
+    """Open a run's record. Nothing that it names is imported or run.
+
+    Args:
+        name_or_folder: A run's folder, or else the name of a record that is shipped or lies in
+            ``PELICAN_RECORDS``.
+
+    Returns:
+        The record. Each table is read when it is asked for.
+
+    Example:
+        >>> from pelican_lib.records import open_record
+        >>> open_record("markup-rescored").experiment
+        'markup-rescored'
+    """
     folder = Path(name_or_folder).expanduser()
     if (folder / "record.json").is_file():
         return load_record(folder)

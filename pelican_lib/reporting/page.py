@@ -41,7 +41,18 @@ def show_html(markup: str) -> None:
 
 
 def show_table(table: pd.DataFrame, *, digits: int = 1) -> None:
-    """Show a table, without its index if that only counts the rows."""
+    """Show a table in a notebook, without its index if that only counts the rows.
+
+    Args:
+        table: Its text is shown as it is, and never read as HTML.
+        digits: Decimal places.
+
+    Example:
+        >>> import pandas as pd
+        >>> from pelican_lib.reporting import page
+        >>> page.show_table(pd.DataFrame({"shots": [4, 16], "share": [0.25, 1]}), digits=2)
+        <IPython.core.display.HTML object>
+    """
     markup = table.to_html(
         index=not isinstance(table.index, pd.RangeIndex),
         float_format=f"{{:.{digits}f}}".format,
@@ -54,7 +65,19 @@ def show_table(table: pd.DataFrame, *, digits: int = 1) -> None:
 
 
 def show_figure(figure: Figure, alt: str) -> None:
-    """Show a figure. ``alt`` says what a reader who can't see it should learn."""
+    """Show a figure in a notebook.
+
+    Args:
+        figure: Any Matplotlib figure.
+        alt: What a reader who can't see it should learn.
+
+    Example:
+        >>> import pelican_lib as pelican
+        >>> from pelican_lib.reporting import page
+        >>> figure = pelican.compare("calcutec-unstable").plot()
+        >>> page.show_figure(figure, "Accuracy against demonstrations.")
+        <IPython.core.display.HTML object>
+    """
     source = f"data:image/png;base64,{base64.b64encode(style.png(figure)).decode()}"
     show_html(f'<img src="{source}" alt="{html.escape(alt)}" style="max-width: 100%">')
 

@@ -97,7 +97,20 @@ class ExperimentSettings(Checked):
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """Read a notebook's parameters, papermill's included, from its ``globals()``."""
+        """Read a notebook's parameters, papermill's included.
+
+        Args:
+            namespace: The notebook's ``globals()``.
+
+        Returns:
+            The checked settings.
+
+        Example:
+            >>> from pelican_lib.experiments.calcutec.settings import Settings
+            >>> profile, seed = "smoke", 1
+            >>> Settings.from_notebook(globals()).seed
+            1
+        """
         names = _parameter_names(namespace.get("In", ())) or set(cls.model_fields)
         return cls(**{name: namespace[name] for name in names if name in namespace})
 

@@ -13,10 +13,19 @@ _LONGEST_BLOCK = 128  # renormalising this often keeps the logarithms small, and
 
 
 class Terms(NamedTuple):
-    """The six quantities, in nats. The last axis counts the examples read: 0, 1, ..., T.
+    """The :doc:`six quantities </book/reference/theory>` of the identity, in nats.
 
-    ``log_likelihood`` equals the sum of the others. Each comes from its own definition, so that
-    this is a fact to check.
+    Each is an array whose last axis counts the examples read: 0, 1, ..., T. ``log_likelihood``
+    equals the sum of the others. Each comes from its own definition, so that this is a fact to
+    check.
+
+    Example:
+        >>> from pelican_lib.theory.identity import split
+        >>> from pelican_lib.theory.world_file import read_world
+        >>> world, examples = read_world("world.json")
+        >>> totals = split(world, world.encode(examples)).totals()
+        >>> round(totals.pop("log_likelihood"), 3), round(sum(totals.values()), 3)
+        (-0.717, -0.717)
     """
 
     log_likelihood: np.ndarray
@@ -37,13 +46,33 @@ class Terms(NamedTuple):
         return self.log_likelihood - self.bound - self.posterior_gap - self.delimiter_gap
 
     def totals(self) -> dict[str, float]:
-        """A single prompt's terms after its last example."""
+        """A single prompt's terms after its last example.
+
+        Returns:
+            The six numbers by name, as ``pelican bound --json`` prints them.
+        """
         # Adding 0 turns -0.0 into 0.0.
         return {name: values[..., -1].item() + 0.0 for name, values in self._asdict().items()}
 
 
 def split(world: World, prompts: np.ndarray) -> Terms:
-    """The terms of one encoded prompt [T, 2], or of several [prompt, T, 2]."""
+    """Split the ideal reader's log-likelihood of some labels into the terms of the bound.
+
+    Args:
+        world: What ``read_world`` gave.
+        prompts: One encoded prompt of shape [T, 2], or several of shape [prompt, T, 2].
+
+    Returns:
+        Each term after 0, 1, ..., T examples.
+
+    Example:
+        >>> from pelican_lib.theory.identity import split
+        >>> from pelican_lib.theory.world_file import read_world
+        >>> world, examples = read_world("world.json")
+        >>> terms = split(world, world.encode(examples))
+        >>> terms.posterior_gap.round(2).tolist()
+        [1.61, 0.54, 0.26]
+    """
     xs, rs = np.atleast_2d(prompts[..., 0]), np.atleast_2d(prompts[..., 1])
     check_work(len(world.latents), xs.size)
     target = world.target

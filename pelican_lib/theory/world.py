@@ -77,7 +77,20 @@ class World:
         return {name: index for index, name in enumerate(self.labels)}
 
     def encode(self, examples: Iterable[Example]) -> np.ndarray:
-        """A prompt as an array of (input, label) indices. The target must allow every example."""
+        """Turn a prompt into indices.
+
+        Args:
+            examples: (input, label) pairs. The target must allow each one.
+
+        Returns:
+            An array of shape [T, 2], for ``split``.
+
+        Example:
+            >>> from pelican_lib.theory.world_file import read_world
+            >>> world, _ = read_world("world.json")
+            >>> world.encode([("bland", "bar"), ("tasty", "foo")]).tolist()
+            [[1, 1], [0, 0]]
+        """
         rows = []
         for number, (x, r) in enumerate(examples, 1):
             if x not in self.input_index:

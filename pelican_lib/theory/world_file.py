@@ -42,7 +42,26 @@ class _Latent(NamedTuple):
 
 
 def read_world(path: Path | str, encoding: str | None = None) -> tuple[World, list[Example]]:
-    """The world and the examples in a JSON file."""
+    """Read a world and a prompt from :doc:`a JSON file </book/reference/theory>`.
+
+    Args:
+        path: The file.
+        encoding: Its encoding, if that is not Unicode.
+
+    Returns:
+        The world, and the prompt's examples as (input, label) pairs.
+
+    Example:
+        >>> import json, pathlib
+        >>> from pelican_lib.theory.world_file import read_world
+        >>> mood = {"prior": 1, "inputs": {"tasty": 1}, "delimiter": 1}
+        >>> mood["labels"] = {"tasty": {"foo": "3/4", "bar": "1/4"}}
+        >>> content = {"target": "mood", "latents": {"mood": mood}, "examples": [["tasty", "foo"]]}
+        >>> _ = pathlib.Path("mood.json").write_text(json.dumps(content))
+        >>> world, examples = read_world("mood.json")
+        >>> world.labels, examples
+        (('foo', 'bar'), [('tasty', 'foo')])
+    """
     # An assumed encoding needs no note: it could change only names, and no term depends on those.
     text = read_text(Path(path), MOST_BYTES, encoding).text
     try:
