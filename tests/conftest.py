@@ -22,6 +22,15 @@ def isolated_runs(tmp_path, monkeypatch):
     monkeypatch.delenv("PELICAN_RECORDS", raising=False)
 
 
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    """The folder of the user's records, in a book that ships none."""
+    monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path / "nothing")
+    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "mine"))
+    (tmp_path / "mine").mkdir()
+    return tmp_path / "mine"
+
+
 class Handler(BaseHTTPRequestHandler):
     """Plays the next item of `script`. After the last it calls `answer`, or echoes in capitals."""
 

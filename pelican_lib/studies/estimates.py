@@ -34,11 +34,11 @@ def identify(columns: pd.DataFrame, source: str = "") -> pd.Series:
 
 def where(trials: pd.DataFrame, conditions: Mapping[str, Any]) -> pd.DataFrame:
     """The rows that meet each condition: a value, a list or tuple of them, or ``None``."""
-    keep = np.ones(len(trials), dtype=bool)
+    places = np.arange(len(trials))
     for column, wanted in conditions.items():
         if wanted is not None:
-            keep &= trials[column].isin(listed(wanted)).to_numpy()
-    return trials[keep]
+            places = places[trials[column].take(places).isin(listed(wanted)).to_numpy()]
+    return trials.take(places)
 
 
 def listed(wanted: Any) -> list[Any]:
@@ -48,8 +48,9 @@ def listed(wanted: Any) -> list[Any]:
 
 def scored(trials: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """The trials with the mean of other columns as their credit, less those that lack one."""
-    credit = trials[list(columns)].astype(float).mean(axis=1, skipna=False)
-    return trials.assign(credit=credit)[credit.notna()]
+    credit = np.mean([trials[name].to_numpy(float, na_value=np.nan) for name in columns], axis=0)
+    rows, known = trials.assign(credit=credit), ~np.isnan(credit)
+    return rows if known.all() else rows[known]
 
 
 def accuracy(trials: pd.DataFrame, score: str = "credit") -> Estimate:
@@ -77,14 +78,9 @@ def lead_and_pairing(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Estimat
     Sides that have the same replicates are paired in them, and in their units where they can be.
     Otherwise every replicate of each side counts, and none is dropped for want of a partner.
     """
-    if replicates(first) == replicates(second) == 1:
-        shared = np.intersect1d(first["problem"], second["problem"])
-        if 2 * len(shared) >= min(_problems(first), _problems(second)):
-            first, second = (
-                side[side["problem"].isin(shared)].assign(replicate=0) for side in (first, second)
-            )
+    first, second = on_shared_problems(first, second)
     own, other = _grids(first), _grids(second)
-    count = len(np.union1d(first["problem"], second["problem"]))
+    count = pd.concat([first["problem"], second["problem"]]).nunique()
     if len(own) == len(other) and all(map(_have_same_labels, own, other)):
         return _mean([a - b for a, b in zip(own, other, strict=True)], count, lowest=-1), True
     if len(own) == len(other) and min(replicates(first), replicates(second)) > 1:
@@ -92,6 +88,26 @@ def lead_and_pairing(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Estimat
         grids = [2 * grid for grid in own] + [-2 * grid for grid in other]
         return _mean(grids, count, lowest=-1), False
     return intervals.unpaired(accuracy(first), accuracy(second)).within(-100, 100), False
+
+
+def on_shared_problems(
+    first: pd.DataFrame, second: pd.DataFrame, seed: str = "replicate"
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each side's trials on the problems that both met, if those are enough to pair them on.
+
+    Otherwise the sides come back whole. No value of the column ``seed`` is ever left out, so they
+    must have the same seeds, or else one each.
+    """
+    sides = [first, second]
+    if replicates(first) == replicates(second) == 1:
+        sides = [side.assign(**{"replicate": 0, seed: 0}) for side in sides]
+    if not all("replicate" in side for side in sides):
+        return first, second
+    own, other = (identify(side[["replicate", "problem"]]) for side in sides)
+    kept = sides[0][own.isin(other).to_numpy()], sides[1][other.isin(own).to_numpy()]
+    every_seed = {*kept[0][seed].unique()} == {*sides[0][seed].unique(), *sides[1][seed].unique()}
+    most_problems = 2 * own[own.isin(other)].nunique() >= min(own.nunique(), other.nunique())
+    return kept if every_seed and most_problems else (first, second)
 
 
 def replicates(trials: pd.DataFrame) -> int:

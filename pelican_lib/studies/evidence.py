@@ -10,6 +10,7 @@ from pelican_lib.records import Record
 from pelican_lib.studies import estimates
 from pelican_lib.studies.intervals import Estimate
 from pelican_lib.studies.rules import (
+    MARGIN,
     Alike,
     Decision,
     Happens,
@@ -106,7 +107,9 @@ class _OnTrials:
 
     def commands(self) -> list[str]:
         """The commands of every variant that the test reads."""
-        planned = (each for side in self._sides() for each in side.study.commands(side.variant))
+        shown = [each for each in self.baselines if isinstance(each, Selection)]
+        read = [*self._sides(), *shown, *(each.selection for each in self.prerequisites)]
+        planned = (each for side in read for each in side.study.commands(side.variant))
         return list(dict.fromkeys(planned))
 
     def _evidence(
@@ -204,7 +207,8 @@ class Lead(_OnTrials):
     def evidence(self) -> Evidence:
         """The lead, and the accuracy of each side."""
         trials, rule = self.first.trials(), self.rule
-        scores = {each.label: _accuracy(each) for each in (self.first, *self.rivals)}
+        scores: dict[str, Value] = {self.first.label: estimates.accuracy(trials)}
+        scores |= {each.label: _accuracy(each) for each in self.rivals}
         rival = max(self.rivals, key=lambda each: number(scores[each.label]))
         against = rival if isinstance(rival, Constant) else rival.trials()
         if self.margin and isinstance(against, pd.DataFrame) and isinstance(rule, Reaches | Alike):
@@ -224,6 +228,8 @@ class Lead(_OnTrials):
             CellValue(label, paper, _lead(trials, against, where))
             for label, paper, where in self.cells
         ]
+        margin = rule.margin if isinstance(rule, Reaches | Alike) else MARGIN
+        decision = _naming_outliers(decision, cells, margin)
         return self._evidence(value, decision, rule, sides, baselines=scores, cells=cells)
 
 

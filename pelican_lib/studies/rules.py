@@ -54,7 +54,7 @@ class Beats:
             return ", but ours is smaller than the paper's"
         if found.low > self.effect:
             return ", and ours is larger than the paper's"
-        return ", and holds the paper's size"
+        return ", and ours is like the paper's"
 
     def __str__(self) -> str:
         return (

@@ -19,8 +19,6 @@ from pelican_lib.studies.intervals import Estimate
 from pelican_lib.testbed import plots, pooling, printout
 from pelican_lib.testbed.pooling import Runs
 
-_PROBLEM = ["replicate", "problem"]
-
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
@@ -166,7 +164,7 @@ def _lines(cell: pd.DataFrame, baseline: str) -> list[dict[str, Any]]:
     whole, lines = parts.pop(baseline), []
     used: set[int] = set()
     for name, rows in parts.items():
-        rows, base = _shared(rows, whole) or (rows, whole)
+        rows, base = _shared(rows, whole)
         lead, paired = estimates.lead_and_pairing(rows, base)
         used.update(base.index)
         line = _line(name, rows) | _numbers(("lead", "lead_low", "lead_high"), lead)
@@ -186,19 +184,11 @@ def _numbers(names: tuple[str, ...], found: Estimate) -> dict[str, float]:
     return dict(zip(names, np.where(np.isfinite(values), values, np.nan), strict=True))
 
 
-def _shared(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame] | None:
-    """Each side's rows on the problems that both met, if those are enough to pair them on.
-
-    No seed is ever left out. So the sides must have the same seeds, or else one each.
-    """
+def _shared(rows: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trials to set side by side. Two single runs are paired in their draws."""
     if rows["seed"].nunique() == baseline["seed"].nunique() == 1:
         rows, baseline = (each.assign(seed="", replicate=each["draw"]) for each in (rows, baseline))
-    own, other = (pd.MultiIndex.from_frame(each[_PROBLEM]) for each in (rows, baseline))
-    both = own.intersection(other)
-    kept = rows[own.isin(both)], baseline[other.isin(both)]
-    every_seed = {*kept[0]["seed"]} == {*rows["seed"], *baseline["seed"]}
-    most_problems = 2 * len(both) >= min(own.nunique(), other.nunique())
-    return kept if every_seed and most_problems else None
+    return estimates.on_shared_problems(rows, baseline, seed="seed")
 
 
 def _notes(found: Mapping[str, list[Comparable]], table: pd.DataFrame, answers: int) -> list[str]:

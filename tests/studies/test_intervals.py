@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from pelican_lib.studies import intervals
-from pelican_lib.studies.intervals import Estimate, accuracy, mean, proportion
-from pelican_lib.reporting.verdicts import Verdict, effect
+from pelican_lib.studies.intervals import Estimate, crossed_mean, mean, proportion
 
 
 def test_wilson_s_interval_matches_newcombe_s_example():
@@ -19,30 +19,43 @@ def test_a_cluster_counts_once():
     assert estimate.high - 2 == pytest.approx(4.302653 / math.sqrt(3))
 
 
-def test_one_cluster_can_t_show_an_effect():
+def test_one_cluster_gives_no_interval():
     lead = mean([5, 6, 7], clusters=[0, 0, 0])
-    assert str(lead) == "6.0"
-    assert effect(lead, paper_scale=True) == Verdict.NOT_REPRODUCED
+    assert (str(lead), lead.low, lead.high) == ("6.0", -math.inf, math.inf)
 
 
-def test_clustered_accuracy_covers_the_truth_where_a_pooled_one_does_not():
+def test_a_clustered_mean_covers_the_truth_where_a_pooled_one_does_not():
     rng, clusters = np.random.default_rng(0), np.repeat(range(5), 100)
     samples = [rng.random(500) < rng.uniform(0.4, 0.8, 5)[clusters] for _ in range(200)]
     covered = [
-        np.mean([e.low <= 0.6 <= e.high for e in (accuracy(sample, given) for sample in samples)])
+        np.mean([e.low <= 0.6 <= e.high for e in (mean(sample, given) for sample in samples)])
         for given in (clusters, None)
     ]
     assert covered[0] > 0.9 > 0.7 > covered[1]
 
 
 def test_clusters_that_agree_keep_an_interval():
-    assert accuracy([True] * 20, [0, 1] * 10).low == pytest.approx(20 / (20 + 1.959964**2))
+    found = intervals.allow_for_unseen(mean([True] * 20, [0, 1] * 10), lowest=0)
+    assert found.low == pytest.approx(20 / (20 + 1.959964**2))
 
 
-def test_an_effect_needs_its_whole_interval_above_zero():
-    assert effect(Estimate(3, 1, 5, 9), paper_scale=True) == Verdict.REPRODUCED
-    assert effect(Estimate(3, 1, 5, 9), paper_scale=False) == Verdict.SMALLER_SCALE
-    assert effect(Estimate(3, 0, 6, 9), paper_scale=True) == Verdict.NOT_REPRODUCED
+@pytest.mark.parametrize(("by_draw", "by_sentence"), [(1, 0), (0, 1), (0.3, 1), (0, 0)])
+def test_a_crossed_interval_covers_the_truth_whichever_factor_matters(by_draw, by_sentence):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(500):
+        grid = rng.normal(0, by_draw, (5, 1)) + rng.normal(0, by_sentence, (1, 40))
+        grid += rng.normal(0, 1, (5, 40))
+        both_ways = crossed_mean([grid]), crossed_mean([grid.T])
+        covered.append([found.low <= 0 <= found.high for found in both_ways])
+    assert all(0.925 <= share <= 0.99 for share in np.mean(covered, axis=0))
+
+
+def test_with_one_source_of_noise_the_interval_is_students():
+    values = np.array([0.5, 0.7, 0.6, 0.9, 0.4])
+    expected = tuple(stats.ttest_1samp(values, 0).confidence_interval())
+    grids = values[None, :], np.tile(values[:, None], 8), np.tile(values, (3, 1))
+    for found in (mean(values), *(crossed_mean([grid]) for grid in grids)):
+        assert (found.low, found.high) == pytest.approx(expected)
 
 
 def test_two_proportions_differ_by_newcombes_interval():
@@ -50,11 +63,6 @@ def test_two_proportions_differ_by_newcombes_interval():
     first, second = (intervals.proportion(np.arange(n) < k) for k, n in ((56, 70), (48, 80)))
     found = intervals.unpaired(first, second)
     assert (found.low, found.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
-
-
-def test_two_methods_that_always_agree_may_still_differ_a_little():
-    found = intervals.paired(np.zeros(50), np.zeros(50))
-    assert (found.low, found.value, found.high) == pytest.approx((-0.0713, 0, 0.0713), abs=1e-4)
 
 
 def test_a_bound_that_rounds_to_zero_has_no_minus():

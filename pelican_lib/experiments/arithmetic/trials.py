@@ -11,6 +11,7 @@ from pelican_lib.records import Record
 from pelican_lib.studies import estimates
 
 ALWAYS_0 = "always 0"  # the best constant guess, as a column of credits
+_ONLY_OPERATORS = str.maketrans("", "", "0123456789 ")
 
 
 def read(record: Record) -> pd.DataFrame:
@@ -19,7 +20,7 @@ def read(record: Record) -> pd.DataFrame:
     ``shown_whole`` says whether multi-step data ever write the problem's pattern as one equation.
     """
     table = record["outcomes"]
-    pattern = table["expression"].str.replace(r"[\d ]", "", regex=True)
+    pattern = table["expression"].str.translate(_ONLY_OPERATORS)
     question = table[["test", "expression", "answer"]]
     repeat = question.groupby(["test", "expression"]).cumcount()  # the seen test has a few
     problems = table[["test", "expression", "answer", "in_training"]].assign(
