@@ -17,10 +17,10 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import data
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.markup.t5.stages import last_whole_checkpoint
+from pelican_lib.files.storage import _HOST, runs_root
 from pelican_lib.inference import loading
 from pelican_lib.native import jit
 from pelican_lib.publishing import book
-from pelican_lib.files.storage import _HOST, runs_root
 from pelican_lib.training import checkpoints
 
 WORLD = {"atoms": "33", "rules_per_atom": "3", "min_depth": "3", "documents": "40"}

@@ -1,25 +1,15 @@
-"""What was written against the first release, or stored with it, still works."""
+"""What was written against a release, or stored with it, still works."""
 
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 import pelican_lib
-from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec import stages
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.records import check_vacant
 
 STORED = Path(__file__).parent / "stored"
-
-
-def test_every_claims_id_still_resolves():
-    rows = ledger.claims()
-    for name in (STORED / "claims.txt").read_text().split():
-        assert name in (ledger.find(name, rows).id, *ledger.find(name, rows).formerly)
-    with pytest.raises(Exception, match="Did you mean 'theory-theorem'"):
-        ledger.find("theory-theorum", rows)
 
 
 def test_a_stored_record_and_its_checkpoint_give_their_outcomes_again():

@@ -4,8 +4,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from pelican_lib.bench import training, training_costs, training_peer
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.records import open_record
 from pelican_lib.files.storage import digest
+from pelican_lib.records import open_record
 from pelican_lib.training import models
 from pelican_lib.training.learner import Learner
 

@@ -4,11 +4,14 @@ import pytest
 import torch
 
 from pelican_lib.arithmetic import corpora
-from pelican_lib.experiments.arithmetic import claims, figures, stages
+from pelican_lib.experiments import ledger
+from pelican_lib.experiments.arithmetic import figures, stages
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, Settings
-from pelican_lib.records import recorded, save_record
+from pelican_lib.experiments.arithmetic.study import STUDY
+from pelican_lib.records import save_record, shipped
 
 SMOKE = Settings(profile="smoke")
+RECORDS = {r.folder.name: r for r in shipped() if r.experiment == Settings.EXPERIMENT}
 
 
 def test_the_objective_marks_the_results_alone():
@@ -29,9 +32,8 @@ def test_each_arms_answers_are_its_models_own():
     assert tokens["single-step"] < 0.8 * tokens["multi-step"]
 
 
-@pytest.mark.parametrize("name", list(recorded("arithmetic")))
-def test_the_code_still_makes_each_records_problems(name):
-    record = recorded(name)[name]
+@pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
+def test_the_code_still_makes_each_records_problems(record):
     settings = Settings(**record.settings)
     assert stages.fingerprint(settings, stages.make_problems(settings)) == record.fingerprint
 
@@ -42,63 +44,45 @@ def save(folder, seed, right, test="unseen", expression="1 + 0"):
         {"test": test, "expression": expression, "in_training": False, "answer": 1}
         | {arm: (np.arange(100) < count).astype(int) for arm, count in right.items()}
     )
-    settings = SMOKE.replace(seed=seed, arms=tuple(right))
+    settings = STUDY.settings_for("paper", seed).replace(arms=tuple(right), save_model=False)
     tables, facts = {"outcomes": outcomes}, {"parameters": 1}
     return save_record(settings, tables, fingerprint="", facts=facts, out=folder)
 
 
-@pytest.fixture
-def shipped(tmp_path, monkeypatch):
-    monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path)
-    return tmp_path
+def lead_of_steps():
+    return ledger.rows("arithmetic-over-single-step")[0]
 
 
-def rows():
-    return {claim.id.removeprefix("arithmetic-"): claim for claim in claims.claims()}
-
-
-@pytest.mark.parametrize(("seeds", "lead"), [(1, 20), (3, 40)])
-def test_the_papers_model_is_judged_once_it_has_three_seeds(shipped, seeds, lead):
-    both = ["unseen", "seen"] * 50
-    for series, count, right in (("paper", 3, 70), ("gpt2", seeds, 90)):
-        for seed in range(count):
-            arms = {"multi-step": right, "single-step": 50}
-            save(shipped / f"arithmetic-{series}-{seed}", seed, arms, both)
-    assert rows()["over-single-step"].value.value == pytest.approx(lead)
-    assert rows()["seen"].value.value == pytest.approx(50 + lead)
-    assert rows()["over-equal-tokens"].verdict == rows()["sums"].verdict == "not run"
-
-
-def test_a_seeds_arms_may_lie_in_two_records_and_it_still_counts_once(shipped):
+def test_a_seeds_arms_may_lie_in_two_records_and_it_still_counts_once(mine):
     for seed in range(2):
-        save(shipped / f"arithmetic-paper-{seed}", seed, {"single-step": 50 + seed})
-        save(shipped / f"arithmetic-paper-{seed}-more", seed, {"multi-step": 90, "single-step": 0})
-    save(shipped / "arithmetic-paper-2", 2, {"single-step": 0})
-    row = rows()["over-single-step"]
+        save(mine / f"a-{seed}", seed, {"single-step": 50 + seed})
+        save(mine / f"b-{seed}", seed, {"multi-step": 90})
+        save(mine / f"c-{seed}", seed, {"single-step": 0})
+    row = lead_of_steps()
     assert (row.value.value, row.seeds, row.verdict) == (pytest.approx(39.5), 2, "inconclusive")
 
 
-def test_patterns_that_are_never_shown_whole_are_scored_apart(tmp_path):
+def test_patterns_that_are_never_shown_whole_are_scored_apart(mine):
     expressions = ["10 * 1 * 1 + 7"] * 50 + ["1 * 1 + 12 * 0"] * 50
-    record = save(tmp_path / "run", 0, {"multi-step": 60}, expression=expressions)
-    cells = figures.whole_table([record], ["multi-step"]).loc["multi-step"]
-    assert [cell.split()[0] for cell in cells] == ["–", "–", "100", "20"]
-    by_pattern = figures.pattern_table([record])
-    assert by_pattern["shown whole"].to_dict() == {"*+*": "never", "**+": "yes"}
+    save(mine / "run", 0, {"multi-step": 60}, ["unseen", "seen"] * 50, expressions)
+    cells = figures.whole_table("paper", ["multi-step"]).loc["multi-step"]
+    assert [cell.split()[0] for cell in cells] == ["100", "20", "100", "20"]
+    by_pattern = STUDY.trials("paper").groupby("pattern")["shown_whole"].all()
+    assert by_pattern.to_dict() == {"*+*": False, "**+": True}
 
 
 @pytest.mark.parametrize(
     ("right", "verdict"),
     [
-        ((90, 91, 92), "reproduced at smaller scale"),
-        ((90, 91), "inconclusive"),
-        ((40, 90, 95), "inconclusive"),
-        ((54, 55, 56), "not reproduced"),
+        ((90, 91, 92, 93, 94), "reproduced at smaller scale"),
+        ((90, 91, 92, 93), "inconclusive"),
+        ((20, 40, 90, 95, 95), "inconclusive"),
+        ((50, 51, 51, 51, 52), "not reproduced"),
     ],
 )
-def test_the_verdict_depends_on_the_spread_over_seeds(shipped, right, verdict):
-    assert {claim.verdict for claim in claims.claims()} == {"not run"}
+def test_a_readings_verdict_depends_on_the_spread_over_seeds(mine, right, verdict):
+    assert lead_of_steps().verdict == "not run"
     for seed, count in enumerate(right):
-        save(shipped / f"arithmetic-paper-{seed}", seed, {"multi-step": count, "single-step": 50})
-    row = rows()["over-single-step"]
-    assert (row.value.value, row.verdict) == (pytest.approx(np.mean(right) - 50), verdict)
+        save(mine / f"run-{seed}", seed, {"multi-step": count, "single-step": 50})
+    (reading,) = [each for each in lead_of_steps().readings if "Algorithm 3" in each.name]
+    assert (reading.value.value, reading.verdict) == (pytest.approx(np.mean(right) - 50), verdict)

@@ -8,8 +8,8 @@ from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.experiments.theory import claims, figures, results, stages
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.experiments.theory.stages import bridge, finite
-from pelican_lib.records import recorded, save_record
-from pelican_lib.reporting.verdicts import Verdict
+from pelican_lib.records import save_record
+from pelican_lib.studies.claims import PELICAN_SOUP, Verdict, judge
 from pelican_lib.theory.identity import split
 from pelican_lib.theory.world import World, log
 
@@ -22,7 +22,8 @@ def smoke(tmp_path_factory):
 
 
 def verdicts():
-    return {claim.id.removeprefix("theory-"): claim.verdict for claim in claims.claims()}
+    rows = (judge(claim, PELICAN_SOUP) for claim in claims.CLAIMS)
+    return {row.id.removeprefix("theory-"): row.verdict for row in rows}
 
 
 def test_a_run_fills_its_summary_and_figures(smoke):
@@ -47,9 +48,9 @@ def test_the_seed_decides_the_prompts(smoke):
 
 
 def test_the_code_still_makes_each_shipped_record():
-    shipped = recorded("theory")
+    shipped = claims.STUDY.runs("full")
     assert shipped
-    for record in shipped.values():
+    for record in shipped:
         assert stages.fingerprint(Settings(**record.settings)) == record.fingerprint
         columns = ["left", "right"]
         assert record["caveats"][columns].to_numpy() == pytest.approx(
@@ -145,11 +146,11 @@ def test_the_shipped_verdicts():
 
 
 def test_verdicts_follow_the_record(smoke, tmp_path, monkeypatch):
-    tables = {name: smoke[name] for name in smoke.tables if name != "calcutec"}
+    tables = {name: smoke[name] for name in smoke.tables}
     tables["proofs"].loc[0, "theorem_slack"] = -0.01
     tables["caveats"]["holds"] = False
-    save_record(SMOKE, tables, fingerprint="", facts={}, out=tmp_path / "theory")
+    settings = claims.STUDY.settings_for("full")
+    save_record(settings, tables, fingerprint="", facts=smoke.facts, out=tmp_path / "theory")
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path))
     found = verdicts()
     assert found["theorem"] == found["second-term"] == found["generation"] == "not reproduced"
-    assert found["calcutec"] == "not run"

@@ -4,9 +4,9 @@ import pytest
 
 from pelican_lib.bench import generation, scoring
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.storage import digest
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.records import open_record
-from pelican_lib.files.storage import digest
 
 PROMPTS = [f"the pelican flew over the{ending}" for ending in (" soup", " fish and it", " it")]
 PAIRS = [(prompt, label) for prompt in PROMPTS for label in (" soup", " fish")]

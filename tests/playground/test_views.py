@@ -4,7 +4,6 @@ import itertools
 import json
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from pelican_lib.markup.addition import Addition
 from pelican_lib.playground import bound
 from pelican_lib.playground.box import Playground
 from pelican_lib.publishing.ledger_page import ledger_page
-from pelican_lib.reporting.verdicts import Claim, Verdict
+from pelican_lib.studies.claims import Row, Verdict
 from pelican_lib.theory import expectation, worlds
 
 expect.set_options(timeout=30_000)
@@ -163,17 +162,16 @@ def test_no_slider_moves_while_one_is_dragged(visit):
 
 
 def ledger():
+    usual = {"claim": "<i>", "measure": "a", "paper_value": 1, "whose": "paper", "chapter": ""}
     rows = [
-        Claim(
-            name, paper, "<i>", 1, "", "", verdict=verdict, measure="a", formerly=(f"old-{name}",)
-        )
+        Row(name, paper, **usual, rule="", command="one '<b>' && two", verdict=verdict)
         for name, paper, verdict in (("a", "One", Verdict.RESCORED), ("b", "Two", Verdict.NOT_RUN))
     ]
-    return ledger_page({"Part": [replace(row, command="one '<b>' && two") for row in rows]})
+    return ledger_page(rows)
 
 
 def test_the_ledger_filters_and_opens_the_row_of_its_address(visit):
-    page = visit(ledger(), "#old-b")
+    page = visit(ledger(), "#b")
     expect(page.locator("#b")).to_have_attribute("open", "")
     page.get_by_label("Verdict").select_option("rescored")
     expect(page.locator("#b")).to_be_hidden()
@@ -186,7 +184,7 @@ def test_no_filter_hides_the_row_that_the_address_names(visit):
     expect(status(page)).to_have_text("1 of 2 rows, and the one that the address names")
     page = visit(ledger(), "?verdict=rescored")
     expect(page.locator("#b")).to_be_hidden()
-    page.evaluate("location.hash = 'old-b'")
+    page.evaluate("location.hash = 'b'")
     expect(page.locator("#b dl")).to_be_visible()
 
 

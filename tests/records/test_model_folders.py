@@ -10,8 +10,8 @@ import pytest
 
 import pelican_lib
 from pelican_lib.errors import PelicanError
-from pelican_lib.records import load_record
 from pelican_lib.files.storage import runs_root
+from pelican_lib.records import load_record
 
 ARMS = "multi-step,single-step"
 

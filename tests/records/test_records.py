@@ -10,6 +10,7 @@ from pelican_lib import records
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
 
+STORED = Path(__file__).parents[1] / "stored"
 ENTRIES = {"experiment": "toy", "command": "toy", "settings": {}, "fingerprint": "f", "facts": {}}
 
 
@@ -73,16 +74,16 @@ def test_a_file_can_t_be_a_record_s_folder(tmp_path):
 
 
 def test_a_record_of_format_1_opens():
-    record = records.load_record(Path(__file__).parent / "stored" / "format-1")
+    record = records.load_record(STORED / "format-1")
     assert record["outcomes"].to_dict("list") == {"text": ["007", ""], "right": [True, False]}
     assert (record.experiment, record.facts) == ("toy", {"seconds": 1.5})
 
 
-def test_the_user_s_records_replace_shipped_ones(tmp_path, monkeypatch):
-    name = next(iter(records.recorded()))
-    shutil.copytree(Path(__file__).parent / "stored" / "format-1", tmp_path / name)
+def test_the_user_s_records_open_by_name_but_take_no_shipped_name(tmp_path, monkeypatch):
+    for name in ("theory", "toy"):
+        shutil.copytree(STORED / "format-1", tmp_path / name)
     monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path))
-    assert records.open_record(name).experiment == "toy"
+    assert [records.open_record(name).experiment for name in ("theory", "toy")] == ["theory", "toy"]
 
 
 def test_shipped_records_are_whole_and_free_of_local_paths():

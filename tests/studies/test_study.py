@@ -26,6 +26,15 @@ def test_the_users_record_takes_the_place_of_the_shipped_one_of_its_seed(study, 
     assert scores(study, "quick") == {0: 10, 1: 91, 2: 92}
 
 
+def test_it_takes_that_place_whole_so_an_arm_that_it_lacks_is_missing(study, save):
+    save("slow", a=[10] * 3, b=[20] * 3, into=records.SHIPPED)
+    save("slow", a=[90])
+    assert scores(study, "slow", "b") == {1: 20, 2: 20}
+    assert [command.split()[-1] for command in study.missing("slow")] == [
+        "pelican_lib/recorded/toy-slow-0-b"
+    ]
+
+
 def test_what_is_missing_is_a_whole_seed_or_the_arms_that_it_lacks(study, save):
     save("slow", a=[1], b=[1])
     save("slow", a=[1], first=1)

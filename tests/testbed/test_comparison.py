@@ -11,6 +11,7 @@ from pelican_lib import cli
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec.settings import Settings
+from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.records import open_record, save_record
 
 RNG = np.random.default_rng(0)
@@ -54,18 +55,15 @@ def test_one_world_pairs_single_runs_by_task():
 
 
 def test_the_command_agrees_with_the_ledger_on_the_shipped_controls(tmp_path):
-    names = [
-        f"calcutec-study{kind}{s}" for kind in ("", "-broken") for s in ("", "-seed1", "-seed2")
-    ]
+    runs = [*STUDY.runs("study-unstable"), *STUDY.runs("study")]
     files = ["--out", str(tmp_path / "a.csv"), "--plot", str(tmp_path / "a.png"), "--json"]
-    printed = CliRunner().invoke(cli.app, ["compare", *names, *files], catch_exceptions=False)
+    command = ["compare", *(str(run.folder) for run in runs), *files]
+    printed = CliRunner().invoke(cli.app, command, catch_exceptions=False)
     leads = {(r["test"], r["x"]): r for r in json.loads(printed.stdout) if r["lead"] is not None}
     row = leads["plain, single, branching-3", 8]
-    claim = next(
-        c for c in ledger.catalogue.part("calcutec", "claims").claims() if "broken" in c.id
-    )
-    assert (-row["lead_high"], -row["lead_low"]) == pytest.approx(
-        (claim.value.low, claim.value.high)
+    claimed = ledger.rows("calcutec-cause-unstable")[0].value
+    assert (row["lead"], row["lead_low"], row["lead_high"]) == pytest.approx(
+        (claimed.value, claimed.low, claimed.high)
     )
     assert pd.read_csv(tmp_path / "a.csv")["lead_low"].dtype == float
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pelican_lib.arithmetic.equations import can_merge_fully
+from pelican_lib.experiments.arithmetic.settings import ALL_ARMS
 from pelican_lib.experiments.experiment import Comparable, task_of
 from pelican_lib.records import Record
 from pelican_lib.studies import estimates
@@ -29,7 +30,8 @@ def read(record: Record) -> pd.DataFrame:
         problem=estimates.identify(question.assign(repeat=repeat)),
         **{ALWAYS_0: table["answer"] == 0},
     )
-    parts = [problems.assign(arm=arm, credit=table[arm] == table["answer"]) for arm in record.arms]
+    arms = sorted(record.arms, key=ALL_ARMS.index)  # the first is the baseline of `compare`
+    parts = [problems.assign(arm=arm, credit=table[arm] == table["answer"]) for arm in arms]
     return pd.concat(parts, ignore_index=True)
 
 

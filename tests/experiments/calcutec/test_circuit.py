@@ -8,13 +8,15 @@ from pelican_lib.calcutec import swaps
 from pelican_lib.calcutec.vocabulary import Vocabulary
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
+from pelican_lib.experiments.calcutec import patching
 from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
+from pelican_lib.experiments.calcutec.probes import circuit
+from pelican_lib.experiments.calcutec.probes.circuit import Settings
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
-from pelican_lib.experiments.calcutec_circuit import patching, results, stages
-from pelican_lib.experiments.calcutec_circuit.settings import Settings
-from pelican_lib.records import recorded
+from pelican_lib.records import shipped
 from pelican_lib.training import models
 
+RECORDS = {r.folder.name: r for r in shipped() if r.experiment == Settings.EXPERIMENT}
 WORDS = Vocabulary(12)
 SWAPS = [
     swaps.of_document(WORDS.encode(text), WORDS)
@@ -67,11 +69,11 @@ def test_patching_every_head_gives_the_twin_and_one_head_what_its_weights_give(r
 
 
 def test_a_run_follows_the_chosen_heads_to_the_last_checkpoint():
-    record = stages.run(Settings(profile="smoke", eval_every=2))
+    record = circuit.run(Settings(profile="smoke", eval_every=2))
     moments, (chosen,) = record["checkpoints"], record.facts["chosen"]
     assert moments["step"].unique().tolist() == [2, 4, 6]
     assert moments.query("step == 6")["chosen"].tolist() == record["heads"][chosen].tolist()
-    moved = results.effects(record["heads"]).drop(columns="swapped")
+    moved = circuit.effects(record["heads"]).drop(columns="swapped")
     assert moved.loc["prompts"].idxmax() == chosen
 
 
@@ -80,8 +82,7 @@ def test_an_unknown_model_is_refused():
         Settings(variant="unstabel")
 
 
-@pytest.mark.parametrize("name", recorded(Settings.EXPERIMENT))
-def test_the_code_still_makes_the_recorded_texts(name):
-    record = recorded(Settings.EXPERIMENT)[name]
-    texts = stages.draw_texts(Settings(**record.settings))
-    assert stages.fingerprint(texts) == record.fingerprint
+@pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
+def test_the_code_still_makes_the_recorded_texts(record):
+    texts = circuit.draw_texts(Settings(**record.settings))
+    assert circuit.fingerprint(texts) == record.fingerprint

@@ -6,11 +6,12 @@ import pytest
 from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.vocabulary import FULL_STOP, SEMICOLON
 from pelican_lib.experiments.calcutec.exam import exam_digest
-from pelican_lib.experiments.calcutec_paragraphs import figures, stages
-from pelican_lib.experiments.calcutec_paragraphs.settings import Settings
-from pelican_lib.records import recorded
+from pelican_lib.experiments.calcutec.probes import paragraphs
+from pelican_lib.experiments.calcutec.probes.paragraphs import Settings
+from pelican_lib.records import shipped
 
 SMOKE = Settings(profile="smoke")
+RECORDS = {r.folder.name: r for r in shipped() if r.experiment == Settings.EXPERIMENT}
 
 
 @pytest.mark.parametrize(
@@ -23,19 +24,19 @@ SMOKE = Settings(profile="smoke")
     ],
 )
 def test_joining_changes_only_every_second_semicolon_before_the_querys(apart, joined):
-    vocabulary = stages.draw_exam(SMOKE)[0].prompts[0].task.inputs.world.vocabulary
-    assert vocabulary.decode(stages.join(vocabulary.encode(apart))) == joined
+    vocabulary = paragraphs.draw_exam(SMOKE)[0].prompts[0].task.inputs.world.vocabulary
+    assert vocabulary.decode(paragraphs.join(vocabulary.encode(apart))) == joined
 
 
 def test_the_chapters_one_line_joins_the_exams_prompts_in_the_same_way():
-    for prompt in (sheet.prompts[0] for sheet in stages.draw_exam(SMOKE)):
-        joined = prompt.task.inputs.world.vocabulary.decode(stages.join(prompt.tokens()))
+    for prompt in (sheet.prompts[0] for sheet in paragraphs.draw_exam(SMOKE)):
+        joined = prompt.task.inputs.world.vocabulary.decode(paragraphs.join(prompt.tokens()))
         assert re.sub(r";([^;]*;)", r",\1", prompt.text()) == joined
 
 
 def test_a_model_that_stops_after_16_paragraphs_answers_only_the_joined_prompt():
-    sheet = stages.draw_exam(SMOKE)[-1]
-    answers = {tuple(stages.join(p.tokens())): p for p in sheet.prompts}
+    sheet = paragraphs.draw_exam(SMOKE)[-1]
+    answers = {tuple(paragraphs.join(p.tokens())): p for p in sheet.prompts}
 
     def model(tokens):
         if (tokens == SEMICOLON).sum() >= 16:
@@ -43,18 +44,18 @@ def test_a_model_that_stops_after_16_paragraphs_answers_only_the_joined_prompt()
         prompt = answers.get(tuple(tokens[0].tolist()), sheet.prompts[0])
         return 30 * np.eye(41)[[prompt.verbalizer(prompt.query.label, COMMON)]]
 
-    found = [stages.answer(model, sheet, j)[["r1r2", "full_stop"]].mean() for j in (False, True)]
-    assert [each.tolist() for each in found] == [[0.5, 0.5], [1, 0]]
+    found = [paragraphs.answer(model, sheet, joined) for joined in (False, True)]
+    assert [rows[["r1r2", "full_stop"]].mean().tolist() for rows in found] == [[0.5, 0.5], [1, 0]]
 
 
 def test_a_run_asks_every_prompt_both_ways():
-    record = stages.run(SMOKE)
+    record = paragraphs.run(SMOKE)
     assert record["outcomes"].groupby(["joined", "shots"]).size().tolist() == [8] * 12
     last = 100 * record["outcomes"]["r1r2"].tail(8).mean()
-    table = figures.summary(record)
+    table = paragraphs.summary(record)
     assert table.loc[("two to a paragraph", 24), "accuracy, %"] == pytest.approx(last, abs=0.06)
 
 
-@pytest.mark.parametrize("record", recorded(Settings.EXPERIMENT).values())
+@pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
 def test_the_code_still_makes_the_recorded_prompts(record):
-    assert exam_digest(stages.draw_exam(Settings(**record.settings))) == record.fingerprint
+    assert exam_digest(paragraphs.draw_exam(Settings(**record.settings))) == record.fingerprint

@@ -12,6 +12,7 @@ from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from pelican_lib.experiments.markup.conditions import Condition, fingerprint, own_conditions
 from pelican_lib.experiments.markup.guided import figures, stages
+from pelican_lib.experiments.markup.guided.experiment import STUDY
 from pelican_lib.experiments.markup.guided.settings import Settings
 from pelican_lib.experiments.markup.guided.stages.guides import FormGuide, VerifierGuide
 from pelican_lib.inference.local import LocalModel
@@ -20,7 +21,6 @@ from pelican_lib.markup.prompts import solution
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import recorded
 
 VOCABULARY = {symbol: index for index, symbol in enumerate(["<end>", *string.printable])}
 
@@ -112,7 +112,7 @@ def test_a_guides_gain_is_paired_with_the_unaided_completion_of_each_problem():
 
 
 def test_a_run_of_a_few_problems_makes_no_claim():
-    [record] = recorded("markup-guided").values()
+    record = STUDY.run("short")
     steps = record["outcomes"].groupby("guidance")["right_steps"].mean()
     assert f"by {100 * (steps['verifier'] - steps['unaided']):+.1f} [" in figures.reading(record)
     quick = replace(record, settings=Settings(profile="quick").model_dump())
@@ -120,7 +120,7 @@ def test_a_run_of_a_few_problems_makes_no_claim():
 
 
 def test_the_chapter_s_visible_cells_run_without_the_folded_ones():
-    chapter = jupytext.read(Path(__file__).parents[2] / "notebooks" / "10_verifying.py")
+    chapter = jupytext.read(Path(__file__).parents[3] / "notebooks" / "10_verifying.py")
     folded, names = {"hide-input", "hide-cell", "remove-cell"}, {}
     for cell in chapter.cells:
         if cell.cell_type == "code" and folded.isdisjoint(cell.metadata.get("tags", ())):
@@ -129,5 +129,5 @@ def test_the_chapter_s_visible_cells_run_without_the_folded_ones():
 
 
 def test_the_code_still_makes_the_prompts_of_each_shipped_record():
-    for record in recorded("markup-guided").values():
-        assert fingerprint(own_conditions(Settings(**record.settings))) == record.fingerprint
+    record = STUDY.run("short")
+    assert fingerprint(own_conditions(Settings(**record.settings))) == record.fingerprint

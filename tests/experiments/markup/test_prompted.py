@@ -5,8 +5,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup import claims, conditions, figures, stages
+from pelican_lib.experiments import ledger
+from pelican_lib.experiments.markup import conditions, figures, stages
 from pelican_lib.experiments.markup.settings import Settings
+from pelican_lib.experiments.markup.study import STUDY
 from pelican_lib.inference.interface import Completion, before_stop
 from pelican_lib.markup import prompts
 from pelican_lib.markup.addition import Addition
@@ -199,19 +201,21 @@ def test_a_third_task_needs_only_the_six_methods():
 @pytest.mark.parametrize(
     ("helped", "verdict"), [(True, "reproduced at smaller scale"), (False, "inconclusive")]
 )
-def test_a_new_record_settles_the_claims(tmp_path, monkeypatch, helped, verdict):
-    monkeypatch.setattr("pelican_lib.records.SHIPPED", tmp_path)
-    assert {claim.verdict for claim in claims.claims()} == {"not run"}
-    settings = Settings(profile="full", tasks="scan", probes=0)
+def test_a_new_record_settles_the_claims(mine, helped, verdict):
+    def verdicts():
+        return [row.verdict for row in ledger.rows("markup-open-scan", "markup-scan-inverted")]
+
+    assert verdicts() == ["not run", "not run"]
+    settings = STUDY.settings_for("360m")
     planned = conditions.plan(settings)
     model = Oracle(planned, lambda text, v: " RUN" if helped and v is not Variant.BOTH else text)
-    stages.evaluate(settings, model, planned, tmp_path / "markup-oracle")
-    assert [claim.verdict for claim in claims.claims()] == [verdict, "not run"]
+    model.name = settings.model
+    stages.evaluate(settings, model, planned, mine / "oracle")
+    assert verdicts() == [verdict, "not run"]
 
 
-def test_the_code_still_makes_the_prompts_of_each_shipped_record():
-    for record in figures.records():
-        assert (
-            conditions.fingerprint(conditions.plan(Settings(**record.settings)))
-            == record.fingerprint
-        )
+@pytest.mark.parametrize("variant", ["360m", "1.7b"])
+def test_the_code_still_makes_the_prompts_of_each_shipped_record(variant):
+    record = STUDY.run(variant)
+    planned = conditions.plan(Settings(**record.settings))
+    assert conditions.fingerprint(planned) == record.fingerprint

@@ -2,9 +2,10 @@ import pandas as pd
 import pytest
 
 from pelican_lib.experiments.markup.rescored import claims, figures, stages
+from pelican_lib.files.storage import digest
 from pelican_lib.markup import authors
 from pelican_lib.records import open_record
-from pelican_lib.files.storage import digest
+from pelican_lib.studies.claims import RATIONALES, judge
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,9 @@ def test_the_verifier_still_finds_what_the_record_says(record):
 
 
 def test_the_logs_bear_the_paper_out_but_for_the_score_of_markup_alone(record):
-    rows = {claim.id: claim for claim in claims.claims()}
+    rows = {claim.id: judge(claim, RATIONALES) for claim in claims.CLAIMS}
     assert {row.verdict for row in rows.values()} == {"rescored"}
-    assert "14.5 [11.4, 18.3], where the paper has 22.5" in rows["markup-scan-needs-both"].control
+    row = rows["markup-scan-needs-both"]
+    assert str(row.baselines["markup only"]) == "14.5 [11.4, 18.3]"
+    assert row.paper_value == pytest.approx(95.2 - 22.5) and "scores less" in row.note
     assert figures.summary(record).loc[("scan", "inverted"), "rescored"] == "no log"

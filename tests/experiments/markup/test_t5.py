@@ -9,8 +9,10 @@ from transformers import (
 )
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.markup.t5 import claims, data, figures, stages
+from pelican_lib.experiments import ledger
+from pelican_lib.experiments.markup.t5 import data, figures, stages
 from pelican_lib.experiments.markup.t5.settings import Settings
+from pelican_lib.experiments.markup.t5.study import STUDY
 from pelican_lib.records import open_record, save_record
 
 _T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
@@ -44,7 +46,7 @@ def test_the_code_still_makes_the_sums_of_the_shipped_record():
     assert data.fingerprint(Settings(**record.settings)) == record.fingerprint
 
 
-def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
+def test_a_tiny_model_is_trained_and_resumed(tmp_path):
     settings = Settings(profile="smoke", model=saved("t5", tmp_path))
     record = stages.run(settings, tmp_path / "records" / "markup-t5")
     assert list(figures.summary(record).index) == list(range(4, 15))
@@ -55,9 +57,6 @@ def test_a_tiny_model_is_trained_resumed_and_judged(tmp_path, monkeypatch):
     assert list(stages.solve(settings, model, tokenizer)["completion"]) == list(
         record["outcomes"]["completion"]
     )
-
-    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path / "records"))
-    assert claims.claims()[0].verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("name", TINY)
@@ -73,21 +72,19 @@ def test_without_dropout_two_passes_in_training_agree(name, dropout, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "right_up_to", "verdict"),
     [
-        ({}, 5, "reproduced"),
-        ({"model": "google-t5/t5-small"}, 5, "reproduced at smaller scale"),
-        ({"epochs": 1}, 5, "reproduced at smaller scale"),
+        ({}, 5, "reproduced at smaller scale"),
+        ({"model": "google-t5/t5-small"}, 5, "not run"),
         ({}, 14, "not reproduced"),
         ({}, 4, "inconclusive"),
     ],
 )
-def test_the_verdict_on_three_seeds(changes, right_up_to, verdict, tmp_path, monkeypatch):
-    table = pd.DataFrame({"length": [*data.TEST_DIGITS] * 20})
+def test_the_verdict_on_three_seeds(changes, right_up_to, verdict, mine):
+    table = pd.DataFrame({"length": [*data.TEST_DIGITS] * 20, "instruction": "add"})
     table["correct"] = table["length"] <= right_up_to
-    for seed, name in enumerate(["markup-t5", "markup-t5-1", "markup-t5-2"]):
-        settings = Settings(profile="paper", seed=seed, **changes)
-        save_record(settings, {"outcomes": table}, fingerprint="", facts={}, out=tmp_path / name)
-    monkeypatch.setenv("PELICAN_RECORDS", str(tmp_path))
-    assert claims.claims()[0].verdict == verdict
+    for seed in range(3):
+        settings = STUDY.settings_for("one-pass", seed).replace(**changes)
+        save_record(settings, {"outcomes": table}, fingerprint="", facts={}, out=mine / str(seed))
+    assert ledger.rows("markup-t5")[0].verdict == verdict
 
 
 def test_a_folder_without_an_encoder_decoder_is_refused(tmp_path):

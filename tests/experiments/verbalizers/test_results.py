@@ -1,7 +1,5 @@
 """The statistics and the ledger's rules, on made-up outcomes whose truth is known."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +8,10 @@ from scipy import stats
 from pelican_lib import records
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.verbalizers import claims, figures, plan
-from pelican_lib.experiments.verbalizers.crossed import crossed_mean
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
-from pelican_lib.experiments.verbalizers.settings import PAPER_MODEL, Settings
+from pelican_lib.experiments.verbalizers.settings import Settings
+from pelican_lib.studies.claims import PELICAN_SOUP, judge
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.decisions import decide
 
@@ -22,7 +20,7 @@ def made_up(folder, skill, names=("sst2",), bias=0.0, **values):
     """The record of a model whose accuracy on a prompt is ``skill(about)``, less its bias."""
     usual = {"profile": "paper", "model": "small", "limit": 300, "templates": 1, "datasets": names}
     settings = Settings(**usual | values)
-    rows = pd.DataFrame({"text": [f"s{i}" for i in range(400)], "label": np.arange(400) % 2})
+    rows = pd.DataFrame({"text": [f"s{i}" for i in range(900)], "label": np.arange(900) % 2})
     datasets = [Dataset(name, ("no", "yes"), ("bad", "good"), rows, rows) for name in names]
     trials, rng, parts = plan.make_trials(settings, datasets), np.random.default_rng(0), []
     for number, trial in enumerate(trials):
@@ -32,27 +30,10 @@ def made_up(folder, skill, names=("sst2",), bias=0.0, **values):
         answers = decide(labels, scores, np.array([0, bias]))
         parts.append(answers.assign(line=trial.queries.index, prompt=number, dropped=0))
     about = {name: {"labels": ["no", "yes"], "majority_label": 0} for name in names}
+    about = {name: facts | {"checksums": [name]} for name, facts in about.items()}
     tables = {"prompts": pd.DataFrame([t.about for t in trials]), "outcomes": pd.concat(parts)}
     facts = {"model": settings.model, "datasets": about}
     return records.save_record(settings, tables, fingerprint="", facts=facts, out=folder)
-
-
-@pytest.mark.parametrize(("by_draw", "by_sentence"), [(1, 0), (0, 1), (0.3, 1), (0, 0)])
-def test_the_interval_covers_the_truth_whichever_draw_matters(by_draw, by_sentence):
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(500):
-        grid = rng.normal(0, by_draw, (5, 1)) + rng.normal(0, by_sentence, (1, 40))
-        found = crossed_mean([grid + rng.normal(0, 1, (5, 40))])
-        covered.append(found.low <= 0 <= found.high)
-    assert 0.925 <= np.mean(covered) <= 0.99
-
-
-def test_with_one_source_of_noise_the_interval_is_students():
-    values = np.array([0.5, 0.7, 0.6, 0.9, 0.4])
-    expected = tuple(stats.ttest_1samp(values, 0).confidence_interval())
-    for grid in (values[None, :], np.tile(values[:, None], 8), np.tile(values, (3, 1))):
-        found = crossed_mean([grid])
-        assert (found.low, found.high) == pytest.approx(expected)
 
 
 def test_ranking_is_the_area_under_the_curve_and_ignores_bias(tmp_path):
@@ -61,22 +42,27 @@ def test_ranking_is_the_area_under_the_curve_and_ignores_bias(tmp_path):
     for _, rows in results.select("direct").groupby("prompt"):
         yes, no = rows.query("label == 1")["margin"], -rows.query("label == 0")["margin"]
         areas.append(stats.mannwhitneyu(yes, no).statistic / len(yes) / len(no))
-    assert results.accuracy("direct", rule="ranking").value == pytest.approx(np.mean(areas))
-    assert results.accuracy("direct", rule="calibrated").value == pytest.approx(0.8, abs=0.03)
-    assert results.accuracy("direct").value == pytest.approx(1 - results.majority("sst2").value)
+    assert results.accuracy("direct", rule="ranking").value == pytest.approx(100 * np.mean(areas))
+    assert results.accuracy("direct", rule="calibrated").value == pytest.approx(80, abs=3)
+    assert results.accuracy("direct").value == pytest.approx(100 - results.majority("sst2").value)
     assert results.one_sidedness("direct") == 1
 
 
-def test_the_crossing_credits_the_factor_that_matters(tmp_path):
+@pytest.mark.parametrize(("matters", "other"), [("template", "words"), ("words", "template")])
+def test_the_crossing_credits_the_factor_that_matters(tmp_path, matters, other):
     def skill(about):
-        return 0.8 if "thought" in about["template"] else 0.6
+        like_pronouns = {
+            "template": "thought" in about["template"],
+            "words": "she" in about["words"],
+        }
+        return 0.8 if like_pronouns[matters] else 0.6
 
     results = Results.of(made_up(tmp_path, skill, controls="crossed"))
-    words, template = results.effect("words"), results.effect("template")
-    assert words.low < 0 < words.high
-    assert template.low < 0.2 < template.high < 0.25
+    real, null = results.effect(matters), results.effect(other)
+    assert null.low < 0 < null.high
+    assert 15 < real.low < 20 < real.high < 25
     lead = results.difference("pronoun", "foo/bar").value
-    assert words.value + template.value == pytest.approx(lead)
+    assert real.value + null.value == pytest.approx(lead)
 
 
 def test_records_of_different_data_sets_join_and_the_larger_wins(tmp_path):
@@ -90,24 +76,23 @@ def test_records_of_different_data_sets_join_and_the_larger_wins(tmp_path):
         Results.of(small, made_up(tmp_path / "c", lambda about: 0.6, limit=5, model="other"))
 
 
-def test_verdicts_follow_the_records(tmp_path, monkeypatch):
-    def verdicts():
-        return {row.id.removeprefix("verbalizers-"): row.verdict for row in claims.claims()}
+def test_verdicts_follow_the_records(mine):
+    def rows():
+        judged = (judge(claim, PELICAN_SOUP) for claim in claims.CLAIMS)
+        return {row.id.removeprefix("verbalizers-"): row for row in judged}
 
-    monkeypatch.setattr(records, "SHIPPED", tmp_path)
-    assert set(verdicts().values()) == {"not run"}
+    def papers(about):  # a crossed scheme scores as the scheme whose template it has
+        crossed = "pronoun" if "thought" in about["template"] else "foo/bar"
+        scheme = about["scheme"] if about["scheme"] in TABLE_4.index else crossed
+        return TABLE_4.loc[scheme, about["dataset"]] / 100
 
-    def papers(about):
-        return TABLE_4.loc[about["scheme"], about["dataset"]] / 100
+    made_up(mine / "small", papers, tuple(TABLE_4), limit=20)
+    assert {row.verdict for row in rows().values()} == {"not run"}, "a smaller model can't stand in"
 
-    made_up(tmp_path / "verbalizers-paper", papers, tuple(TABLE_4))
-    assert set(verdicts().values()) == {"not run"}, "a smaller model can't stand in"
-
-    made_up(tmp_path / "verbalizers-paper-a", papers, tuple(TABLE_4), model=PAPER_MODEL)
-    shutil.rmtree(tmp_path / "verbalizers-paper")
-    found = verdicts()
-    assert found.pop("template") == found.pop("pronouns-themselves") == "not run"
-    assert set(found.values()) == {"reproduced"}
+    made_up(mine / "large", papers, tuple(TABLE_4), profile="full", model=None, limit=None)
+    found = rows()
+    assert not found.pop("pronouns-themselves").verdict.holds
+    assert {row.verdict for row in found.values()} == {"reproduced"}
 
 
 def test_draws_with_sentences_of_their_own_give_students_interval_over_draws(tmp_path):
@@ -116,5 +101,5 @@ def test_draws_with_sentences_of_their_own_give_students_interval_over_draws(tmp
     rows = results.select("pronoun")
     draws = (rows["predicted"] == rows["label"]).groupby(rows["draw"]).mean()
     found = results.accuracy("pronoun")
-    expected = stats.ttest_1samp(draws, 0).confidence_interval()
+    expected = stats.ttest_1samp(100 * draws, 0).confidence_interval()
     assert (found.low, found.high, found.n) == pytest.approx((*expected, 400))

@@ -119,7 +119,7 @@ def test_every_control_runs_and_no_sentence_is_recorded(own):
     assert len(figures.curve(results).axes) == 2
     # With nothing to learn from, one assignment is right exactly where the other is wrong.
     unshown = results.accuracy("pronoun", shots=0)
-    assert unshown.low < unshown.value == 0.5 < unshown.high
+    assert unshown.low < unshown.value == 50 < unshown.high
     stored = (record.folder / "record.json").read_text() + "".join(
         gzip.decompress(path.read_bytes()).decode() for path in record.folder.glob("*.gz")
     )
@@ -151,7 +151,7 @@ def test_more_classes_run_with_the_schemes_that_have_enough_words(own, classes, 
     settings = own(table, table, verbalizers=list("stuvwxyz"[:classes]), draws=1)
     result = report.summarise(stages.run(settings))
     assert len(result["schemes"]) == schemes
-    assert result["chance"] == 1 / classes
+    assert result["chance"] == pytest.approx(1 / classes)
     assert any("did not run" in note for note in result["notes"]) == (classes > 7)
 
 
@@ -213,9 +213,11 @@ def test_the_public_files_are_read_right():
     assert data["subj"].words[reviews["label"].mode()[0]] == "subjective"
 
 
-@pytest.mark.parametrize("name", list(records.recorded("verbalizers")))
-def test_the_code_still_makes_each_records_prompts(name):
-    record = records.open_record(name)
+RECORDS = {r.folder.name: r for r in records.shipped() if r.experiment == Settings.EXPERIMENT}
+
+
+@pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)
+def test_the_code_still_makes_each_records_prompts(record):
     settings = Settings(**record.settings)
     trials = plan.make_trials(settings, plan.load_data(settings))
     assert plan.fingerprint(trials) == record.fingerprint
