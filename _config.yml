@@ -36,6 +36,8 @@ sphinx:
       - sphinxcontrib.bibtex
     autodoc_member_order: bysource
     autodoc_typehints: none  # the docstrings say in words what each argument takes
+    copybutton_prompt_is_regexp: true  # copy an example without its prompts and its output
+    copybutton_prompt_text: '>>> |\.\.\.(?: |$)'
     html_context: {default_mode: auto}  # the theme logs an error without one
     html_css_files: [book.css, playground/playground.css]
     html_js_files: [playground/playground.js]

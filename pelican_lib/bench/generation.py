@@ -8,6 +8,7 @@ import pandas as pd
 from transformers import GenerationConfig
 
 from pelican_lib.bench import generation_peers as peers
+from pelican_lib.bench.generation_peers import Rows
 from pelican_lib.bench.result import Measurement
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
@@ -25,8 +26,6 @@ PEER = peers.GENERATE
 NEW_TOKENS = 128
 PEER_BATCH = 16  # faster than 4 or 8; 32 is no faster, and its cache takes over 2 GB
 TIE = 1e-3  # nats; between tokens this close, the order of an fp32 sum decides
-
-Rows = peers.Rows
 
 
 def work(count: int = 32) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pelican_lib.bench import scoring_peers as peers
 from pelican_lib.bench.result import Measurement
+from pelican_lib.bench.scoring_peers import Pairs
 from pelican_lib.bench.stopwatch import Stopwatch, one_thread, parts_table
 from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.files.storage import digest
@@ -20,8 +21,6 @@ PEER = peers.HARNESS
 SHOTS, DEMONSTRATION_SEED, LABELS = 16, 13, 2
 BATCH_SIZES = (1, 2, 4, 8)
 TOLERANCE = 1e-3  # nats; fp32 sums in another order differ by about a tenth of this
-
-Pairs = peers.Pairs
 
 
 def work(queries: int = 200) -> list[tuple[str, str]]:
