@@ -10,6 +10,7 @@ from pelican_lib.experiments import catalogue
 from pelican_lib.progress import progress
 from pelican_lib.training import trial
 from pelican_lib.training.forecast import duration
+from pelican_lib.training.settings import TrainingSettings
 
 PROFILES = ("quick", "full", "paper")
 STEPS = 12
@@ -18,7 +19,12 @@ TOLERANCE = 0.05  # in nats of loss, and in probability; half precision stays we
 
 def check() -> list[dict[str, Any]]:
     """A row for each experiment that trains a model."""
-    trained = [name for name, each in catalogue.every().items() if hasattr(each.stages, "sample")]
+    trained = [
+        name
+        for name, each in catalogue.every().items()
+        # The others' stages may import packages that an offline image lacks.
+        if issubclass(each.settings, TrainingSettings) and hasattr(each.stages, "sample")
+    ]
     return [compare(name) | {"profiles": speeds(name)} for name in progress(trained, "Checking")]
 
 
