@@ -17,7 +17,7 @@ from transformers import (
 
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.training.data import IGNORED, Sequences
-from pelican_lib.training.models import paper_config
+from pelican_lib.training.recipes import Paper
 
 
 class Referee(TrainerCallback):
@@ -54,7 +54,7 @@ def train_peer(
     limit: float,
 ) -> pd.DataFrame:
     """The peer's validation loss against its CPU time, until it reaches either bound."""
-    config = paper_config(settings, vocabulary_size, settings.context)
+    config = Paper().config(settings, vocabulary_size, settings.context)
     # With fresh documents at every step, dropout would only slow it down. So would GPT-2's own
     # activation, which is this same function written out in several passes.
     config.update({"resid_pdrop": 0.0, "embd_pdrop": 0.0, "attn_pdrop": 0.0})
