@@ -1,12 +1,13 @@
 """The playground of a trained model, alone or beside others."""
 
+from typing import Any, Protocol
+
 from pelican_lib.errors import PelicanError
 from pelican_lib.files.storage import digest
 from pelican_lib.markup.variants import Variant
 from pelican_lib.playground import assets, calcutec
 from pelican_lib.playground.box import Playground, table
-from pelican_lib.testbed.languages import Calcutec, Commands, Sums
-from pelican_lib.testbed.model import Model
+from pelican_lib.testbed.languages import Calcutec, Commands, Language, Sums
 
 _COMMANDS = {
     "A long command": "jump around left twice after run around right twice",
@@ -15,7 +16,17 @@ _COMMANDS = {
 }
 
 
-def playground(*models: Model) -> Playground:
+class Player(calcutec.Reasoner, Protocol):
+    """What ``load`` gives, as far as a playground needs it."""
+
+    language: Language
+    arm: str | None
+
+    def ask(self, text: str) -> Any:
+        """A reply, with its ``completion``."""
+
+
+def playground(*models: Player) -> Playground:
     """The models must be of one task, and for Calcutec of one world."""
     first, named = models[0], {name_of(model): model for model in models}
     if any(type(model.language) is not type(first.language) for model in models):
@@ -32,7 +43,7 @@ def playground(*models: Model) -> Playground:
     raise PelicanError("There are playgrounds for Calcutec, addition and SCAN alone.")
 
 
-def name_of(model: Model) -> str:
+def name_of(model: Player) -> str:
     """A name that only these weights have."""
     return digest(assets.weights(model, "").encode())
 
@@ -50,7 +61,7 @@ def _sums(most: int, trained: int) -> dict[str, str]:
 
 
 def _markup(
-    kind: str, examples: dict[str, str], named: dict[str, Model], most: int = 0
+    kind: str, examples: dict[str, str], named: dict[str, Player], most: int = 0
 ) -> Playground:
     players, text = [], next(iter(examples.values()))
     still = {"Input": text}
@@ -65,7 +76,7 @@ def _markup(
     return Playground(spec, table(still), named)
 
 
-def _calcutec(first: Model, language: Calcutec, named: dict[str, Model]) -> Playground:
+def _calcutec(first: Player, language: Calcutec, named: dict[str, Player]) -> Playground:
     world = language.world
     if any(
         getattr(each.language, "world", world).rules != world.rules or each.words != first.words
