@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from pelican_lib.experiments import catalogue
 from pelican_lib.records import load_record
-from pelican_lib.testbed.shelf import ENTRIES
 
 ROOT = Path(__file__).parents[1]
 
@@ -55,14 +55,16 @@ def test_output_is_utf_8_whatever_the_system_prefers():
 
 def test_every_model_s_name_stands_apart_from_its_description():
     names = [line.split()[0] for line in pelican("models").stdout.splitlines()]
-    assert names == [*ENTRIES]
+    assert names == [name for each in catalogue.every().values() for name in each.models]
 
 
 @pytest.mark.parametrize("words", ["--help", "ask ader 1+1", "models"])
 def test_what_needs_no_model_doesn_t_wait_for_torch(words, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imported = re.findall(r"\| +(\w+)$", pelican(*words.split()).stderr, re.MULTILINE)
-    assert "typer" in imported and {"torch", "transformers", "numba"}.isdisjoint(imported)
+    assert "typer" in imported and {"torch", "transformers"}.isdisjoint(imported)
+    if words == "--help":  # the others read the catalogue, whose probes need Numba
+        assert "numba" not in imported
 
 
 def test_records_are_compared_where_numba_can_write_no_cache(tmp_path, monkeypatch):
