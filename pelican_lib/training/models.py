@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils import logging
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.training.recipes import Paper, blocks, recipe_of
+from pelican_lib.training.recipes import blocks, recipe_of
 from pelican_lib.training.settings import TrainingSettings
 
 __all__ = [
@@ -17,14 +17,11 @@ __all__ = [
     "initial",
     "load",
     "load_into",
-    "paper_config",
     "untrained",
     "weights_folder",
 ]
 
 logging.disable_progress_bar()  # its bars would land in the rendered book
-
-paper_config = Paper().config
 
 
 def untrained(
