@@ -119,6 +119,19 @@ def test_what_slurm_cannot_take_is_one_error(tmp_path, cluster, monkeypatch, opt
         run_queue.run(jobs(tmp_path, "theory", {}, {}), slurm=options)
 
 
+def test_ctrl_c_cancels_the_array(tmp_path, cluster, monkeypatch):
+    def interrupt(job):
+        raise KeyboardInterrupt
+
+    (cluster / "srun").write_text("#!/bin/sh\n")  # no task ever ends
+    (cluster / "scancel").write_text('#!/bin/sh\necho "$1" >> "$MOCK/cancelled"\n')
+    (cluster / "scancel").chmod(0o755)
+    monkeypatch.setattr("submitit.SlurmJob.wait", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run_queue.run(jobs(tmp_path, "theory", {}, {}), slurm={"time": "9"})
+    assert (cluster / "cancelled").read_text().split() == ["7_0", "7_1"]
+
+
 def test_slurm_without_submitit_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "submitit", None)
     with pytest.raises(PelicanError, match=r"pelican-lib\[slurm\]"):
