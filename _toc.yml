@@ -41,6 +41,7 @@ parts:
           - file: book/reference/training
           - file: book/reference/inference
           - file: book/reference/building
+          - file: book/reference/architecture
           - file: book/reference/settings
           - file: book/reference/api
       - file: book/bibliography

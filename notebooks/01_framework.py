@@ -14,7 +14,7 @@
 #
 # **The question.** A language model is trained only to continue text. Why should it then follow an instruction, or learn from a few examples that "foo" means a good review?
 #
-# **The answer.** Chiang and Yogatama point to two habits of ordinary writing. Text seldom contradicts itself. And some words, such as "she", take a new meaning in each document and keep it to the end. A model that has learnt the first habit follows instructions, because a wrong answer would be a contradiction. A model that has learnt both works out what "foo" means, just as it works out who "she" is.
+# **The answer.** Chiang and Yogatama point to two habits of ordinary writing. Text seldom contradicts itself. And some words, such as "she", take a new meaning in each document and keep it to the end. A model that has learnt the first habit follows instructions, because a wrong answer would be a contradiction. A model that has learnt both works out what "foo" means, just as it works out who "she" is. <!-- theory-instructions: reproduced --> <!-- theory-generalisation: reproduced -->
 #
 # This chapter states each assumption of that argument and builds a small language in which it is true. The statements are in our words and keep the paper's numbering. You need only "and", "or", "not" and Bayes' rule.
 

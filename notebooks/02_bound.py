@@ -14,7 +14,7 @@
 #
 # **The question.** How many examples does a prompt need, and what does that depend on?
 #
-# **The answer.** An ideal reader pays once for not knowing the task. The price is $-\log P(z^*)$, where $P(z^*)$ is how often documents give the label words the meaning that the prompt gives them. Spread over $T$ examples, that price shrinks as $1/T$. Two more terms enter: one for labels that stay uncertain even when the task is known, and one for what the inputs give away. The paper's theorem is right. Two statements around it need repair, and three more a caveat. A trained network is not the ideal reader, and we measure how far off it is.
+# **The answer.** An ideal reader pays once for not knowing the task. The price is $-\log P(z^*)$, where $P(z^*)$ is how often documents give the label words the meaning that the prompt gives them. Spread over $T$ examples, that price shrinks as $1/T$. Two more terms enter: one for labels that stay uncertain even when the task is known, and one for what the inputs give away. The paper's theorem is right. Two statements around it need repair, and three more a caveat. A trained network is not the ideal reader, and we measure how far off it is. <!-- theory-theorem: reproduced --> <!-- theory-corollary: reproduced --> <!-- theory-second-term: corrected --> <!-- theory-description-length: corrected -->
 #
 # We prove the bound one line at a time, and evaluate each line as we go. Logarithms are natural, so losses are in *nats*. A coin toss costs $\log 2 \approx 0.69$.
 
@@ -65,8 +65,8 @@ import pandas as pd
 
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.theory import figures, results
+from pelican_lib.experiments.theory.claims import STUDY
 from pelican_lib.experiments.theory.stages import finite
-from pelican_lib.records import recorded
 from pelican_lib.reporting import page
 from pelican_lib.theory import caveats, expectation, worlds
 from pelican_lib.theory.identity import split
@@ -74,7 +74,7 @@ from pelican_lib.theory.reader import Reader, log_joint, read
 from pelican_lib.theory.world import log_sum
 from pelican_lib.theory.world_file import parse_world
 
-record = recorded("theory")["theory"]
+record = STUDY.run("full")
 larger = finite.make_world(settings)  # made first, so that a bad file stops the run at once
 
 
@@ -620,11 +620,11 @@ page.show_table(figures.late_table(record["calcutec"]))
 #
 # The theorem and its corollary hold, and the identity behind them says how loose they are. For an ideal reader, a rare meaning is a single cost that grows only with its logarithm. The bound stops shrinking if the format is uncertain or the inputs come from elsewhere, and it says nothing about a task that the corpus rules out.
 #
-# We found no sign that it describes our network's loss. It is a yardstick there, and the network is far from it. That is one small model, and a larger one may come nearer. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# For one small network the bound is only a yardstick, and the network's loss is far above it. We haven't varied the prior in its corpus, so this doesn't test whether a network pays the price that the bound names. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["theorem", "corollary", "second-term", "description-length", "calcutec"]
-page.show_table(ledger.brief("theory", *names))
+page.show_rows(ledger.rows(*(f"theory-{name}" for name in names)))
 
 # %% [markdown]
 # ## Exercises

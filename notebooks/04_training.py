@@ -15,7 +15,7 @@
 #
 # **The question.** We have <a data-page="03_language.ipynb">a language</a> with consistent paragraphs and pronouns. If a model does nothing but predict its next word, does it come to learn from examples?
 #
-# **The answer.** Yes, and we can watch it happen. A model of 0.2 million weights starts at chance on prompts that it is never trained on. Within a quarter of an hour on one CPU core, it gets about four in five of them right.
+# **The answer.** Yes, and we can watch it happen. A model of 0.2 million weights is never trained on a prompt. Yet within a quarter of an hour on one CPU core, it gets about four in five of them right, where chance is one in two.
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -63,7 +63,8 @@ import numpy as np
 
 from pelican_lib import hardware
 from pelican_lib.calcutec.world import make_world
-from pelican_lib.experiments.calcutec import figures, pictures, stages, study, summaries
+from pelican_lib.experiments.calcutec import figures, pictures, stages
+from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.reporting import page
 from pelican_lib.training import plain
 
@@ -103,7 +104,7 @@ page.show_html(pictures.coloured(world.vocabulary, corpus[0]))
 # The paper trains GPT-2. Ours is a smaller transformer whose layers take turns. In a *local* layer a token sees only the last few tokens, which is enough to read a step. In a *global* layer it sees the whole document, but not where anything stands, so it must look things up by their content. This is all of it.
 
 # %%
-page.show_source(plain.predict, plain.rotate)
+page.show_source(plain.predict, plain.attend, plain.rotate)
 
 # %% [markdown]
 # The loss is the paper's, and every language model's: the surprise at each next token. Nothing in it marks a pronoun as special, and no document is a prompt.
@@ -128,19 +129,19 @@ page.say(
     f"{last['tokens'] / 1e6:.1f} million tokens in {last['seconds'] / 60:.1f} minutes "
     f"({hardware.describe(settings.device, trained.run.provenance['precision'])})."
 )
-history = study.table("main", "history")
+history = STUDY.table("main", "history")
 page.show_figure(
     figures.training({"the recorded seeds": history, "this run": trained.history}),
     "The validation loss falls throughout. Both accuracies rise early, and then level off.",
 )
 page.show_agreement(
-    min(last["plain"], last["chain"]) >= summaries.ONSET,
-    f"predicting the next word lifts both accuracies from chance to {summaries.ONSET:.0%} or more",
+    min(last["plain"], last["chain"]) >= 0.65,
+    "predicting the next word lifts both accuracies to 65% or more",
 )
-page.show_origin(*study.runs("main"))
+page.show_origin(*STUDY.runs("main"))
 
 # %% [markdown]
-# In the recorded seeds the ability comes early, by the first evaluation. Then it creeps, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Wiggles of a few points are noise.
+# The curves begin at the first evaluation, and by then the recorded seeds are already well above chance. From there the ability creeps, while the loss goes on falling. So the loss is a poor guide to in-context learning, which concerns only a few of a document's tokens. Wiggles of a few points are noise.
 
 # %% [markdown]
 # ## Does it work out the pronouns?
@@ -148,7 +149,7 @@ page.show_origin(*study.runs("main"))
 # We can test our story about the three moves on ordinary documents. If the model works out what the pronouns mean, they should surprise it less and less as a document goes on. We take documents that it has not seen, and measure its surprise wherever a step ends in a pronoun. For comparison, we do the same where a step ends in an atom.
 
 # %%
-shipped = study.main_run()
+shipped = STUDY.run("main")
 model, shipped_settings = stages.load_model(shipped), Settings(**shipped.settings)
 unseen = stages.make_corpus(shipped_settings.replace(corpus_seed=12345, documents=200))
 surprise = stages.surprise_at_consequents(model, make_world(shipped_settings).vocabulary, unseen)
@@ -168,7 +169,7 @@ page.show_figure(
 # The paper's world has 100 atoms, 500 rules and proofs of depth 5 or more. We recorded five models there, each with a knowledge base of its own and the paper's 50,000 documents. They have our layout at twice the width, and larger batches.
 
 # %% tags=["hide-input"]
-large = study.runs("study")
+large = STUDY.runs("study")
 hours = np.mean([run.facts["cpu_seconds"] for run in large]) / 3600
 page.say(
     f"Each has {large[0].facts['parameters']:,} weights, and read about "
@@ -176,7 +177,7 @@ page.say(
     "CPU core."
 )
 page.show_figure(
-    figures.training({"the paper's world, a line for each seed": study.table("study", "history")}),
+    figures.training({"the paper's world, a line for each seed": STUDY.table("study", "history")}),
     "In the paper's world, chains of thought climb steadily in every seed, and plain prompts in four.",
 )
 
@@ -186,10 +187,10 @@ page.show_origin(*large)
 # %% [markdown]
 # Here the ability comes slowly. Chains of thought climb through most of the run, and end higher than in the small world. Plain prompts of 16 shots climb in four seeds, if unsteadily. In the other they rise, and then wander back towards chance, while its loss falls as smoothly as theirs. <a data-page="05_in_context.ipynb">The next chapter</a> looks into that, and tests these models beside the paper's.
 #
-# The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would add one to the ledger.
+# The `paper` profile has the paper's own model as well: its six-layer GPT-2, its batches and its optimizer. It needs a GPU, and prints its estimated time after a few steps. We have no record of it. This command would make one.
 
 # %%
-page.show_text(study.command("paper"))
+page.show_text(STUDY.commands("paper")[0])
 
 # %% [markdown]
 # ## What we found

@@ -15,7 +15,7 @@
 #
 # **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** Yes. In the paper's own world, our models match its chains of thought, and beat that rule even on premises that they have never read together. With four plain demonstrations they beat it too. But they falter when a prompt has more paragraphs than a document, and they miss the paper's figures on balanced proofs, where they answer too soon.
+# **The answer.** @@ANSWER@@
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -61,30 +61,30 @@ if on_drive:
 # %% tags=["hide-input"]
 import re
 
-import pandas as pd
-
 import pelican_lib
 from pelican_lib.calcutec import baselines, prompts
 from pelican_lib.experiments import ledger
-from pelican_lib.experiments.calcutec import exam, figures, member_records, stages, study, summaries
-from pelican_lib.experiments.calcutec.estimates import accuracy, lead, seed_range, select, trend
-from pelican_lib.experiments.calcutec_hints import figures as hint_figures
-from pelican_lib.experiments.calcutec_paragraphs import figures as paragraph_figures
+from pelican_lib.experiments.calcutec import exam, figures, stages, summaries
+from pelican_lib.experiments.calcutec.paper import FOUR_PREMISES
+from pelican_lib.experiments.calcutec.probes import hints, paragraphs
+from pelican_lib.experiments.calcutec.study import STUDY
+from pelican_lib.experiments.calcutec.trials import select
 from pelican_lib.reporting import page
+from pelican_lib.studies.estimates import accuracy, lead
 
 # %% [markdown]
 # ## Try it
 #
-# This is the book's model of the small world, running in your browser. Each line of the prompt but the last is a *demonstration*: three premises, and the steps to the pronoun of their class. Nothing says what `r1` and `r2` stand for. The last line is the *query*. We open on a prompt that the model gets right; it doesn't always.
+# This is the book's model of the small world, running in your browser. Each line of the prompt but the last is a *demonstration*: three premises, and the steps to the pronoun of their class. Nothing says what `r1` and `r2` stand for. The last line is the *query*. We chose an opening prompt that this model gets right and its control gets wrong; neither always does.
 
 # %%
 model = pelican_lib.load("calcutec")
 model.play(pelican_lib.load("calcutec-unstable"))
 
 # %% [markdown]
-# 1. **Flip the labels.** A model that reads them from the prompt must flip its answer. Then shuffle them.
-# 2. **Switch to the model trained on unstable pronouns,** and flip them again. Its odds stay near even.
-# 3. **Ask other queries until a step is marked ✗.** The answer may be right even so. The mark ↷ is for a step that follows from the premises, but not by one rule.
+# 1. **Press "Another query" three times.** The fourth query has steps marked ✗, and a wrong answer. The mark ↷ is for a step that follows from the premises, but not by one rule.
+# 2. **Flip the labels.** A model that reads them from the prompt must flip its answer. Then shuffle them: if one class gets both labels, no answer is right.
+# 3. **Switch to the model trained on unstable pronouns,** and flip them again. It only guesses.
 #
 # ## How a prompt is built and scored
 #
@@ -121,56 +121,85 @@ page.show_source(baselines.overlap, baselines.last_step_overlap)
 # %%
 corpus = stages.make_corpus(settings)
 trained = stages.train(settings, corpus)
-live = stages.evaluate(settings, trained.model, stages.draw_exam(settings))
-record = stages.record(settings, corpus, trained, live)
+sheets = stages.draw_exam(settings)
+live = stages.evaluate(settings, trained.model, sheets)
+record = stages.record(settings, corpus, trained, live, exam=sheets)
 
 # %% tags=["hide-input"]
 page.show_table(summaries.headline(live))
 tests = [select(live, "plain", 16), select(live, "chain", 4)]
-page.show_agreement(
-    all(len(rows) and accuracy(rows).low > 50 and lead(rows).low > 0 for rows in tests),
-    "the model beats chance and the overlap rule by more than its interval, both with 16 plain "
-    "demonstrations and with 4 chains of thought",
+page.show_leads(
+    "the model beats the overlap rule, both with 16 plain demonstrations and with 4 chains of thought",
+    *(lead(rows, rows, rival="overlap") for rows in tests),
 )
 
 # %% [markdown]
 # These are percentages on *single* tasks, whose classes are one atom each. The inputs are *branching-3*: three premises, joined one after another. Brackets hold 95% intervals over tasks. A chain that never reaches a verbalizer is wrong, so chains can score below chance. To play with this model, run `pelican_lib.load(record).play()`.
 #
-# ## The paper's Table 1
+# ## Beside the paper's model
 #
-# From here on, the numbers are from <a data-page="04_training.ipynb">our five models of the paper's world</a>. Each has its own knowledge base, and sat 240 tasks of each kind and shape. The intervals are over these five, so they cover the luck of the world and of training. The column *paper* has its results with `r1 r2` and with `r3 r4`.
+# From here on, the numbers are from recorded models of <a data-page="04_training.ipynb">the paper's world</a>, with 0.7 million weights. There are two sets of five, one for each way to read how the paper wrote its corpus.
+#
+# - ***Depth 2.*** A paragraph always reaches its topic in two steps. The paper's appendix F.3 prints this, and the rest of the book uses it.
+# - ***Depth 2 or 3.*** Half of the paragraphs take three steps, as its Algorithm 1 allows.
+#
+# The paper also doesn't say how many premises its branching test inputs have. We take four. Its Figure 9 uses four, and only with four do its plain accuracies match ours, as this table shows (its Tables 1 and 5). Each line has a shape of input, a kind of task, and the verbalizers: the common pronouns or the rare ones. A class of a *double* or *triple* task is any of two or three atoms.
 
 # %% tags=["hide-input"]
-outcomes, hinted = study.table("study"), member_records.runs("calcutec-hints")
-page.show_table(
-    summaries.four_shots(outcomes, "branching-3").drop(columns=["shuffled", "untrained"])
+readings = {"depth 2": "study", "depth 2 or 3": "study-deep"}
+page.say("**Per cent right, with 4 plain demonstrations**")
+page.show_table(summaries.four_shots(readings, "plain"))
+
+# %% [markdown]
+# **With plain demonstrations, our models are like the paper's.** Under either reading they learn a little from four examples: hardly more than the overlap rule on branching inputs, and clearly more on balanced ones. <!-- calcutec-table-1-plain: reproduced at smaller scale -->
+
+# %% tags=["hide-input"]
+page.say("**Per cent right, with 4 chains of thought**")
+page.show_table(summaries.four_shots(readings, "chain"))
+
+# %% tags=["hide-cell"]
+page.show_origin(*STUDY.runs("study"), *STUDY.runs("study-deep"))
+
+# %% [markdown]
+# @@CHAINS@@
+#
+# ## Why chains stop short
+#
+# An input of four premises needs three steps. A model of depth 2 has never seen a pronoun that takes more than two. Here is what the two sets of models do on such inputs.
+
+# %% tags=["hide-input"]
+page.show_table(summaries.chain_habits(readings, FOUR_PREMISES))
+hinted = hints.STUDY.trials("study")
+unaided, helped = (accuracy(hinted[hinted["given"] == steps]).value for steps in (0, 2))
+page.say(
+    "If we write the first two steps of a balanced proof for the models of depth 2, and leave them "
+    f"only the last, their accuracy rises from {unaided:.0f}% to {helped:.0f}%."
 )
 
 # %% tags=["hide-cell"]
-page.show_origin(*study.runs("study"), *hinted)
+page.show_origin(*hints.STUDY.runs("study"))
 
 # %% [markdown]
-# **With `r1` and `r2`, our chains of thought reproduce the paper's,** though our models have under a million weights. With the rare `r3` and `r4`, one seed does far worse, so that row stays open. The paper's plain figures are about what the overlap rule earns. **Our plain prompts get past that rule,** so chains add less for us than for the paper.
+# **The models of depth 2 answer too soon.** They seldom take a false step. They stop after about two, as their corpus does, and guess. The models that have read deeper topics take about three. Their corpus also holds five times as many distinct proofs, and we haven't yet ruled out that this does part of the work. <!-- calcutec-balanced-hints: holds --> <!-- calcutec-depth-not-variety: not run -->
 #
-# ## More demonstrations
+# ## More demonstrations, and harder tests
 #
-# The paper sees accuracy rise with the count $T$ of demonstrations, in a trend like its bound's $\exp(c/T)$. The dashed line is the best such curve. In this figure and the next, a band runs from the lowest seed to the highest.
+# The paper sees accuracy rise with the count of demonstrations, even when the test is unlike the training text (its Figures 2 and 5). We test that on the models of depth 2 or 3. A band runs from the lowest seed to the highest.
 
 # %% tags=["hide-input"]
 page.show_figure(
-    figures.against_baselines(outcomes, with_trend=True, band=seed_range),
-    "Accuracy against demonstrations. The models lie between the overlap rule and the ceiling, "
-    "but at 16 plain shots the lowest seed drops below the rule.",
-)
-strict, free = (trend(select(outcomes, "plain", [2, 4, 8, 16]), top) for top in (100, None))
-page.say(
-    f"That curve must level off at 100%. It has c = {strict.c:.1f}, and misses by up to "
-    f"{strict.miss:.0f} points. If it may level off at {free.ceiling:.0f}%, it has "
-    f"c = {free.c:.1f} and misses by {free.miss:.0f} at most."
+    figures.by_kind(STUDY.trials("study-deep"), ["branching-3", *FOUR_PREMISES]),
+    "Accuracy against plain demonstrations, for four kinds of task, three shapes of input and two "
+    "pairs of verbalizers, beside the overlap rule. The curves rise, and least on branching inputs "
+    "of four premises.",
 )
 
 # %% [markdown]
-# Up to 8 plain shots, accuracy rises in every seed. At 16 the seeds part. To see why, ask the one that ships with the book what it expects after the query's arrow.
+# @@FIGURES@@
+#
+# ## When a prompt is too long
+#
+# Every training document ends after 16 paragraphs, and each demonstration is a paragraph. What happens with more? Give the shipped model of depth 2 a prompt of 24, and ask what it expects after the query's arrow.
 
 # %%
 large = pelican_lib.load("calcutec-paper-world")
@@ -179,90 +208,44 @@ apart = exam.draw_sheet(large.language.world, *exam.HEADLINE, **one).prompts[0].
 print(large.next_tokens(apart, count=3).round(2).to_string())
 
 # %% [markdown]
-# It expects a full stop, which never follows an arrow. But every training document ends after 16 paragraphs, and each demonstration is a paragraph. If the model is counting them, the same demonstrations should work once they take half as many.
+# It expects a full stop, which never follows an arrow. If the model is counting paragraphs, the same demonstrations should work once they take half as many. So we turn every second semicolon into a comma.
 
 # %%
 joined = re.sub(r";([^;]*;)", r",\1", apart)
 print(large.next_tokens(joined, count=3).round(2).to_string())
 
 # %% tags=["hide-input"]
-rejoined = member_records.runs("calcutec-paragraphs")
 page.show_figure(
-    paragraph_figures.by_shots(rejoined),
-    "With a paragraph for each demonstration, accuracy falls on long prompts, and three seeds come "
+    paragraphs.by_shots("study"),
+    "With a paragraph for each demonstration, accuracy falls on long prompts, and some seeds come "
     "to expect a full stop. With two to a paragraph, neither happens.",
 )
 
 # %% tags=["hide-cell"]
-page.show_origin(*rejoined)
+page.show_origin(*paragraphs.STUDY.runs("study"))
 
 # %% [markdown]
-# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. All five lose accuracy on the longest prompts, though only three come to expect a full stop. With the paragraphs joined, every seed learns more from 24 demonstrations than from 8. Short prompts gain nothing on average, so the comma is no help in itself. The paper gives each demonstration a paragraph, and we judge its claims on prompts of that form.
-#
-# ## When the test is unlike the training
-#
-# The first row is the paper's Figure 2, and the others its Figure 5. They change the verbalizers to the rare pronouns, the classes to pairs and triples of atoms, and the inputs to four premises. *Unseen* pairs are those that no pronoun has ever meant. A *balanced* input joins two pairs of premises, a shape that never led to a topic in training.
-
-# %% tags=["hide-input"]
-page.show_figure(
-    figures.by_kind(outcomes, ["branching-3", "branching-4", "balanced-4"], seed_range),
-    "Accuracy against demonstrations, for four kinds of task, three shapes of input and two pairs "
-    "of verbalizers. Most curves rise, and at 16 shots the seeds lie far apart.",
-)
-
-# %% [markdown]
-# New classes are learnt too, and unseen pairs about as well as seen ones. Rare verbalizers cost a few points on average, and much more in some seeds. Balanced inputs even look easiest there, but the third column shows that they are the easiest for the overlap rule as well. Branching inputs of four premises are the hardest: on those the models do no better than the rule.
-#
-# ## Where balanced proofs go wrong
-#
-# On the balanced inputs of the paper's Table 5, our chains of thought fall short. Such a proof derives an atom from each pair of premises, and then joins the two. To find the step that fails, we write the first one or two steps for the model, and let it finish. No hint holds a label. We also retrained three of the models in two ways. With *more branches*, `fork_weight=10` gives two to about half of the corpus's proofs. A *longer* training has three times the steps.
-
-# %% tags=["hide-input"]
-forked, longer = (member_records.runs("calcutec-hints", v) for v in ("study-forks", "study-long"))
-page.show_table(hint_figures.table(hinted, {"more branches": forked, "longer": longer}))
-slips = summaries.slips(select(outcomes, "chain", 4, kind=None, shape="balanced-4"))["balanced-4"]
-unaided = (member_records.outcomes(runs).query("given == 0") for runs in (hinted, forked, longer))
-both = [rows["both"].mean() for rows in unaided]
-forking = sum(run.facts["forking_share"] for run in hinted) / len(hinted)
-page.say(
-    f"Unaided, {slips['sound steps, then an invalid answer'] / (100 - slips['right']):.0%} of the "
-    "wrong chains take only sound steps before their answer. But just "
-    f"{both[0]:.0%} of all chains derive both branches. That becomes {both[1]:.0%} with more "
-    f"branches in the corpus, and {both[2]:.0%} with the longer training. In the ordinary corpus, "
-    f"{forking:.0%} of the proofs have two such branches."
-)
-
-# %% tags=["hide-cell"]
-changed = ("study-forks", "study-window-32", "study-layers-6", "study-long")
-page.show_origin(*(run for name in changed for run in study.runs(name)), *forked, *longer)
-
-# %% [markdown]
-# **The models answer too soon.** They seldom take a false step, but they stop before they have derived both branches. Given the two, they reach about the paper's figures, so they can join them and read the label. Branching proofs of four premises also need three steps, and their chains stop short even more often. That fits the corpus, in which a topic is always two steps from its premises.
-#
-# **More proofs with two branches don't mend it.** Those models write both a little more often, and answer no better. They have still never seen two branches joined into a topic, since the paper keeps that for the test.
-#
-# **Nor did more training, or our changes to the model.** The longer training lowers the loss in every seed, but adds under a point of accuracy on average. Three seeds can't rule out a small gain, but they do rule out one that reaches the paper's figure for single tasks. The other changes were tested on those tasks alone. With local layers that see 32 tokens in place of 8, all three seeds do worse. With 6 layers in place of 4 they do no better on average, but differ too much for a verdict. So we know how our chains fail, but not why the paper's do better. We haven't tried a wider model.
+# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. <!-- calcutec-joined-paragraphs: holds; 24 --> @@JOINED@@
 #
 # ## Has it only memorised proofs?
 #
-# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. Here is the lead of 4 chains of thought over the overlap rule, on single tasks of every shape.
+# An *opening* is the premises with which a training paragraph starts. A query is *new* if its atoms never stood together in one. Here is the lead of 4 chains of thought over the overlap rule, in points, on the new queries of single tasks.
 
 # %% tags=["hide-input"]
-page.show_table(summaries.on_new_queries("main", "study"))
+worlds = {"the small world": "main", "the paper's world, depth 2": "study"}
+page.show_table(summaries.on_new_queries(worlds, ["branching-3", *FOUR_PREMISES]))
 
 # %% [markdown]
-# In the small world a model reasons mostly within proofs that it has read: on new queries it trails the rule. In the paper's world, with far more proofs, it leads. The tasks, the width and the length of training differ too, so this suggests the cause and doesn't prove it.
+# In the small world a model reasons mostly within proofs that it has read: on new queries it trails the rule. In the paper's world, with far more proofs, it leads, by 19 points on inputs of three premises. The width and the length of training differ too, so this suggests the cause and doesn't prove it. <!-- calcutec-chains-on-new-queries: holds; 19 -->
 #
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. Before these runs we fixed 16 plain shots as the test of Figures 2 and 5. That is just where our seeds part, so some of those rows are inconclusive. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# @@FOUND@@ These are <a data-page="../book/ledger.md">the ledger's</a> rows, which also has every cell of the paper's Table 6, on 2 and 6 chains of thought.
 
 # %% tags=["hide-input"]
-names = ["table-1-plain", "table-1-paper-world", "table-6", "figure-2-learning"]
-names += ["figure-2-shots", "table-5-paper-world", "balanced-generator", "balanced-window"]
-names += ["balanced-depth", "balanced-length", "chains-on-new-queries"]
-ours = ledger.brief("calcutec-paragraphs", "calcutec-joined-paragraphs")
-page.show_table(pd.concat([ledger.brief("calcutec", *names), ours], ignore_index=True))
+names = ["table-1-plain", "table-1-paper-world", "table-5-paper-world", "table-6", "deeper-topics"]
+names += ["figure-2-learning", "figure-2-shots", "plain-over-overlap", "chains-on-new-queries"]
+page.show_rows(ledger.rows(*(f"calcutec-{name}" for name in names)))
 
 # %% [markdown]
 # Next we ask <a data-page="06_controls.ipynb">what in the corpus causes the ability</a>.

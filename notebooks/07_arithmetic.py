@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** Steps help, by an amount that depends on how we read the paper. On its task as printed, our small model gains only a few points. On sums alone it gains far more, and showing it the missing pairs of numbers is no substitute. On the printed task the loss matters more than the steps: a model that need not predict the question's numbers generalises without them.
+# **The answer.** Steps do help. The paper's text allows three ways to build its data, and under each a small model gains from steps: about as much as the paper's or more under two, and a fifth as much under the third. But steps help only under the paper's loss, which covers every token. A model that need not predict the question's numbers generalises without steps, and in our runs it did worse with them. <!-- arithmetic-over-single-step: reproduced at smaller scale -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -65,9 +65,10 @@ from random import Random
 from pelican_lib.arithmetic import corpora, equations
 from pelican_lib.arithmetic.equations import Expression
 from pelican_lib.experiments import ledger
-from pelican_lib.experiments.arithmetic import figures, stages
-from pelican_lib.experiments.arithmetic.estimates import answers, lead, shipped
+from pelican_lib.experiments.arithmetic import figures, stages, trials
+from pelican_lib.experiments.arithmetic.study import STUDY
 from pelican_lib.reporting import page
+from pelican_lib.studies.estimates import lead
 
 # %% [markdown]
 # ## One example, by hand
@@ -130,41 +131,56 @@ page.show_source(corpora.loss_mask)
 runs = {arm: stages.train(settings, problems, arm) for arm in settings.arms}
 live = stages.record(settings, problems, runs, stages.evaluate(settings, problems, runs))
 
+
 # %% tags=["hide-input"]
-page.show_table(figures.accuracy_table([live]))
+def lead_of_steps(answers):
+    return lead(trials.select(answers, "multi-step"), trials.select(answers, "single-step"))
+
+
+page.show_table(figures.summary(live))
 if {"multi-step", "single-step"} <= set(runs):
-    gap = lead(answers([live]), "multi-step", "single-step")
-    page.say(f"On the unseen test multi-step leads by {gap:+.1f} points, on the same problems.")
-    page.show_agreement(gap.low > 0, "multi-step data generalise better")
-usual = lead(answers(shipped("small")), "multi-step", "single-step")
-page.say(
-    f"Over {len(shipped('small'))} recorded seeds of the small task, the lead is {usual:+.1f}."
-)
+    gap = lead_of_steps(trials.read(live))
+    page.say(f"On the unseen test the lead of multi-step is {gap:+.1f} points.")
+    page.show_leads("multi-step data generalise better", gap)
+usual, seeds = lead_of_steps(STUDY.trials("small")), len(STUDY.runs("small"))
+page.say(f"Over {seeds} recorded seeds of this small task, the lead is {usual:+.1f}.")
 
 # %% [markdown]
 # Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems, and not the luck of training. That can hide the lead: even another processor's rounding changes a run.
 #
-# ## Table 3, read two ways
+# ## The paper's task, read three ways
 #
-# The paper describes two tasks. Its Algorithm 2 draws `+` and `*`. But its appendix G.1 speaks only of sums, and the worked example in its Table 2 is right only if every sign is a plus. We can't tell which the authors ran, so we ran both, with the paper's data sizes and its loss on every token. Its model is GPT-2 small, and ours has 0.2 million parameters. We come to the controls later.
+# We can't tell from the paper exactly which data its model read, so we built each kind that its text supports.
+#
+# | Reading | What in the paper supports it |
+# |---|---|
+# | *merge-any*: `+` and `*`, and a step may absorb any earlier one | the prose of its appendix G.1 |
+# | *sums alone* | G.1 speaks only of sums, and the example in its Table 2 is right only if every sign is a plus |
+# | *Algorithm 3*: `+` and `*`, and a step absorbs only the one before it | its Algorithms 2 and 3 |
+#
+# All three have the paper's data sizes, and its loss on every token. Its model is GPT-2 small, and ours has 0.2 million parameters. The table gives accuracies in per cent, with steps and without (the paper's Table 3).
 
 # %% tags=["hide-input"]
-printed = shipped("paper")
-readings = {"+ and *": printed, "sums alone": shipped("sums")}
+readings = {
+    "merge-any": ("paper", "merge-any"),
+    "sums alone": ("sums", "multi-step"),
+    "Algorithm 3": ("paper", "multi-step"),
+}
 page.show_table(figures.readings_table(readings))
 page.show_figure(
-    figures.each_seed(readings),
-    "With + and *, multi-step models lie just above single-step ones, and below the paper's. On "
-    "sums alone they are scattered widely, and every single-step and coverage model is near chance.",
+    figures.seeds(["paper", "sums"]),
+    "With + and *, merge-any models lie above the paper's, and multi-step ones just above "
+    "single-step ones. On sums alone, multi-step models are scattered widely, and every "
+    "single-step and coverage model is near chance.",
 )
 
 # %% [markdown]
-# Each reading fits half of the paper's table. With `+` and `*`, the single-step model behaves much like the paper's, but the multi-step one falls short even on the *seen* test. On sums alone, the multi-step model masters the seen test, and its seeds lie on both sides of the paper's unseen score. But there the single-step model falls to about chance, where the paper's gets half right.
+# **The reading of the paper's prose has the whole pattern of its table.** Both models all but master the seen test, the single-step model gets a little over half of the unseen one, and steps add more than the paper found. On sums alone steps help even more on average, but the seeds vary widely, and the single-step model falls to about chance. Under Algorithm 3, steps add only a few points, and the model falls short even on the *seen* test. The figure's *coverage* and *equal-tokens* models are controls, which we come to below.
 #
-# Why does the printed task go badly? Five of its sixteen patterns of operators are never written whole in multi-step data, so we score them apart.
+# Why does Algorithm 3 go badly? Five of the sixteen patterns of operators are never written whole in its data, so we score them apart.
 
 # %%
-page.show_table(figures.whole_table(printed, ("multi-step", "merge-any", "single-step")))
+page.show_table(figures.whole_table("paper", ("multi-step", "merge-any", "single-step")))
 
 # %% [markdown]
 # On the patterns that it has seen whole, the multi-step model leads as the paper says. On the others it is not far above the constant guess, whichever numbers they hold. So our small model carries over to new *numbers*, and not to new *forms*. Merge-any data write every form, and the fault goes. GPT-2 small may bridge that gap unaided; we haven't trained one.
@@ -175,40 +191,42 @@ page.show_table(figures.whole_table(printed, ("multi-step", "merge-any", "single
 
 # %% tags=["hide-input"]
 page.show_figure(
-    figures.pair_maps(printed, ("single-step", "coverage")),
+    figures.pair_maps("paper", ("single-step", "coverage")),
     "Single-step data have two blank corners, and those models err only there. The coverage "
     "corpus has no blank corners, yet its models still err there.",
 )
 
 # %% [markdown]
-# Knowing `1 * 14` as a lone fact is seldom enough to use it inside a longer expression. On sums alone, coverage gains nothing. With `+` and `*` it gains a few points in four seeds, and most of the gap in one, so there we can't rank it against the printed steps. Length explains no more: the *equal-tokens* model reads single-step data until it has read as many tokens, and is no better for it. All this fits the paper's account, in which steps teach how the pieces join. It doesn't prove it, since merged steps also show the missing pairs *within* longer equations, and our control does not.
+# Knowing `1 * 14` as a lone fact is seldom enough to use it inside a longer expression. On sums alone, coverage gains nothing. With `+` and `*` it gains a few points in four seeds, and most of the gap in one, so there we can't rank it against Algorithm 3's steps. Length explains no more: the *equal-tokens* model reads single-step data until it has read as many tokens, and in three seeds it was no better for it. All this fits the paper's account, in which steps teach how the pieces join. It doesn't prove it, since merged steps also show the missing pairs *within* longer equations, and our control does not. <!-- arithmetic-sums-over-coverage: holds --> <!-- arithmetic-over-coverage: inconclusive -->
 #
 # ## The loss matters more
 #
-# Those models learnt to predict every token, the random numbers of the question included. To predict the next *operand*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Predicting the *signs* asks for no such thing. So we trained single-step models on the printed task with each part left out of the loss. Those of the last row took a fifth fewer steps.
+# Those models learnt to predict every token, the random numbers of the question included. To predict the next *operand*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Predicting the *signs* asks for no such thing. So we trained models on `+` and `*` with each part left out of the loss. These are their accuracies on the unseen test. The models of the last row took a fifth fewer steps.
 
 # %% tags=["hide-input"]
 losses = {
-    "every token": printed,
-    "results and operands": shipped("operands"),
-    "results and signs": shipped("signs"),
-    "results alone": shipped("results"),
+    "every token": "paper",
+    "results and operands": "operands",
+    "results and signs": "signs",
+    "results alone": "results",
 }
 page.show_table(figures.objective_table(losses))
 
 # %% tags=["hide-cell"]
-page.show_origin(*readings["sums alone"], *(run for runs in losses.values() for run in runs))
+page.show_origin(*(run for name in ("sums", *losses.values()) for run in STUDY.runs(name)))
 
 # %% [markdown]
-# The operands do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data do hold all that is needed. That is no cure everywhere, though: the live run's small task has a loss on results alone, and there steps still help on average.
+# In the first column, the operands seem to do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data can hold all that is needed. <!-- arithmetic-loss-on-operands: inconclusive -->
+#
+# In the last row, **the lead of steps is reversed.** With a loss on results alone, Algorithm 3's steps cost about 25 points, and even merge-any data do no better than bare results. That is not so on every task: the live run's small one has the same loss, and there steps help on average. These rows have two or three seeds each, and the ledger asks five of so cheap a model, so it gives them no verdict. <!-- arithmetic-steps-hurt: inconclusive; 25 -->
 #
 # ## What we found
 #
-# No reading gave us all four of the paper's figures. The printed task carries the verdict, which is about a model hundreds of times smaller than the paper's, with another optimizer. The paper's conclusion did hold wherever the steps show every form of the problem. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# The paper's conclusion holds for our small model under the paper's own loss, and best under the reading of its prose. It is a finding about that loss: with a loss on results alone, steps didn't help on the paper's task. Our model is hundreds of times smaller than the paper's, and has another optimizer. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
-names = ["over-single-step", "sums", "merge-any-over-single-step", "sums-over-coverage"]
-page.show_table(ledger.brief("arithmetic", *names, "loss-on-operands"))
+names = ["over-single-step", "seen", "sums-over-coverage", "loss-on-operands", "steps-hurt"]
+page.show_rows(ledger.rows(*(f"arithmetic-{name}" for name in names)))
 
 # %% [markdown]
 # ## Exercises

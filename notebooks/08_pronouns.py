@@ -15,7 +15,7 @@
 #
 # **The question.** Can a small model of real English learn a task in context when the labels are written as *he* and *she*? Does it do better with them than with *foo* and *bar*?
 #
-# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and keeps up with words chosen for the task. It beats foo/bar too, by about half of the paper's lead. But the two schemes also differ in their template. When we cross them, the lead goes with the template, and *he* and *she* add no accuracy that we can see.
+# **The answer.** It can: the paper's model, GPT-2 Large, beats chance with pronouns, and keeps up with words chosen for the task. It beats foo/bar too, by about half of the paper's lead. But the two schemes also differ in their template. When we cross them, the lead goes with the template, and *he* and *she* add no accuracy that we can see. <!-- verbalizers-learns: reproduced --> <!-- verbalizers-competitive: reproduced --> <!-- verbalizers-over-foo-bar: reproduced --> <!-- verbalizers-template: holds --> <!-- verbalizers-pronouns-themselves: doesn't hold -->
 #
 # A *verbalizer* is the word that stands for a class in a prompt. In <a data-page="01_framework.ipynb">the framework</a>, a model learns in context because it has read many documents that give a word a meaning and then keep to it. Pronouns are the everyday case: *she* is someone new in every story. So pronouns should be easy to give a meaning to, and rare words hard. The paper tests this with GPT-2 Large, and finds that pronouns do about as well as words chosen for the task, while *foo* and *bar* do worse.
 
@@ -156,10 +156,10 @@ if live:
 if live:
     page.show_text("\n".join([*map(run.setting, run.datasets), *report.notes(run)]))
     page.show_table(figures.accuracies(run))
-    if "shots" in settings.controls and run.chance == 0.5:
+    if "shots" in settings.controls and run.chance == 50:
         page.show_figure(figures.curve(run), "Accuracy and ranking against demonstrations, live.")
     for control in ("shuffled", "newlines", "endings"):
-        if control in settings.controls and run.chance == 0.5:
+        if control in settings.controls and run.chance == 50:
             page.say(f"**What the control `{control}` changes**")
             page.show_table(figures.changes(run, control))
     if "pronoun" in run.schemes:
@@ -174,13 +174,13 @@ if live:
 # Here are the paper's accuracies, and below them ours for the same model, GPT-2 Large.
 
 # %% tags=["hide-input"]
-table = Results.find("paper")
+table = Results.recorded("paper")
 page.show_table(figures.paper_table())
 page.show_table(figures.accuracies(table))
 page.say(
     f"Each data set has {len(table.record.settings['draws'])} draws, and each draw has "
     f"{table.record.settings['limit']} test sentences of its own. The pronoun scheme leads foo/bar "
-    f"by {table.difference('pronoun', 'foo/bar').percent()} points."
+    f"by {table.difference('pronoun', 'foo/bar')} points."
 )
 
 # %% tags=["hide-cell"]
@@ -221,10 +221,10 @@ page.show_table(figures.effects(table))
 # The framework predicts an order among words. First names change their meaning often, so they should do well. Rare nouns such as *sedge* and *gannet* never do, so they should do badly. We put each pair into the pronoun template, with a smaller model, SmolLM2-360M, on 60 sentences of SST-2.
 
 # %% tags=["hide-input"]
-words = Results.find("crossed")
+words = Results.recorded("crossed")
 page.show_table(figures.measures(words, ["pronoun", *words.schemes[5:]]))
 without, shown, shuffled = (
-    words.accuracy("pronoun", rule="ranking", **which).percent()
+    words.accuracy("pronoun", rule="ranking", **which)
     for which in ({"shots": 0}, {}, {"condition": "shuffled"})
 )
 page.say(
@@ -237,7 +237,7 @@ page.show_origin(words.record)
 # %% [markdown]
 # ## Your own data
 #
-# Set the parameters `train` and `test` to two labelled files, and the live run above uses them. On Colab, upload them in the *Files* pane first. They can be CSV, TSV, JSON Lines or Excel, with a column of text and a column of labels. The same comparison runs from a terminal:
+# Set the parameters `train` and `test` to two labelled files, and the live run above uses them. On Colab, upload them in the *Files* pane first. They can be CSV, TSV, JSON Lines, Excel or Parquet, with a column of text and a column of labels. The same comparison runs from a terminal:
 #
 # ```sh
 # pelican classify --train train.csv --test test.xlsx --limit 200
@@ -249,11 +249,11 @@ page.show_origin(words.record)
 #
 # GPT-2 Large learns in context with pronouns. In the same template, *foo* and *bar* are as accurate, so the credit is the template's. That is still in the framework's spirit: it presents the word as the name of someone with an opinion, and names change their meaning between documents.
 #
-# These are <a data-page="../book/ledger.md">the ledger's</a> rows. Two are inconclusive though their leads are clearly above 0, because each may or may not reach the size that we asked for before the run.
+# These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["learns", "over-foo-bar", "competitive", "pronouns-themselves", "template"]
-page.show_table(ledger.brief("verbalizers", *names))
+page.show_rows(ledger.rows(*(f"verbalizers-{name}" for name in names)))
 
 # %% [markdown]
 # ## Exercises

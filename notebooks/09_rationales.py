@@ -15,7 +15,7 @@
 #
 # **The question.** A model that has seen only short problems usually fails on long ones. Can the way that the examples are *written* carry it further, with no change to the model?
 #
-# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out. Their model is retired, and the small open models that we prompted fail with every prompt. But the idea works better still in a tiny model that is trained on it, with some additions of ours. One solves SCAN's length split, and one learns from sums of 5 digits to add 100.
+# **The answer.** Bueno et al. say that it takes two aids at once: a *rationale*, which works the problem step by step, and *markup*, which gives each repetition or digit a tag to hold on to. Their published completions bear this out. Their model is retired, and the two small open models that we tried, on our own wording of the prompts, fail with every one. But the idea works in a tiny model that is trained on it, once we add tags that start anywhere. One such model solves SCAN's length split, and three seeds of another learnt from sums of 5 digits to add 100. <!-- markup-scan-needs-both: rescored --> <!-- markup-addition-needs-both: rescored --> <!-- markup-trained-scan-solved: holds --> <!-- markup-trained-100-digits: inconclusive -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -52,25 +52,36 @@ from pelican_lib.experiments.markup.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
-# %% tags=["hide-input"]
-import pandas as pd
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
 
+    colab.keep_runs_on_drive()
+
+# %% tags=["hide-input"]
 import pelican_lib
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup import conditions, figures, stages
 from pelican_lib.experiments.markup.rescored import figures as rescored
 from pelican_lib.experiments.markup.rescored import stages as rescoring
 from pelican_lib.experiments.markup.rescored.settings import Settings as RescoringSettings
+from pelican_lib.experiments.markup.rescored.study import STUDY as RESCORED
+from pelican_lib.experiments.markup.study import STUDY as PROMPTED
+from pelican_lib.experiments.markup.t5.study import STUDY as T5
 from pelican_lib.experiments.markup.trained import figures as trained
 from pelican_lib.experiments.markup.trained import stages as training
+from pelican_lib.experiments.markup.trained import trials
 from pelican_lib.experiments.markup.trained.settings import Settings as TrainingSettings
+from pelican_lib.experiments.markup.trained.study import STUDY as TRAINED
 from pelican_lib.markup import display, prompts, scan_grammar, tagged
 from pelican_lib.markup.addition import Addition
 from pelican_lib.markup.scan import Scan
 from pelican_lib.markup.sums import Sum
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import open_record
 from pelican_lib.reporting import page
+from pelican_lib.studies.estimates import accuracy
 from pelican_lib.training import attention
 
 scan, addition = Scan(), Addition()
@@ -119,14 +130,12 @@ show_example(addition, Sum(1853, 279), Variant.BOTH)
 # The paper prompted `text-davinci-002`, and the authors published what it wrote. We download those files, work out each right answer with our own interpreter, and score them now. This is the paper's Table 1, with its additions below.
 
 # %% tags=["hide-input"]
-shipped = open_record("markup-rescored")
+shipped = RESCORED.run("logs")
 again = page.if_available(lambda: rescoring.run(RescoringSettings()))
 page.show_table(rescored.summary(again or shipped))
 if again:
-    page.show_agreement(
-        all(rescored.lead(again, "scan", v).low > 0 for v in ("markup only", "rationale only")),
-        "on SCAN the two aids together beat either alone",
-    )
+    leads = [rescored.lead(again, "scan", rival) for rival in ("markup only", "rationale only")]
+    page.show_leads("on SCAN the two aids together beat either alone", *leads)
 
 # %% [markdown]
 # Brackets are 95% intervals. Where there is a log, the paper's number lies inside our interval, with one exception. For markup alone the log scores less. Over a quarter of its completions are empty, so it may not be the run that the paper reports.
@@ -166,18 +175,14 @@ if live:
     if settings.problems >= 20:
         page.show_figure(figures.accuracy_by_length(live), "Exact match against length, live.")
         page.show_figure(figures.steps_by_length(live), "The measures of the steps, live.")
-    page.show_agreement(
-        live["outcomes"]["correct"].mean() < 0.5,
-        "a small open model seldom gets a long answer right",
-    )
 
 # %% [markdown]
 # An exact match near zero says little, so the table also grades the steps. *Right steps* is the share of them that are right. *Next step* asks for one step after we have written all the earlier ones. *Right start* is how much of the answer comes before its first mistake.
 #
-# We recorded SmolLM2-360M on every variant, and SmolLM2-1.7B, in four bits a weight, on both aids and neither. Neither can do these tasks. The larger gets more steps right, but the smaller's first wrong step is usually its first or second, however long the problem is. So length is not what defeats it: it can't follow the method at all. Their tables are folded away here.
+# We recorded SmolLM2-360M on every variant, and SmolLM2-1.7B, in four bits a weight, on both aids and neither. Both read our wording of the prompts, and not the authors' own. Neither can do these tasks with it. The larger gets more steps right, but the smaller's first wrong step is usually its first or second, however long the problem is. So length is not what defeats it: it can't follow these prompts at all. A larger open model may well. Their tables are folded away here.
 
 # %% tags=["hide-cell"]
-for record in reversed(figures.records()):
+for record in (PROMPTED.run("360m"), PROMPTED.run("1.7b")):
     page.show_text(record.settings["model"])
     page.show_table(figures.summary(record))
     page.show_origin(record)
@@ -205,20 +210,19 @@ for shifts in ([0, 0], [9, 0]):
 run = training.run(TrainingSettings(task="scan", profile=settings.profile, seed=settings.seed))
 
 # %% tags=["hide-input"]
-score = trained.accuracy(trained.outcomes(run).query("variant == 'both' and length > 22"))
+score = accuracy(trials.read(run).query("arm == 'both' and long"))
 page.say(f"With both aids it gets {score} per cent of {score.n:,} long commands right.")
-page.show_agreement(score.low > 90, "a tiny model carries SCAN over to long commands")
+page.show_leads("a tiny model gets over 90% of the long commands right", score.minus(90))
 
 # %% [markdown]
 # The records have every variant, on all the long commands. Each variant reads as many tokens, and masters the short commands.
 
 # %% tags=["hide-input"]
-page.show_table(
-    trained.by_novelty(*trained.records("scan", "jumps"), *trained.records("scan", "fixed"))
-)
+scan_runs = [*TRAINED.runs("scan"), *TRAINED.runs("scan-fixed")]
+page.show_table(trained.by_novelty(*scan_runs))
 
 # %% tags=["hide-cell"]
-page.show_origin(*trained.records("scan"))
+page.show_origin(*scan_runs)
 
 # %% [markdown]
 # The paper's idea and ours each do a part. Markup carries a model to longer answers: on the known phrases every model with counters is right, and those without them lose their place. Our shifts carry it to the new phrase, on which both aids alone nearly always fail. The rationale matters less than it did for GPT-3. With it first, every seed solves the split. With none, or with it last, some seeds nearly do and others don't, and three seeds can't tell how often.
@@ -251,12 +255,12 @@ page.show_figure(
     trained.beside_gpt3(shipped),
     "With both aids, the trained models stay at the top at every length, above GPT-3. Without markup they fail soon after the training lengths, as T5 does.",
 )
-compared = trained.compared("addition", lettering=None)
+compared = [*TRAINED.runs("addition"), *TRAINED.runs("addition-fixed")]
 page.show_table(trained.by_digits(*compared))
 page.say(f"Each seed met {compared[0].settings['problems']} sums of each length.")
 
 # %% tags=["hide-cell"]
-page.show_origin(*compared, open_record("markup-t5"))
+page.show_origin(*compared, *T5.runs("one-pass"))
 
 # %% [markdown]
 # Without markup, a tiny model that has mastered 5 digits gets no sum of 6 or more right. Pretraining hardly helps: as the paper says, T5 learns the short sums and fails past 6 digits. Both aids fail too if the letters always start at `A`, since the model then sees too few of them. So the paper's tags make long sums possible, and our letters let a model learn them from short ones.
@@ -271,7 +275,7 @@ page.show_origin(*compared, open_record("markup-t5"))
 page.show_source(attention.noisy)
 
 # %% tags=["hide-input"]
-adders = trained.adders()
+adders = TRAINED.runs("adder")
 page.show_table(trained.long_sums(*adders), digits=0)
 page.say(
     f"These are per cent right, of {adders[0].settings['problems']} sums of each length, and of "
@@ -295,26 +299,14 @@ print(pelican_lib.load("adder").ask(f"{first_number} + {second_number}").answer)
 # %% [markdown]
 # ## What we found
 #
-# Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. With our additions, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. The rationale seems to make that reliable. But without it the seeds differ so much that three can't settle how large its share is.
+# Markup carries a model past the lengths that it was shown, in the authors' completions and in models trained from nothing. The trained ones also need our tags that start anywhere: without those, they get 22% of the long commands right, and none of the long sums. With them, a tiny model goes much further than GPT-3 did. That is no fair race, since ours learn one task from many thousands of examples, and GPT-3 saw a handful. The rationale seems to make that reliable. But without it the seeds differ so much that three can't settle how large its share is. <!-- markup-trained-scan-solved: holds; 22 -->
 #
-# We have not reproduced the prompting result with a model that anyone can run. Our T5 agrees with the paper's, but one seed gives no verdict. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong.
+# We have not reproduced the prompting result with a model that anyone can run. Our T5 agrees with the paper's, but one seed gives no verdict. Nor do three seeds of the tiny models, since the ledger asks five of a model that is so cheap to train. These are <a data-page="../book/ledger.md">the ledger's</a> rows, and <a data-page="10_verifying.ipynb">the next chapter</a> looks at how completions go wrong. <!-- markup-t5: inconclusive --> <!-- markup-trained-addition: inconclusive --> <!-- markup-trained-scan: inconclusive -->
 
 # %% tags=["hide-input"]
-names = [
-    "scan-solved",
-    "scan",
-    "markup-scan-inverted",
-    "scan-augmentation",
-    "100-digits",
-    "addition",
-    "addition-augmentation",
-]
-page.show_table(
-    pd.concat(
-        [ledger.brief("markup-trained", *names), ledger.brief("markup-t5", "markup-t5")],
-        ignore_index=True,
-    )
-)
+names = ["scan-solved", "scan", "scan-augmentation", "100-digits", "addition"]
+names = ["scan-needs-both", "addition-needs-both", "t5", *(f"trained-{name}" for name in names)]
+page.show_rows(ledger.rows(*(f"markup-{name}" for name in names)))
 
 # %% [markdown]
 # ## Exercises

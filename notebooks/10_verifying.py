@@ -15,7 +15,7 @@
 #
 # **The question.** When a model with <a data-page="09_rationales.ipynb">a rationale and markup</a> gets a long problem wrong, where does it go wrong? Bueno et al. inspect a few failures, and suggest that a program might check each step. What would such a program find?
 #
-# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes. With a small model that mends some steps, and almost no answers.
+# **The answer.** Mostly small slips. In their additions, the commonest is a digit that is misread, and hardly any column is added up wrongly. In SCAN without markup, the failures are of another kind: the plan is right, and the model loses its place while it carries the plan out. A verifier can also steer a model as it writes. With a small model that mends some steps, and almost no answers. <!-- markup-loops: rescored --> <!-- markup-few-slips: rescored -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -103,10 +103,11 @@ show_review(scan, command, right.replace("LEFT LEFT RUN", "LEFT RUN"))
 # The verifier reads the authors' wording as well as ours. Here is the first wrong step of every wrong completion that has a rationale. First, the additions.
 
 # %% tags=["hide-input"]
+from pelican_lib.experiments.markup.guided.experiment import STUDY as GUIDED
 from pelican_lib.experiments.markup.rescored import figures as rescored
-from pelican_lib.records import open_record, recorded
+from pelican_lib.experiments.markup.rescored.study import STUDY as RESCORED
 
-record = open_record("markup-rescored")
+record = RESCORED.run("logs")
 sums, commands = (rescored.why_they_fail(record, task) for task in ("addition", "scan"))
 page.show_table(sums)
 
@@ -164,7 +165,7 @@ if language_model:
 # The recorded run has SmolLM2-360M, and 50 problems of each task. Its sums have only 4 to 6 digits, which gives the guides their best chance. The gains are paired with the unaided completion of the same problem.
 
 # %% tags=["hide-input"]
-for run in recorded("markup-guided").values():
+for run in GUIDED.runs("short"):
     page.show_table(figures.summary(run))
     page.show_origin(run)
 
@@ -183,7 +184,7 @@ for run in recorded("markup-guided").values():
 # %% tags=["hide-input"]
 from pelican_lib.experiments import ledger
 
-page.show_table(ledger.brief("markup-rescored", "markup-loops", "markup-few-slips"))
+page.show_rows(ledger.rows("markup-loops", "markup-few-slips"))
 
 # %% [markdown]
 # ## Exercises

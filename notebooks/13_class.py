@@ -50,6 +50,14 @@ from pelican_lib.experiments.markup.trained.settings import Settings
 
 settings = Settings.from_notebook(globals())
 
+# %% cellView="form" tags=["remove-cell"]
+# @title On Colab: keep runs on Google Drive, so that they survive a disconnect
+on_drive = False  # @param {type: "boolean"}
+if on_drive:
+    from pelican_lib import colab
+
+    colab.keep_runs_on_drive()
+
 # %% [markdown]
 # ## Guess a label (10 minutes)
 #
@@ -169,4 +177,4 @@ shutil.make_archive(f"seed-{settings.seed}", "zip", run.folder)
 # pelican compare class --plot class.png
 # ```
 #
-# Did any pair's model fail? Would the class have believed the result from that seed alone, or from the best one? <a data-page="../book/ledger.md">The ledger</a> gives no verdict on fewer than three. <a data-page="../book/course.md">The course</a> goes on from here.
+# Did any pair's model fail? Would the class have believed the result from that seed alone, or from the best one? <a data-page="../book/ledger.md">The ledger</a> gives no verdict on fewer than five seeds of so cheap a model. <a data-page="../book/course.md">The course</a> goes on from here.

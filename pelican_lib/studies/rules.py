@@ -1,4 +1,4 @@
-"""The one rule by which an interval decides a claim. Noise can only leave a claim undecided."""
+"""The one rule by which an interval decides a claim."""
 
 import math
 from collections.abc import Sequence

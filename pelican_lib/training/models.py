@@ -9,17 +9,8 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils import logging
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.training.recipes import blocks, recipe_of
+from pelican_lib.training.recipes import recipe_of
 from pelican_lib.training.settings import TrainingSettings
-
-__all__ = [
-    "blocks",
-    "initial",
-    "load",
-    "load_into",
-    "untrained",
-    "weights_folder",
-]
 
 logging.disable_progress_bar()  # its bars would land in the rendered book
 

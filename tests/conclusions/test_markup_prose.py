@@ -1,9 +1,9 @@
 """What the chapters on rationales and on verifying them say of their records."""
 
-from pelican_lib.experiments.markup import figures as prompted
 from pelican_lib.experiments.markup.guided import figures as guided
 from pelican_lib.experiments.markup.rescored import figures as rescored
-from pelican_lib.experiments.markup.trained import figures as trained
+from pelican_lib.experiments.markup.study import STUDY as PROMPTED
+from pelican_lib.experiments.markup.trained.study import STUDY as TRAINED
 from pelican_lib.markup.scan_grammar import WITHHELD
 from pelican_lib.records import open_record
 
@@ -15,7 +15,7 @@ def test_the_log_of_markup_alone_is_over_a_quarter_empty():
 
 
 def test_the_open_models_fail_from_the_start_and_the_larger_gets_more_steps_right():
-    small, large = sorted((r["outcomes"] for r in prompted.records()), key=len, reverse=True)
+    small, large = PROMPTED.trials("360m"), PROMPTED.trials("1.7b")
     assert max(small["correct"].mean(), large["correct"].mean()) < 0.01
     explained = small[small["variant"].isin(["both", "rationale_only"])]
     assert (explained["first_wrong_step"] <= 2).mean() > 0.8
@@ -53,29 +53,16 @@ def test_only_the_prompted_model_gets_a_new_phrase_right():
 
 
 def test_counters_carry_the_known_phrases_and_shifts_the_new_one():
-    rows = trained.outcomes(*trained.records("scan"))
-    assert rows.query("length == 22").groupby(trained.KEYS).correct.mean().min() > 0.99
-    long = rows.query("length > 22").assign(new=lambda t: t["prompt"].str.contains(WITHHELD))
-    share = long.groupby(["new", "lettering", "variant", "seed"]).correct.mean()
-    assert min(share[False, "jumps"].min(), share[False, "fixed"].min()) > 0.99
-    assert share[False, ""].max() < 0.8 and share[True, "fixed"].max() < 0.1
-    assert share[True, "jumps", "both"].min() > 0.99
-    for variant in ("markup_only", "inverted"):
-        seeds = share[True, "jumps", variant]
-        assert seeds.min() < 0.5 and seeds.max() > 0.95
+    def share(variant, arm, new):
+        rows = TRAINED.trials(variant).query("long and arm == @arm")
+        return rows.loc[rows["prompt"].str.contains(WITHHELD) == new, "credit"].mean()
+
+    assert min(share("scan", "markup_only", False), share("scan-fixed", "both", False)) > 0.99
+    assert share("scan", "rationale_only", False) < 0.8
+    assert share("scan-fixed", "both", True) < 0.1 and share("scan", "both", True) > 0.99
 
 
-def test_only_both_aids_and_our_letters_carry_every_seed_to_14_digits():
-    rows = trained.outcomes(*trained.compared("addition", lettering=None))
-    share = rows.groupby(["lettering", "variant", "seed", "length"]).correct.mean().unstack()
-    assert len(share) == 6 * 3 and share[5].min() > 0.9
-    assert (share.loc["jumps", "both"] == 1).all(axis=None)
-    assert (share.loc[["", "fixed"]].loc[:, 6:] == 0).all(axis=None)
-    for variant in ("markup_only", "inverted"):
-        seeds = share.loc["jumps", variant][14]
-        assert seeds.min() < 0.05 and 0.5 < seeds.max() < 0.7
-
-
-def test_t5_masters_the_short_sums_and_fails_past_6_digits():
-    share = open_record("markup-t5")["outcomes"].groupby("length").correct.mean()
-    assert share.loc[:5].min() > 0.95 and share.loc[7:].max() == 0
+def test_without_markup_no_sum_of_6_digits_or_more_is_right():
+    rows = TRAINED.trials("addition").query("arm in ('rationale_only', 'neither')")
+    assert rows.query("length == 5")["credit"].mean() > 0.9
+    assert not rows.query("length > 5")["credit"].any()

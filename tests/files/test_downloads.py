@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pelican_lib.files import downloads
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.files import downloads
 
 CONTENT = b"1 a fine film\n"
 FILE = downloads.PublicFile(

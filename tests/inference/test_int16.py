@@ -6,10 +6,10 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from pelican_lib.errors import PelicanError
-from pelican_lib.settings.hardware import HardwareSettings
 from pelican_lib.inference import int16
 from pelican_lib.inference.int16 import Int16Linear
 from pelican_lib.inference.local import LocalModel
+from pelican_lib.settings.hardware import HardwareSettings
 
 pytestmark = pytest.mark.skipif(not int16.has_avx2(), reason="needs AVX2")
 

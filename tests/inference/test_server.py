@@ -11,10 +11,10 @@ import pytest
 
 from pelican_lib import thinking
 from pelican_lib.errors import PelicanError, UnavailableError
+from pelican_lib.files.storage import runs_root
 from pelican_lib.inference.interface import Completion
 from pelican_lib.inference.server import ServerModel
 from pelican_lib.inference.server_settings import ServerSettings
-from pelican_lib.files.storage import runs_root
 
 
 def model(mock, name="m", system="", revision="", **settings):

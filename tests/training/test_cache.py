@@ -6,8 +6,8 @@ import shutil
 import pytest
 import torch
 
-from pelican_lib.records import identity
 from pelican_lib.files.storage import runs_root
+from pelican_lib.records import identity
 from pelican_lib.training import cache, checkpoints, learner, loop
 from pelican_lib.training.recipes import Fast
 

@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, GPTNeoXConfig, MambaConfig
 from pelican_lib.errors import PelicanError
 from pelican_lib.inference.tokens import greedy, log_probabilities
 from pelican_lib.training import hooks, models
+from pelican_lib.training.recipes import blocks
 from pelican_lib.training.settings import TrainingSettings
 
 TOKENS = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8]
@@ -28,7 +29,7 @@ def model(request):
 def with_weights_zeroed(model, layer, head):
     """An ablation that needs no hook."""
     model = copy.deepcopy(model)
-    block, features = models.blocks(model)[layer], slice(8 * head, 8 * head + 8)
+    block, features = blocks(model)[layer], slice(8 * head, 8 * head + 8)
     if hasattr(block, "attn"):
         block.attn.c_proj.weight[features] = 0
     else:

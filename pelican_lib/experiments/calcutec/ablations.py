@@ -10,10 +10,13 @@ from pelican_lib.experiments.calcutec.settings import BUT_TRIPLES
 from pelican_lib.studies.claims import Whose
 from pelican_lib.studies.rules import Alike, Beats, Happens, LearnsMoreOften, Rule
 
-# The two readings of how many steps lead to a topic. Appendix F.3 prints 2.
 DEPTH_2 = "study"
-DEEP = "study-deep"
 DEPTH_2_BF16 = "study-bf16"
+DEEP = "study-deep"
+READINGS = {
+    DEEP: "topics lie two or three steps deep, as Algorithm 1 allows",
+    DEPTH_2: "topics lie two steps deep, as appendix F.3 prints",
+}
 PLAIN_SHOTS = 8  # 16 shots are more paragraphs than a document has
 
 BASE: dict[str, Any] = {
@@ -143,6 +146,7 @@ ABLATIONS = {
     DEPTH_2_BF16: Ablation(
         "the ordinary corpus, in bf16",
         _BF16 | _EVERY_SHAPE,
+        seeds=5,
         rows=(
             Contrast(
                 "precision",
@@ -175,6 +179,7 @@ ABLATIONS = {
     "study-broken": Ablation(
         "half the paragraphs broken",
         _BF16 | _BRIEF | _WITH_ATOMS | {"p_broken": 0.5},
+        seeds=5,  # an exact test of three against three can never decide
         rows=(
             Contrast(
                 "cause-broken",

@@ -14,6 +14,7 @@ from pelican_lib.experiments.calcutec.ablations import (
     DEEP,
     DEPTH_2,
     PLAIN_SHOTS,
+    READINGS,
     Contrast,
 )
 from pelican_lib.experiments.calcutec.paper import KINDS, Printed
@@ -27,10 +28,6 @@ from pelican_lib.studies.selection import Constant, Selection
 
 CHAPTER = "05_in_context"
 CHANCE = Constant("chance", 50)
-READINGS = {
-    DEEP: "topics lie two or three steps deep, as Algorithm 1 allows",
-    DEPTH_2: "topics lie two steps deep, as appendix F.3 prints",
-}
 _FLOOR = CHANCE.points + MARGIN
 _SINGLE = {"format": "plain", "shots": PLAIN_SHOTS, "kind": "single", "shape": "branching-3"}
 

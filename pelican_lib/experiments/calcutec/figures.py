@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from pelican_lib.experiments.calcutec import summaries
 from pelican_lib.experiments.calcutec.ablations import PLAIN_SHOTS
 from pelican_lib.experiments.calcutec.study import STUDY
-from pelican_lib.experiments.calcutec.trials import FORMATS, select
+from pelican_lib.experiments.calcutec.trials import select
 from pelican_lib.reporting import style
 from pelican_lib.studies import intervals
 from pelican_lib.studies.estimates import accuracy, each_seed
@@ -65,19 +65,6 @@ def surprise(losses: pd.DataFrame) -> Figure:
     axes.set(xlabel="paragraph of the document", ylabel="surprise, nats", ylim=(0, None))
     figure.legend(loc="outside upper center", ncols=2)
     return figure
-
-
-def against_baselines(trials: pd.DataFrame) -> Figure:
-    """Single tasks by shots: the model between the overlap rule and the Bayesian reader."""
-    figure, panels = style.new_figure(1, 2, sharey=True)
-    colours = {"bayes": style.GREEN, "r1r2": style.BLUE, "overlap": style.ORANGE}
-    colours |= {"shuffled": style.PURPLE, "untrained": style.GREY}
-    for axes, (format, title) in zip(panels, FORMATS.items(), strict=True):
-        for column, colour in colours.items():
-            label = summaries.COLUMNS[column]
-            draw_curve(axes, trials, column, format, band=seed_range, color=colour, label=label)
-        axes.set_title(title.capitalize())
-    return _finish(figure, [panels], ncols=3)
 
 
 def by_kind(trials: pd.DataFrame, shapes: Sequence[str]) -> Figure:

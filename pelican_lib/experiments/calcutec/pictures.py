@@ -1,7 +1,8 @@
 """Pictures of the language: a proof as a tree, and a document with its pronouns in colour."""
 
 import html
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,12 +14,12 @@ from pelican_lib.reporting import style
 _PRONOUN_COLOURS = {"r1": style.SKY, "r2": style.ORANGE, "r3": style.PURPLE, "r4": "#F0E442"}
 
 
-def proof_trees(proofs: Mapping[str, Proof], marked: Collection[int] = ()) -> Figure:
-    """A tree for each titled proof, with premises at the top and the ``marked`` atoms filled."""
+def proof_trees(proofs: Mapping[str, Proof], marked: int | Literal["goal"] | None = None) -> Figure:
+    """A tree for each titled proof, with premises at the top and one atom ``marked`` in blue."""
     deepest = max(proof.depths()[proof.goal] for proof in proofs.values())
     figure, row = style.new_figure(1, len(proofs), height=0.9 + 0.5 * deepest, squeeze=False)
     for axes, (title, proof) in zip(row[0], proofs.items(), strict=True):
-        _draw_tree(axes, proof, marked)
+        _draw_tree(axes, proof, proof.goal if marked == "goal" else marked)
         axes.set_title(title, loc="center")
         axes.set_ylim(deepest + 0.5, -0.5)
         axes.set_axis_off()
@@ -37,7 +38,7 @@ def coloured(vocabulary: Vocabulary, tokens: Sequence[int]) -> str:
     return f'<pre style="white-space: pre-wrap">{"".join(words)}</pre>'
 
 
-def _draw_tree(axes: Axes, proof: Proof, marked: Collection[int]) -> None:
+def _draw_tree(axes: Axes, proof: Proof, marked: int | None) -> None:
     made_from = {step.consequent: step.antecedents for step in proof.steps}
     depths, drawn = proof.depths(), set()
     leaves: list[int] = []
@@ -55,7 +56,7 @@ def _draw_tree(axes: Axes, proof: Proof, marked: Collection[int]) -> None:
         else:
             x = len(leaves)
             leaves.append(atom)
-        fill = style.SKY if atom in marked else "white" if atom in made_from else "#DDDDDD"
+        fill = style.SKY if atom == marked else "white" if atom in made_from else "#DDDDDD"
         box = {"boxstyle": "round", "facecolor": fill, "edgecolor": style.GREY}
         axes.text(x, level, f"x{atom}", ha="center", va="center", fontsize=9, bbox=box)
         return x, level

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pelican_lib.experiments.calcutec import paper
-from pelican_lib.experiments.calcutec.ablations import PLAIN_SHOTS
+from pelican_lib.experiments.calcutec.ablations import DEPTH_2, PLAIN_SHOTS
 from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.experiments.calcutec.trials import FORMATS, select
 from pelican_lib.records import Record
@@ -22,7 +22,6 @@ COLUMNS = {
     "bayes": "Bayesian reader",
 }
 HEADLINES = (("plain", 4), ("plain", 16), ("chain", 4))
-ONSET = 0.65
 
 
 def heading(format: str, shots: int) -> str:
@@ -83,6 +82,20 @@ def four_shots(readings: Mapping[str, str], format: str) -> pd.DataFrame:
     return table
 
 
+def paper_beside_overlap() -> pd.DataFrame:
+    """The paper's plain 4-shot accuracies with r1, r2, and the overlap rule's on such prompts."""
+    lines = {}
+    for cell in paper.TABLE_5:
+        if (cell.format, cell.verbalizers) == ("plain", "r1r2"):
+            rows = select(STUDY.trials(DEPTH_2), "plain", 4, kind=cell.kind, shape=cell.shape)
+            rule = str(accuracy(rows, "overlap"))
+            lines[cell.shape, cell.kind] = {
+                "the paper's model": cell.accuracy,
+                "overlap rule": rule,
+            }
+    return pd.DataFrame.from_dict(lines, orient="index")
+
+
 def slips(rows: pd.DataFrame) -> pd.DataFrame:
     """Sort chains of thought by the way in which each first goes wrong.
 
@@ -113,6 +126,16 @@ def slips(rows: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(index=None, columns=None)
 
 
+def chain_habits(variants: Mapping[str, str], shapes: Sequence[str]) -> pd.DataFrame:
+    """How long each variant's 4-shot chains of thought are, and where they first go wrong."""
+    columns = {}
+    for name, variant in variants.items():
+        rows = select(STUDY.trials(variant), "chain", 4, kind=None, shape=shapes)
+        ways = slips(rows).mean(axis=1).sort_values(ascending=False).add_suffix(", %")
+        columns[name] = {"steps in a chain": rows["steps"].mean(), **ways}
+    return pd.DataFrame(columns)
+
+
 def on_new_queries(variants: Mapping[str, str], shapes: Iterable[str]) -> pd.DataFrame:
     """The lead of 4 chains of thought over the overlap rule, on single tasks' new queries."""
     lines = {}
@@ -120,16 +143,10 @@ def on_new_queries(variants: Mapping[str, str], shapes: Iterable[str]) -> pd.Dat
         line = {}
         for shape in shapes:
             rows = select(STUDY.trials(variant), "chain", 4, shape=shape, opening="new")
-            line[shape] = f"{lead(rows, rows, rival='overlap'):+.1f}" if len(rows) else "–"
+            line[shape] = f"{lead(rows, rows, rival='overlap'):+.1f}"
         proofs = np.mean([run.facts["distinct_proofs"] for run in STUDY.runs(variant)])
         lines[name] = line | {"distinct proofs": f"{proofs:,.0f}"}
     return pd.DataFrame.from_dict(lines, orient="index")
-
-
-def onset(history: pd.DataFrame, column: str = "chain") -> float | None:
-    """The tokens after which validation accuracy stayed at ``ONSET`` or more, if it ever did."""
-    stays = (history[column] >= ONSET)[::-1].cummin()[::-1]
-    return float(history["tokens"][stays].iloc[0]) if stays.any() else None
 
 
 def comparison(variants: Mapping[str, str], shapes: Sequence[str]) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -106,29 +105,6 @@ def spread(results: Results) -> Figure:
     keys = dict(zip(labels[::-1], handles[::-1], strict=True))  # the first of each kind
     order = list(dict.fromkeys(labels))
     figure.legend([keys[label] for label in order], order, loc="outside lower center", ncols=5)
-    return figure
-
-
-def leanings(results: Results, dataset: str) -> Figure:
-    """For each scheme's prompt of median accuracy: how far each class's sentences lean each way."""
-    figure, panels = style.new_figure(1, len(SCHEMES), height=2.9, sharey=True)
-    labels = results.records[dataset].facts["datasets"][dataset]["labels"]
-    for axes, scheme in zip(panels, SCHEMES, strict=True):
-        answers = results.select(scheme, dataset)
-        right = (answers["predicted"] == answers["label"]).groupby(answers["prompt"]).mean()
-        median = right.sort_values(kind="stable").index[len(right) // 2]
-        answers = answers[answers["prompt"] == median]
-        lean = answers["margin"].where(answers["label"] == 1, -answers["margin"])
-        bins = np.histogram_bin_edges([*lean, 0], 24)
-        for label, (name, colour) in enumerate(zip(labels, (style.RED, style.SKY), strict=True)):
-            axes.hist(lean[answers["label"] == label], bins, color=colour, alpha=0.6, label=name)
-        style.chance_line(axes, 0, "the decision", vertical=True)
-        first, second = answers["words"].iloc[0].split(", ")
-        axes.set(
-            title=f"{scheme}: {right[median]:.0%} right", xlabel=f"log-odds, {second} : {first}"
-        )
-    panels[0].set_ylabel("test sentences")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

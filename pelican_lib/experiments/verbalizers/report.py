@@ -96,7 +96,10 @@ def describe(result: dict[str, Any]) -> str:
 
 
 def _entry(name: str, estimate: Estimate) -> dict[str, Any]:
-    return {name: estimate.value / 100, "interval": [estimate.low / 100, estimate.high / 100]}
+    """JSON has no infinity, so one sentence and one draw get all the values that are possible."""
+    lowest = -1 if name == "difference" else 0
+    interval = [max(estimate.low / 100, lowest), min(estimate.high / 100, 1)]
+    return {name: estimate.value / 100, "interval": interval}
 
 
 def _by_draw(results: Results, scheme: str) -> dict[str, float]:

@@ -141,12 +141,6 @@ class Results:
         having, lacking = (self.trials(schemes, **which) for schemes in HALVES[of])
         return estimates.lead(having, lacking)
 
-    def beside(self, other: Self) -> pd.DataFrame:
-        """The answers that both runs gave, with ``other_predicted`` and ``other_margin``."""
-        same = ["dataset", "scheme", "condition", "shots", "draw", "template", "words", "line"]
-        theirs = other.answers.set_index(same)[["predicted", "margin"]].add_prefix("other_")
-        return self.answers.join(theirs, on=same, how="inner")
-
     def majority(self, dataset: str) -> Estimate:
         """The accuracy of always naming the training file's commonest class."""
         sentences = self.answers[self.answers["dataset"] == dataset].drop_duplicates("line")

@@ -15,6 +15,7 @@ from pelican_lib.experiments.calcutec.probes.circuit import Settings
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
 from pelican_lib.records import shipped
 from pelican_lib.training import models
+from pelican_lib.training.recipes import blocks
 
 RECORDS = {r.folder.name: r for r in shipped() if r.experiment == Settings.EXPERIMENT}
 WORDS = Vocabulary(12)
@@ -50,7 +51,7 @@ def test_patching_every_head_gives_the_twin_and_one_head_what_its_weights_give(r
     np.testing.assert_allclose(found["all"], found["swapped"], atol=1e-4)
     assert (found["clean"] - found["swapped"]).abs().min() > 1e-3
 
-    block = models.blocks(model)[1]
+    block = blocks(model)[1]
     mixer = block.attn.c_proj if recipe == "paper" else block.self_attn.o_proj
     for swap, row in zip(SWAPS, found.itertuples(), strict=True):
 

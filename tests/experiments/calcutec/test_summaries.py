@@ -23,12 +23,6 @@ def test_a_comparison_shows_each_seed_beside_the_mean_and_the_rule():
     }
 
 
-def test_onset_ignores_a_rise_that_does_not_last():
-    history = pd.DataFrame({"tokens": [1, 2, 3, 4], "chain": [0.7, 0.5, 0.7, 0.9]})
-    assert summaries.onset(history) == 3
-    assert summaries.onset(history[:2]) is None
-
-
 def test_a_chain_is_counted_once_by_its_first_slip():
     chains = pd.DataFrame(
         [(1, 1, 3, 2, 0), (0, 1, 3, 3, 0), (0, 1, 3, 1, 0), (0, 0, 3, 3, 1), (0, 0, 3, 0, 1)]

@@ -72,7 +72,6 @@ def test_a_smoke_run_records_each_variant_at_each_length(task):
     table = figures.summary(record)
     assert list(table.index) == ["rationale and markup", "neither"]
     assert list(table.columns[:2]) == ([5, 6] if task == "addition" else [22, 24])
-    assert len(figures.accuracy_by_length(record).axes[0].lines) == 2
     assert models.load(record.folder).num_parameters() == record.facts["parameters"]
 
 

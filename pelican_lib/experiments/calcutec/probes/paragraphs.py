@@ -13,7 +13,7 @@ from pelican_lib.calcutec.prompts import COMMON
 from pelican_lib.calcutec.vocabulary import COMMA, FULL_STOP, SEMICOLON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member
-from pelican_lib.experiments.calcutec.ablations import DEEP, DEPTH_2
+from pelican_lib.experiments.calcutec.ablations import DEEP, DEPTH_2, READINGS
 from pelican_lib.experiments.calcutec.exam import HEADLINE, Sheet, draw_sheet, exam_digest
 from pelican_lib.experiments.experiment import Experiment
 from pelican_lib.records import Record, save_record
@@ -100,30 +100,35 @@ def by_shots(variant: str) -> Figure:
     return figure
 
 
-STUDY = member.study_of(Settings, DEEP, DEPTH_2, "study-no-skip", read=member.read_with("joined"))
-_JOINED = Selection("joined", STUDY, DEEP, {"shots": 24, "joined": True})
-_CLAIM = Claim(
-    "calcutec-joined-paragraphs",
-    "A prompt of more paragraphs than a document has gains if they are joined in pairs.",
-    "lead in points, with 24 plain shots",
-    Lead(
-        first=_JOINED,
-        rivals=(_JOINED.but("apart", joined=False),),
+def _claim(name: str, variant: str) -> Claim:
+    joined = Selection("joined", STUDY, variant, {"shots": 24, "joined": True})
+    # A prompt of 8 shots has no need of joining, so a gain there would be the comma's.
+    short = joined.but("8 shots, joined", shots=8)
+    test = Lead(
+        first=joined,
+        rivals=(joined.but("apart", joined=False),),
         rule=Beats(),
-        # A prompt of 8 shots has no need of joining, so a gain there would be the comma's.
-        baselines=(
-            _JOINED.but("8 shots, joined", shots=8),
-            _JOINED.but("8 shots, apart", shots=8, joined=False),
-        ),
-    ),
-    "05_in_context",
-    whose="ours",
-)
+        baselines=(short, short.but("8 shots, apart", joined=False)),
+    )
+    return Claim(
+        name,
+        "A prompt of more paragraphs than a document has gains if they are joined in pairs.",
+        f"lead in points, with 24 plain shots, where {READINGS[variant]}",
+        test,
+        "05_in_context",
+        whose="ours",
+    )
+
+
+STUDY = member.study_of(Settings, DEPTH_2, DEEP, "study-no-skip", read=member.read_with("joined"))
 
 EXPERIMENT = Experiment(
     about="Write a Calcutec prompt in fewer paragraphs, to find why long prompts fail.",
     study=STUDY,
     stages_module=__name__,
     summary=summary,
-    claims=[_CLAIM],
+    claims=[
+        _claim("calcutec-joined-paragraphs", DEPTH_2),
+        _claim("calcutec-joined-paragraphs-deep", DEEP),
+    ],
 )

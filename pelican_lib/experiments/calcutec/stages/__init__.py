@@ -25,7 +25,8 @@ from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam, exam_digest
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.stages.fitting import Trained, sample, train
 from pelican_lib.experiments.calcutec.stages.reading import answer, surprise_at_consequents
-from pelican_lib.inference.tokens import Model, log_probabilities
+from pelican_lib.inference.engine import Model
+from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.progress import progress
 from pelican_lib.records import ModelWriter, Record, save_record
 from pelican_lib.training import models

@@ -10,7 +10,8 @@ from pelican_lib.calcutec.scoring import find_slip, mark_chain, stop_tokens
 from pelican_lib.calcutec.vocabulary import ARROW, SEMICOLON, Vocabulary
 from pelican_lib.experiments.calcutec.exam import Sheet
 from pelican_lib.experiments.calcutec.settings import Reading
-from pelican_lib.inference.tokens import Model, greedy, log_probabilities
+from pelican_lib.inference.engine import Model
+from pelican_lib.inference.tokens import greedy, log_probabilities
 
 
 def answer(

@@ -3,15 +3,13 @@
 import re
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from pelican_lib.experiments.markup.figures import draw_by_length, fault_kinds
+from pelican_lib.experiments.markup.figures import fault_kinds
 from pelican_lib.experiments.markup.rescored.study import read
 from pelican_lib.files.storage import digest
 from pelican_lib.markup.scan_grammar import WITHHELD, length_split
 from pelican_lib.markup.variants import Variant
 from pelican_lib.records import Record
-from pelican_lib.reporting import style
 from pelican_lib.studies import estimates, intervals
 
 # The paper's own results, in points.
@@ -25,7 +23,6 @@ PAPER = {
     ("scan", "fine-tuned Davinci"): 8.2,
     ("addition", "rationale and markup"): 73.0,
 }
-PAPER_AT_14_DIGITS = 60.0
 
 
 def rows_of(record: Record, task: str, method: str) -> pd.DataFrame:
@@ -69,20 +66,6 @@ def lead(record: Record, task: str, over: str) -> intervals.Estimate:
         for method in (Variant.BOTH.label, over)
     )
     return estimates.lead(both, other)
-
-
-def accuracy_by_length(record: Record) -> Figure:
-    """Figure 3, and the same for SCAN, for the three published prompts."""
-    figure, (sums, commands) = style.new_figure(1, 2, height=3.5, sharey=True)
-    table = record["outcomes"]
-    table = table[table["variant"] != Variant.NEITHER]
-    draw_by_length(sums, table[table["task"] == "addition"])
-    draw_by_length(commands, table[table["task"] == "scan"])
-    sums.plot(14, PAPER_AT_14_DIGITS, "k*", markersize=9, label="the paper, at 14 digits")
-    sums.set(title="Addition", xlabel="digits in the answer", ylabel="exact match (%)")
-    commands.set(title="SCAN", xlabel="actions in the answer")
-    figure.legend(*sums.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return figure
 
 
 def why_they_fail(record: Record, task: str) -> pd.DataFrame:

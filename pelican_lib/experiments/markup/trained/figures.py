@@ -105,16 +105,6 @@ def _shade_training(axes: Axes, shortest: int, longest: int) -> None:
     axes.set_xlim(left, None)
 
 
-def accuracy_by_length(*runs: Record) -> Figure:
-    """Figure 3 of the paper for our models."""
-    figure, axes = style.new_figure(height=3.6)
-    draw_by_length(axes, runs, list(Variant))
-    axes.set(xlabel=LENGTHS.get(runs[0].settings["task"], "length"))
-    axes.set(ylabel="exact match (%)", ylim=(-2, 102))
-    figure.legend(loc="outside lower center", ncols=3)
-    return figure
-
-
 def beside_gpt3(published: Record) -> Figure:
     """Every variant on both tasks, with our T5 and the authors' completions from ``published``."""
     figure, (sums, commands) = style.new_figure(1, 2, height=4.2, sharey=True)
