@@ -208,11 +208,11 @@ apart = exam.draw_sheet(large.language.world, *exam.HEADLINE, **one).prompts[0].
 print(large.next_tokens(apart, count=3).round(2).to_string())
 
 # %% [markdown]
-# It expects a full stop, which never follows an arrow. If the model is counting paragraphs, the same demonstrations should work once they take half as many. So we turn every second semicolon into a comma.
+# It expects a full stop, which never follows an arrow. If the model is counting paragraphs, the same demonstrations should work once they take half as many. So we turn every second semicolon into a comma. That is no longer a well-formed prompt, so we pass it as `raw` text.
 
 # %%
 joined = re.sub(r";([^;]*;)", r",\1", apart)
-print(large.next_tokens(joined, count=3).round(2).to_string())
+print(large.next_tokens(joined, count=3, raw=True).round(2).to_string())
 
 # %% tags=["hide-input"]
 page.show_figure(

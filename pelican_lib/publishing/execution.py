@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
 import nbformat
 from nbformat import NotebookNode
 
@@ -115,7 +116,7 @@ def _run_papermill(name: str, notebook: NotebookNode, work: Path) -> NotebookNod
     folder.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, folder / "in.ipynb")
     (folder / "out.ipynb").unlink(missing_ok=True)
-    threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // WORKERS))}
+    threads = {"OMP_NUM_THREADS": str(max(1, joblib.cpu_count() // WORKERS))}
     paths = {  # the kernel works in another folder
         variable: str(Path(os.environ[variable]).expanduser().resolve())
         for variable in ("PELICAN_DATA", "PELICAN_RECORDS", "PELICAN_CACHE")
