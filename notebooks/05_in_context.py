@@ -102,7 +102,7 @@ odds = model.next_tokens(my_prompt, count=len(model.words))[["r1", "r2"]]
 print(f"The answer is {odds.idxmax()}, with {odds.max() / odds.sum():.0%} of the pair's odds.")
 
 # %% [markdown]
-# The exam does the same for a whole sheet of prompts. A *reading* is a choice of verbalizers, or a control.
+# The exam does the same for a whole set of prompts. Its argument `reading` chooses the verbalizers, or a control.
 
 # %%
 page.show_source(stages.answer)
@@ -121,9 +121,9 @@ page.show_source(baselines.overlap, baselines.last_step_overlap)
 # %%
 corpus = stages.make_corpus(settings)
 trained = stages.train(settings, corpus)
-sheets = stages.draw_exam(settings)
-live = stages.evaluate(settings, trained.model, sheets)
-record = stages.record(settings, corpus, trained, live, exam=sheets)
+prompt_sets = stages.draw_exam(settings)
+live = stages.evaluate(settings, trained.model, prompt_sets)
+record = stages.record(settings, corpus, trained, live, exam=prompt_sets)
 
 # %% tags=["hide-input"]
 page.show_table(summaries.headline(live))
@@ -204,7 +204,7 @@ page.show_figure(
 # %%
 large = pelican_lib.load("calcutec-paper-world")
 one = {"shots": 24, "chain": False, "tasks": 1, "queries": 1, "seed": 0}
-apart = exam.draw_sheet(large.language.world, *exam.HEADLINE, **one).prompts[0].text()
+apart = exam.draw_prompt_set(large.language.world, *exam.HEADLINE, **one).prompts[0].text()
 print(large.next_tokens(apart, count=3).round(2).to_string())
 
 # %% [markdown]

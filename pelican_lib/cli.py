@@ -146,9 +146,9 @@ def compare(
 @app.command()
 def models(as_json: AsJson = False) -> None:
     """List the trained models that come with the book."""
-    from pelican_lib.testbed import shelf
+    from pelican_lib.testbed import registry
 
-    rows = shelf.listing()
+    rows = registry.listing()
     width = max((len(row["name"]) for row in rows), default=0)
     lines = (f"{row['name']:{width}}  {row['description']}" for row in rows)
     _print_json(rows) if as_json else typer.echo("\n".join(lines))
@@ -165,9 +165,9 @@ def ask(
     """Put a question to a trained model."""
     if (text is None) == (file is None):
         raise PelicanError("Give either a text in quotes or --file.")
-    from pelican_lib.testbed import shelf
+    from pelican_lib.testbed import registry
 
-    shelf.locate(name)  # a wrong name needn't wait for torch to load
+    registry.locate(name)  # a wrong name needn't wait for torch to load
     from pelican_lib.testbed.model import ask_file, load
 
     model = load(name)

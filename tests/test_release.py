@@ -7,7 +7,7 @@ import pandas as pd
 import pelican_lib
 from pelican_lib.experiments.calcutec import stages
 from pelican_lib.experiments.calcutec.settings import Settings
-from pelican_lib.records import check_vacant
+from pelican_lib.records.writing import check_vacant
 
 STORED = Path(__file__).parent / "stored"
 

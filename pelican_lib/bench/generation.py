@@ -98,7 +98,7 @@ def _ours(local: LocalModel, prompts: Sequence[str], count: int) -> tuple[Rows, 
 
 
 def _guessing(local: LocalModel, prompt: np.ndarray, count: int) -> pd.DataFrame:
-    """What guessing ahead is worth to a single row, once its prompt has been read."""
+    """What speculative decoding is worth to a single row, once its prompt has been read."""
     engine = TreeEngine(local.model)
     list(engine.write([prompt], 1, tokens.Greedy(1, 1, ())))
     lines, written = [], []

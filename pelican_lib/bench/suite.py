@@ -7,7 +7,7 @@ from typing import Any
 from pelican_lib.bench.result import Measurement, middle_round
 from pelican_lib.errors import PelicanError
 from pelican_lib.files.storage import runs_root
-from pelican_lib.records import check_destination, write_record
+from pelican_lib.records.writing import check_destination, write_record
 from pelican_lib.settings import suggestion
 
 NAMES = ("corpus", "scoring", "generation", "step", "training")

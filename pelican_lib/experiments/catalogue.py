@@ -12,13 +12,8 @@ import pandas as pd
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.experiment import Experiment
 from pelican_lib.files.storage import runs_root
-from pelican_lib.records import (
-    Record,
-    check_destination,
-    check_vacant,
-    default_folder,
-    model_folders,
-)
+from pelican_lib.records import Record, model_folders
+from pelican_lib.records.writing import check_destination, check_vacant, default_folder
 from pelican_lib.settings import ExperimentSettings, suggestion
 
 

@@ -11,7 +11,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from pelican_lib.inference.layers import own_classes
-from pelican_lib.records import ModelWriter
+from pelican_lib.records.writing import ModelWriter
 from pelican_lib.training.cache import TrainedModel
 
 _CARD = """\

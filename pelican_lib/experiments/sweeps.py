@@ -12,7 +12,8 @@ import pandas as pd
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, run_queue
 from pelican_lib.files.storage import atomic, digest
-from pelican_lib.records import Record, check_destination, identity, load_record
+from pelican_lib.records import Record, identity, load_record
+from pelican_lib.records.writing import check_destination
 from pelican_lib.reporting.export import write_table
 from pelican_lib.settings import ExperimentSettings, parse_assignments
 

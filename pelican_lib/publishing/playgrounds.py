@@ -4,7 +4,7 @@ from nbformat import NotebookNode
 
 from pelican_lib.playground import assets
 from pelican_lib.playground.box import LIGHT
-from pelican_lib.testbed import shelf
+from pelican_lib.testbed import registry
 from pelican_lib.testbed.model import load
 from pelican_lib.testbed.playgrounds import name_of, playground
 
@@ -14,7 +14,7 @@ FOLDER = "book/_static/playground"
 def files() -> dict[str, bytes]:
     """The static files, by their paths in the staged book. Each model is loaded when needed."""
     texts = {"playground.js": assets.script(), "playground.css": assets.styles()}
-    for row in shelf.listing():
+    for row in registry.listing():
         model = load(row["folder"])
         texts[f"{name_of(model)}.js"] = assets.weights(model, name_of(model))
     return {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}

@@ -16,7 +16,7 @@ from pelican_lib.inference.engine import window_of
 from pelican_lib.inference.tokens import greedy, log_probabilities
 from pelican_lib.records import Record, model_folder
 from pelican_lib.settings import plugins
-from pelican_lib.testbed import shelf
+from pelican_lib.testbed import registry
 from pelican_lib.testbed.languages import Question, language_of
 from pelican_lib.training import hooks, models
 
@@ -357,7 +357,7 @@ def load(
     run = name[0] if isinstance(name, list) and name else name
     if not isinstance(run, str | Path | Record):
         raise PelicanError(f"Can't load {name!r:.80}. Give a model's name, a folder or a record.")
-    record, arm = shelf.locate(run.folder if isinstance(run, Record) else run, arm)
+    record, arm = registry.locate(run.folder if isinstance(run, Record) else run, arm)
     folder = model_folder(record, arm)
     if recipe is None:
         if record.facts.get("own_classes"):

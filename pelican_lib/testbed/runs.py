@@ -10,9 +10,10 @@ from typing import Any
 from pelican_lib.calcutec.world import DECIDED_BY
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
-from pelican_lib.records import Record, check_destination
+from pelican_lib.records import Record
+from pelican_lib.records.writing import check_destination
 from pelican_lib.settings import ExperimentSettings
-from pelican_lib.testbed import shelf
+from pelican_lib.testbed import registry
 
 MOST_SEEDS = 1000
 
@@ -95,7 +96,7 @@ def examine(model: Any, *, out: Path | str | None = None, **values: Any) -> Reco
         own = _world_of(source)
         values = own | {"bayes_kinds": source.settings.get("bayes_kinds")} | values
     else:
-        source = shelf.record_beside(getattr(model, "name_or_path", ""))
+        source = registry.record_beside(getattr(model, "name_or_path", ""))
     if not callable(model):
         raise PelicanError(f"Can't examine {model!r:.80}. Give a model, or a function of tokens.")
     settings, folder = catalogue.settings_for("calcutec", values), out and Path(out).expanduser()

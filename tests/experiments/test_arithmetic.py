@@ -8,7 +8,8 @@ from pelican_lib.experiments import ledger
 from pelican_lib.experiments.arithmetic import figures, stages
 from pelican_lib.experiments.arithmetic.settings import ALL_ARMS, Settings
 from pelican_lib.experiments.arithmetic.study import STUDY
-from pelican_lib.records import save_record, shipped
+from pelican_lib.records import shipped
+from pelican_lib.records.writing import save_record
 
 SMOKE = Settings(profile="smoke")
 RECORDS = {r.folder.name: r for r in shipped() if r.experiment == Settings.EXPERIMENT}

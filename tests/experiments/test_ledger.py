@@ -13,10 +13,11 @@ from pelican_lib import cli
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, ledger
 from pelican_lib.publishing import headlines
-from pelican_lib.records import SHIPPED, open_record, save_record, shipped
+from pelican_lib.records import SHIPPED, open_record, shipped
+from pelican_lib.records.writing import save_record
 from pelican_lib.settings import parse_assignments
 from pelican_lib.studies import tables
-from pelican_lib.studies.evidence import Lead
+from pelican_lib.studies.comparisons import Lead
 from pelican_lib.studies.intervals import Estimate
 
 

@@ -5,7 +5,8 @@ import pelican_lib
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue, run_queue, sweeps
 from pelican_lib.experiments.theory.settings import Settings
-from pelican_lib.records import load_record, save_record
+from pelican_lib.records import load_record
+from pelican_lib.records.writing import save_record
 
 VALUES = {"profile": "smoke", "calcutec_tasks": "0"}
 

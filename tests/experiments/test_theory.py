@@ -8,7 +8,7 @@ from pelican_lib.errors import PelicanError, UnavailableError
 from pelican_lib.experiments.theory import claims, figures, results, stages
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.experiments.theory.stages import bridge, finite
-from pelican_lib.records import save_record
+from pelican_lib.records.writing import save_record
 from pelican_lib.studies.claims import PELICAN_SOUP, Verdict, judge
 from pelican_lib.theory.identity import split
 from pelican_lib.theory.world import World, log

@@ -12,10 +12,10 @@ from pelican_lib.calcutec import prompts, tasks, typed_prompts
 from pelican_lib.markup.scan_grammar import length_split
 from pelican_lib.markup.sums import draw_sum
 from pelican_lib.playground import assets
-from pelican_lib.testbed import shelf
+from pelican_lib.testbed import registry
 from pelican_lib.testbed.playgrounds import name_of
 
-NAMES = [row["name"] for row in shelf.listing()]
+NAMES = [row["name"] for row in registry.listing()]
 LOGITS = """async ([name, tokens]) => {
   const { Reader, openModel } = pelicanPlayground;
   const reader = new Reader((await openModel(name, "")).network);

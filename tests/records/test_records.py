@@ -9,13 +9,14 @@ import pytest
 from pelican_lib import records
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import catalogue
+from pelican_lib.records import writing
 
 STORED = Path(__file__).parents[1] / "stored"
 ENTRIES = {"experiment": "toy", "command": "toy", "settings": {}, "fingerprint": "f", "facts": {}}
 
 
 def write(folder, table):
-    return records.write_record(folder, {"outcomes": table}, **ENTRIES)
+    return writing.write_record(folder, {"outcomes": table}, **ENTRIES)
 
 
 def test_tables_come_back_as_they_were(tmp_path):
@@ -37,7 +38,7 @@ def test_a_failed_write_keeps_the_earlier_record(tmp_path):
     write(tmp_path, pd.DataFrame({"a": [1]}))
     with pytest.raises(TypeError):
         tables = {"outcomes": pd.DataFrame({"a": [2]})}
-        records.write_record(tmp_path, tables, **ENTRIES | {"facts": {"bad": object()}})
+        writing.write_record(tmp_path, tables, **ENTRIES | {"facts": {"bad": object()}})
     assert records.load_record(tmp_path)["outcomes"].a.tolist() == [1]
 
 
@@ -51,9 +52,9 @@ def test_a_new_record_removes_only_the_old_one_s_tables(tmp_path):
 
 def test_a_server_s_record_is_not_written_over_unasked(tmp_path):
     settings = catalogue.settings_for("markup", {"server": "http://127.0.0.1/v1", "model": "any"})
-    records.save_record(settings, {}, fingerprint="", facts={}, out=tmp_path)
+    writing.save_record(settings, {}, fingerprint="", facts={}, out=tmp_path)
     with pytest.raises(PelicanError, match="'server', which may have changed"):
-        records.check_vacant(tmp_path, settings)
+        writing.check_vacant(tmp_path, settings)
 
 
 def test_damage_is_reported(tmp_path):

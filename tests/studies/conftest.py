@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pelican_lib.records import save_record
+from pelican_lib.records.writing import save_record
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.studies.study import Study, Variant
 
@@ -34,7 +34,7 @@ def study(mine):
 @pytest.fixture
 def save(study, mine, monkeypatch):
     """Records a run for each seed. ``a=[90, 80]`` is how many of 100 problems arm a has right."""
-    monkeypatch.setattr("pelican_lib.records.provenance", lambda: {"created": ""})
+    monkeypatch.setattr("pelican_lib.records.writing.provenance", lambda: {"created": ""})
 
     def save(variant, *, first=0, changes=None, precision=None, into=mine, own=None, **arms):
         problems = pd.DataFrame({"problem": range(100), "rule": np.arange(100) < 50})

@@ -8,16 +8,8 @@ from scipy import stats
 
 from pelican_lib.studies import tables
 from pelican_lib.studies.claims import Claim, judge
-from pelican_lib.studies.evidence import (
-    CanHappen,
-    Cell,
-    Check,
-    CountedSeeds,
-    Found,
-    Lead,
-    Prerequisite,
-    Score,
-)
+from pelican_lib.studies.comparisons import CanHappen, Cell, CountedSeeds, Lead, Prerequisite, Score
+from pelican_lib.studies.evidence import Check, Found
 from pelican_lib.studies.rules import Alike, Beats, Decision, Reaches
 from pelican_lib.studies.selection import Constant, Selection
 

@@ -12,7 +12,8 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.study import STUDY
-from pelican_lib.records import open_record, save_record
+from pelican_lib.records import open_record
+from pelican_lib.records.writing import save_record
 
 RNG = np.random.default_rng(0)
 

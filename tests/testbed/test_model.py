@@ -13,7 +13,7 @@ import pelican_lib
 from pelican_lib import cli
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import exam, stages
-from pelican_lib.testbed import shelf
+from pelican_lib.testbed import registry
 
 FIRST_ADDER = str(Path(__file__).parents[1] / "stored" / "addition")  # in the notation `terse`
 PROMPT = "x6 x19 x7 -> r1 ; x27 x25 x19 -> r2 ; x4 x6 x31 ->"
@@ -30,7 +30,7 @@ def pelican(*words):
 
 
 def test_importing_the_package_and_listing_the_models_loads_no_torch():
-    code = "import sys, pelican_lib, pelican_lib.testbed.shelf as s; s.listing()"
+    code = "import sys, pelican_lib, pelican_lib.testbed.registry as s; s.listing()"
     code += "; pelican_lib.run, pelican_lib.compare; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -48,7 +48,7 @@ def test_every_listed_folder_opens_with_plain_transformers():
 
 
 def test_the_model_cards_example_adds(capsys):
-    record = shelf.locate("adder")[0]
+    record = registry.locate("adder")[0]
     folder, asked = record.folder / "model", record["outcomes"]["prompt"][0]
     first, second = (int("".join(filter(str.isdigit, part))) for part in asked.split("+"))
     exec((folder / "README.md").read_text().split("```")[1][6:], {"folder": folder})
@@ -106,7 +106,7 @@ def test_ask_all_takes_any_iterable_of_texts():
 
 
 def test_a_file_gives_the_recorded_completions(tmp_path):
-    rows = shelf.locate("adder")[0]["outcomes"].query("variant == 'both'")[::100]
+    rows = registry.locate("adder")[0]["outcomes"].query("variant == 'both'")[::100]
     sums = ["".join(c for c in prompt if c in "0123456789+") for prompt in rows["prompt"]]
     (tmp_path / "sums.txt").write_text("\r\n\r\n".join(sums), encoding="utf-16")
     found = json.loads(pelican("ask", "adder", "--file", tmp_path / "sums.txt", "--json"))
@@ -120,10 +120,10 @@ def test_a_file_gives_the_recorded_completions(tmp_path):
 @pytest.mark.parametrize("chain", [False, True])
 def test_asking_agrees_with_the_exam(calcutec, chain):
     world = calcutec.language.world
-    sheet = exam.draw_sheet(world, *exam.HEADLINE, 4, chain, 6, 4, 0)
-    replies = calcutec.ask_all([prompt.text(chain=chain) for prompt in sheet.prompts])
-    right = [f"r{1 + (prompt.query.label ^ prompt.flipped)}" for prompt in sheet.prompts]
-    marks = stages.answer(calcutec.network, sheet)["correct"]
+    prompt_set = exam.draw_prompt_set(world, *exam.HEADLINE, 4, chain, 6, 4, 0)
+    replies = calcutec.ask_all([prompt.text(chain=chain) for prompt in prompt_set.prompts])
+    right = [f"r{1 + (prompt.query.label ^ prompt.flipped)}" for prompt in prompt_set.prompts]
+    marks = stages.answer(calcutec.network, prompt_set)["correct"]
     assert [reply.answer == word for reply, word in zip(replies, right, strict=True)] == [*marks]
 
 

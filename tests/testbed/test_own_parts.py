@@ -24,7 +24,8 @@ from pelican_lib.experiments.calcutec import data, stages
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.markup import conditions
 from pelican_lib.markup import report
-from pelican_lib.records import identity, load_record, record_name
+from pelican_lib.records import identity, load_record
+from pelican_lib.records.writing import record_name
 
 SMOKE = {"profile": "smoke", "readings": "r1r2", "probe_tasks": 0}
 CORPUS = Settings(profile="quick", documents=300)
@@ -150,8 +151,8 @@ def test_any_function_sits_the_exam():
     record = pelican_lib.examine(copy_last_label, **SMOKE)
     expected = [
         float(p.demonstrations[-1].label == p.query.label) if p.demonstrations else 0.5
-        for sheet in stages.draw_exam(Settings(**SMOKE))
-        for p in sheet.prompts
+        for prompt_set in stages.draw_exam(Settings(**SMOKE))
+        for p in prompt_set.prompts
     ]
     assert list(record["outcomes"]["r1r2"]) == expected and record.command == ""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pelican_lib.experiments.arithmetic.study import STUDY
 from pelican_lib.experiments.arithmetic.trials import ALWAYS_0
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Lead, Score
+from pelican_lib.studies.comparisons import Lead, Score
 from pelican_lib.studies.rules import Beats, Reaches
 from pelican_lib.studies.selection import Selection
 

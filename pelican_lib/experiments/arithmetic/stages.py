@@ -15,7 +15,8 @@ from pelican_lib.experiments import packaging
 from pelican_lib.experiments.arithmetic.settings import Arm, Settings
 from pelican_lib.files.storage import digest
 from pelican_lib.inference.tokens import log_probabilities
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.training import loop
 from pelican_lib.training.cache import TrainedModel
 from pelican_lib.training.data import Sequences

@@ -22,7 +22,8 @@ from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.experiments.calcutec.summaries import heading
 from pelican_lib.experiments.calcutec.trials import paper_margin
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import CanHappen, Cell, CountedSeeds, Lead, Score, Test
+from pelican_lib.studies.comparisons import CanHappen, Cell, CountedSeeds, Lead, Score
+from pelican_lib.studies.evidence import Test
 from pelican_lib.studies.rules import MARGIN, Alike, Beats, Happens, LearnsMoreOften, Reaches, Rule
 from pelican_lib.studies.selection import Constant, Selection
 

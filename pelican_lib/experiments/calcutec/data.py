@@ -10,7 +10,7 @@ from pelican_lib.calcutec.process import Process
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.calcutec.world_file import check_world, warn_if_foreign
 from pelican_lib.errors import PelicanError
-from pelican_lib.experiments.calcutec.exam import Sheet, exam_digest, planned_exam
+from pelican_lib.experiments.calcutec.exam import PromptSet, exam_digest, planned_exam
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.files.storage import checksum, digest
 from pelican_lib.settings import plugins
@@ -47,7 +47,7 @@ def make_corpus(settings: Settings) -> Corpus:
     return corpus
 
 
-def unplanned(settings: Settings, corpus: Corpus, exam: list[Sheet]) -> dict[str, str]:
+def unplanned(settings: Settings, corpus: Corpus, exam: list[PromptSet]) -> dict[str, str]:
     """A hash of the corpus, and of the exam, unless it is the one that the settings make."""
     given = {"corpus": _corpus_digest(corpus), "exam": exam_digest(exam)}
     planned = {"corpus": _planned_corpus(settings), "exam": planned_exam(settings)}
@@ -74,9 +74,9 @@ def truncate(corpus: Corpus, length: int) -> Corpus:
     return Corpus(corpus.tokens[keep], np.cumsum([0, *np.minimum(lengths, length)]))
 
 
-def fingerprint(corpus: Corpus, sheets: list[Sheet]) -> str:
+def fingerprint(corpus: Corpus, prompt_sets: list[PromptSet]) -> str:
     """A hash of a run's documents and prompts."""
-    return digest(corpus.tokens, exam_digest(sheets))
+    return digest(corpus.tokens, exam_digest(prompt_sets))
 
 
 def _planned_corpus(settings: Settings) -> str:

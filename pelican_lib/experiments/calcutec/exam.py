@@ -24,7 +24,7 @@ _drawn: dict[Settings, str] = {}  # the hash of each exam that `draw_exam` has g
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class PromptSet:
     """The prompts of one kind, shape and count of shots. ``tasks`` numbers each one's task."""
 
     kind: Kind
@@ -34,8 +34,8 @@ class Sheet:
     tasks: list[int]
     prompts: list[Prompt]
 
-    def first(self, tasks: int | None) -> "Sheet":
-        """The sheet of the first so many tasks, or of all."""
+    def first(self, tasks: int | None) -> "PromptSet":
+        """The prompts of the first so many tasks, or of all."""
         if tasks is None or tasks > self.tasks[-1]:
             return self
         end = self.tasks.index(tasks)
@@ -65,7 +65,7 @@ class Sheet:
         )
 
 
-def draw_exam(settings: Settings) -> list[Sheet]:
+def draw_exam(settings: Settings) -> list[PromptSet]:
     """Draw the test prompts. No seed but the world's affects them, so its models share them.
 
     Args:
@@ -73,13 +73,13 @@ def draw_exam(settings: Settings) -> list[Sheet]:
             the tests, and ``tasks`` and ``queries`` their size.
 
     Returns:
-        A sheet of ``prompts`` for each kind, shape, format and count of shots.
+        A prompt_set of ``prompts`` for each kind, shape, format and count of shots.
 
     Example:
         >>> from pelican_lib.experiments.calcutec import stages
         >>> from pelican_lib.experiments.calcutec.settings import Settings
         >>> exam = stages.draw_exam(Settings(profile="smoke"))
-        >>> [(sheet.shots, sheet.chain, len(sheet.prompts)) for sheet in exam]
+        >>> [(prompt_set.shots, prompt_set.chain, len(prompt_set.prompts)) for prompt_set in exam]
         [(0, False, 8), (4, False, 8), (16, False, 8), (4, True, 8)]
     """
     world = make_world(settings)
@@ -94,10 +94,10 @@ def draw_exam(settings: Settings) -> list[Sheet]:
         raise PelicanError(
             f"A test has at most {MAX_PROMPTS:,} prompts. Lower 'tasks' or 'queries'."
         )
-    # A small world may lack some kinds of task. If it lacks them all, `draw_sheet` says so.
+    # A small world may lack some kinds of task. If it lacks them all, `draw_prompt_set` says so.
     possible = [c for c in cells if _recent_tasks(world, *c, settings.tasks, world.seed)] or cells
     exam = [
-        draw_sheet(world, kind, shape, shots, chain, settings.tasks, queries, world.seed)
+        draw_prompt_set(world, kind, shape, shots, chain, settings.tasks, queries, world.seed)
         for (kind, shape), queries in cells.items()
         if (kind, shape) in possible
         for shots, chain in formats
@@ -113,7 +113,7 @@ def planned_exam(settings: Settings) -> str:
     return _drawn[settings]
 
 
-def draw_probe(settings: Settings) -> list[Sheet]:
+def draw_probe(settings: Settings) -> list[PromptSet]:
     """Validation prompts to watch during training: 16 plain shots, and 4 chains of thought."""
     tasks = settings.tasks if settings.probe_tasks is None else settings.probe_tasks
     if not tasks:
@@ -121,11 +121,11 @@ def draw_probe(settings: Settings) -> list[Sheet]:
     world, sizes = make_world(settings), (tasks, settings.probe_queries or 2 * settings.queries)
     shots = (min(16, max(settings.shots)), False), (min(4, max(settings.chain_shots)), True)
     seed = world.seed + VALIDATION_STREAM
-    return [draw_sheet(world, *HEADLINE, *each, *sizes, seed) for each in shots]
+    return [draw_prompt_set(world, *HEADLINE, *each, *sizes, seed) for each in shots]
 
 
 @lru_cache(maxsize=256)
-def draw_sheet(
+def draw_prompt_set(
     world: World,
     kind: Kind,
     shape: Shape,
@@ -134,8 +134,8 @@ def draw_sheet(
     tasks: int,
     queries: int,
     seed: int,
-) -> Sheet:
-    """A sheet with fewer tasks or queries is a part of the one with more."""
+) -> PromptSet:
+    """A set with fewer tasks or queries is a part of the one with more."""
     numbers, prompts = [], []
     for number, task in enumerate(_recent_tasks(world, kind, shape, tasks, seed)):
         stream = [seed, 3, KINDS.index(kind), SHAPES.index(shape), shots, number]
@@ -146,17 +146,17 @@ def draw_sheet(
             f"This world has no {kind} task with {MIN_INPUTS} {shape} inputs in each class. "
             "Raise 'atoms' or 'held_out_share', or shorten 'kinds' or 'shapes'."
         )
-    return Sheet(kind, shape, shots, chain, numbers, prompts)
+    return PromptSet(kind, shape, shots, chain, numbers, prompts)
 
 
-def exam_digest(sheets: list[Sheet]) -> str:
+def exam_digest(prompt_sets: list[PromptSet]) -> str:
     """A hash of every prompt and its answer."""
-    return digest([_sheet_digest(sheet) for sheet in sheets])
+    return digest([_prompt_set_digest(prompt_set) for prompt_set in prompt_sets])
 
 
 _recent_tasks = lru_cache(maxsize=32)(draw_tasks)
 
 
 @lru_cache(maxsize=256)
-def _sheet_digest(sheet: Sheet) -> str:
-    return digest([(p.tokens(chain=sheet.chain), p.query.label) for p in sheet.prompts])
+def _prompt_set_digest(prompt_set: PromptSet) -> str:
+    return digest([(p.tokens(chain=prompt_set.chain), p.query.label) for p in prompt_set.prompts])

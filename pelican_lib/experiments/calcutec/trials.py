@@ -22,8 +22,8 @@ _PAPER_TASKS = 5  # of each kind
 def tidy(outcomes: pd.DataFrame, world: str = "") -> pd.DataFrame:
     """The trials of an exam's outcomes. ``world`` tells its tasks from those of other worlds."""
     rows = outcomes.astype(dict.fromkeys(_WORDS, "category"))
-    sheet = [*_TASK, "format", "shots"]
-    prompt = rows[sheet].assign(place=rows.groupby(sheet, observed=True).cumcount())
+    test = [*_TASK, "format", "shots"]
+    prompt = rows[test].assign(place=rows.groupby(test, observed=True).cumcount())
     return rows.assign(
         credit=rows.get("r1r2"),
         unit=estimates.identify(rows[_TASK], world),
@@ -86,8 +86,8 @@ def paper_margin(first: pd.DataFrame, second: pd.DataFrame | None = None) -> flo
 
 
 def _variance_of_five_tasks(rows: pd.DataFrame) -> float:
-    sheet = ["replicate", "kind", "shape"]
-    tasks = (100 * rows["credit"]).groupby([rows[name] for name in (*sheet, "task")], observed=True)
+    test = ["replicate", "kind", "shape"]
+    tasks = (100 * rows["credit"]).groupby([rows[name] for name in (*test, "task")], observed=True)
     noise = (tasks.var() / tasks.size()).mean()  # of our few prompts a task, which isn't the task's
-    spread = tasks.mean().groupby(sheet, observed=True).var().mean() - noise
+    spread = tasks.mean().groupby(test, observed=True).var().mean() - noise
     return max(spread, 0) / (_PAPER_TASKS * rows["kind"].nunique())

@@ -3,7 +3,7 @@
 from pelican_lib.experiments.markup.study import STUDY
 from pelican_lib.markup.variants import Variant
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Lead
+from pelican_lib.studies.comparisons import Lead
 from pelican_lib.studies.rules import Beats
 from pelican_lib.studies.selection import Selection
 

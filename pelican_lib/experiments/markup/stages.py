@@ -19,7 +19,8 @@ from pelican_lib.inference.server import ServerModel
 from pelican_lib.markup.prompts import stop_strings
 from pelican_lib.markup.task import Task
 from pelican_lib.markup.verifier import accepts
-from pelican_lib.records import Record, default_folder, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import default_folder, save_record
 
 SYSTEM_MESSAGE = (
     "The user's message ends with an unfinished example. Write the rest of that example, in "

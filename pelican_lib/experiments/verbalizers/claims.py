@@ -10,7 +10,7 @@ from pelican_lib.experiments.verbalizers.results import HALVES
 from pelican_lib.experiments.verbalizers.settings import PAPER_SHOTS
 from pelican_lib.experiments.verbalizers.study import STUDY
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Cell, Lead, Score
+from pelican_lib.studies.comparisons import Cell, Lead, Score
 from pelican_lib.studies.rules import Beats, Reaches, Rule
 from pelican_lib.studies.selection import Constant, Selection
 from pelican_lib.verbalizers.datasets import TITLES

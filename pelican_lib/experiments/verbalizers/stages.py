@@ -15,7 +15,8 @@ from pelican_lib.experiments.verbalizers.plan import Trial, fingerprint, load_da
 from pelican_lib.experiments.verbalizers.settings import Settings
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.decisions import decide
 from pelican_lib.verbalizers.prompts import CONTENT_FREE, Prompt, drops_needed, without_long_rows

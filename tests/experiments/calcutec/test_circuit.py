@@ -9,7 +9,7 @@ from pelican_lib.calcutec.vocabulary import Vocabulary
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import patching
-from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
+from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_prompt_set
 from pelican_lib.experiments.calcutec.probes import circuit
 from pelican_lib.experiments.calcutec.probes.circuit import Settings
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
@@ -36,7 +36,7 @@ def test_a_document_is_cut_where_only_earlier_paragraphs_tell_the_pronoun():
 
 def test_a_flipped_prompt_is_the_prompt_with_the_other_assignment():
     world = make_world(ModelSettings(profile="smoke"))
-    for prompt in draw_sheet(world, *HEADLINE, 4, False, 1, 4, 0).prompts:
+    for prompt in draw_prompt_set(world, *HEADLINE, 4, False, 1, 4, 0).prompts:
         swap = swaps.of_prompt(prompt)
         assert swap.swapped == replace(prompt, flipped=not prompt.flipped).tokens()
         assert swap.right == WORDS.ids["r2" if prompt.query.label != prompt.flipped else "r1"]

@@ -11,7 +11,7 @@ from pelican_lib.experiments import ledger
 from pelican_lib.experiments.calcutec.ablations import DEEP, DEPTH_2
 from pelican_lib.experiments.calcutec.study import STUDY
 from pelican_lib.experiments.calcutec.trials import paper_margin
-from pelican_lib.records import save_record
+from pelican_lib.records.writing import save_record
 
 SHAPES = ("branching-3", "branching-4", "balanced-4")
 

@@ -23,8 +23,10 @@ def test_a_model_that_answers_only_after_a_step_is_marked_by_its_hint():
     def model(tokens):
         return np.eye(41)[[COMMON[0] if tokens[0, -1] == COMMA else FULL_STOP]]
 
-    sheet = hints.draw_exam(SMOKE)[0]
-    found = [hints.finish(model, sheet, given, 8)[["r1r2", "both"]].mean() for given in (0, 1, 2)]
+    prompt_set = hints.draw_exam(SMOKE)[0]
+    found = [
+        hints.finish(model, prompt_set, given, 8)[["r1r2", "both"]].mean() for given in (0, 1, 2)
+    ]
     assert [each.tolist() for each in found] == [[0, 0], [0.5, 0], [0.5, 1]]
 
 

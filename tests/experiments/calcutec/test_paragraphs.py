@@ -29,22 +29,22 @@ def test_joining_changes_only_every_second_semicolon_before_the_querys(apart, jo
 
 
 def test_the_chapters_one_line_joins_the_exams_prompts_in_the_same_way():
-    for prompt in (sheet.prompts[0] for sheet in paragraphs.draw_exam(SMOKE)):
+    for prompt in (prompt_set.prompts[0] for prompt_set in paragraphs.draw_exam(SMOKE)):
         joined = prompt.task.inputs.world.vocabulary.decode(paragraphs.join(prompt.tokens()))
         assert re.sub(r";([^;]*;)", r",\1", prompt.text()) == joined
 
 
 def test_a_model_that_stops_after_16_paragraphs_answers_only_the_joined_prompt():
-    sheet = paragraphs.draw_exam(SMOKE)[-1]
-    answers = {tuple(paragraphs.join(p.tokens())): p for p in sheet.prompts}
+    prompt_set = paragraphs.draw_exam(SMOKE)[-1]
+    answers = {tuple(paragraphs.join(p.tokens())): p for p in prompt_set.prompts}
 
     def model(tokens):
         if (tokens == SEMICOLON).sum() >= 16:
             return np.log(np.eye(41)[[FULL_STOP]] * 39 + 1)
-        prompt = answers.get(tuple(tokens[0].tolist()), sheet.prompts[0])
+        prompt = answers.get(tuple(tokens[0].tolist()), prompt_set.prompts[0])
         return 30 * np.eye(41)[[prompt.verbalizer(prompt.query.label, COMMON)]]
 
-    found = [paragraphs.answer(model, sheet, joined) for joined in (False, True)]
+    found = [paragraphs.answer(model, prompt_set, joined) for joined in (False, True)]
     assert [rows[["r1r2", "full_stop"]].mean().tolist() for rows in found] == [[0.5, 0.5], [1, 0]]
 
 

@@ -90,11 +90,13 @@ def test_answers_agree_with_the_models_own_forward_pass():
                 break
         return tokens[-1]
 
-    for sheet, reply in ((plain, plain_answer), (chain, chain_answer)):
-        expected = [reply(p) == COMMON[p.query.label != p.flipped] for p in sheet.prompts]
-        assert stages.answer(model, sheet)["correct"].tolist() == expected
+    for prompt_set, reply in ((plain, plain_answer), (chain, chain_answer)):
+        expected = [reply(p) == COMMON[p.query.label != p.flipped] for p in prompt_set.prompts]
+        assert stages.answer(model, prompt_set)["correct"].tolist() == expected
         # These prompts are the start of each task's recorded ones.
-        rows = trials.select(source["outcomes"], "chain" if sheet.chain else "plain", sheet.shots)
+        rows = trials.select(
+            source["outcomes"], "chain" if prompt_set.chain else "plain", prompt_set.shots
+        )
         assert rows[rows["task"] < 2].groupby("task").head(8)["r1r2"].tolist() == expected
 
 

@@ -13,7 +13,8 @@ from pelican_lib.experiments import ledger
 from pelican_lib.experiments.markup.t5 import data, figures, stages
 from pelican_lib.experiments.markup.t5.settings import Settings
 from pelican_lib.experiments.markup.t5.study import STUDY
-from pelican_lib.records import open_record, save_record
+from pelican_lib.records import open_record
+from pelican_lib.records.writing import save_record
 
 _T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
 _BART = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "attention_dropout": 0.1}

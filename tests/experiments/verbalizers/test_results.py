@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pelican_lib import records
 from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.verbalizers import claims, figures, plan
 from pelican_lib.experiments.verbalizers.paper import TABLE_4
 from pelican_lib.experiments.verbalizers.results import Results
 from pelican_lib.experiments.verbalizers.settings import Settings
+from pelican_lib.records import writing
 from pelican_lib.studies.claims import PELICAN_SOUP, judge
 from pelican_lib.verbalizers.datasets import Dataset
 from pelican_lib.verbalizers.decisions import decide
@@ -33,7 +33,7 @@ def made_up(folder, skill, names=("sst2",), bias=0.0, **values):
     about = {name: facts | {"checksums": [name]} for name, facts in about.items()}
     tables = {"prompts": pd.DataFrame([t.about for t in trials]), "outcomes": pd.concat(parts)}
     facts = {"model": settings.model, "datasets": about}
-    return records.save_record(settings, tables, fingerprint="", facts=facts, out=folder)
+    return writing.save_record(settings, tables, fingerprint="", facts=facts, out=folder)
 
 
 def test_ranking_is_the_area_under_the_curve_and_ignores_bias(tmp_path):

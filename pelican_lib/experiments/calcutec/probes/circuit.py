@@ -17,12 +17,13 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec import member, trials
 from pelican_lib.experiments.calcutec.ablations import DEEP, DEPTH_2
 from pelican_lib.experiments.calcutec.data import make_corpus
-from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_sheet
+from pelican_lib.experiments.calcutec.exam import HEADLINE, draw_prompt_set
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
 from pelican_lib.experiments.experiment import Experiment
 from pelican_lib.files.storage import digest
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.reporting import style
 from pelican_lib.studies import intervals
 from pelican_lib.studies.claims import Claim
@@ -86,14 +87,14 @@ def draw_texts(settings: Settings) -> Texts:
     """Prompts of 16 plain shots, and documents. Their pronouns are stable, whatever the variant."""
     source = settings.of_model()
     world = make_world(source)
-    sheet = draw_sheet(world, *HEADLINE, 16, False, settings.tasks, 4, world.seed)
+    prompt_set = draw_prompt_set(world, *HEADLINE, 16, False, settings.tasks, 4, world.seed)
     unread = {"pronouns": "stable", "corpus_seed": UNREAD_CORPUS, "documents": settings.documents}
     corpus = make_corpus(source.replace(**unread))
     starts = (corpus[i][: source.context] for i in range(len(corpus)))
     documents = [swap for start in starts if (swap := swaps.of_document(start, world.vocabulary))]
     if not documents:
         raise PelicanError("No document has a pronoun to foretell. Raise 'documents'.")
-    return {"prompts": [*map(swaps.of_prompt, sheet.prompts)], "documents": documents}
+    return {"prompts": [*map(swaps.of_prompt, prompt_set.prompts)], "documents": documents}
 
 
 def patch(

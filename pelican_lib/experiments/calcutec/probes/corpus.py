@@ -17,11 +17,12 @@ from pelican_lib.calcutec.corpus import AnnotatedCorpus, distinct_proofs, genera
 from pelican_lib.calcutec.settings import CorpusSettings
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec.data import fingerprint
-from pelican_lib.experiments.calcutec.exam import Sheet, draw_sheet
+from pelican_lib.experiments.calcutec.exam import PromptSet, draw_prompt_set
 from pelican_lib.experiments.calcutec.paper import KINDS
 from pelican_lib.experiments.calcutec.trials import FORMATS, select
 from pelican_lib.experiments.experiment import Experiment
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.reporting import style
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.studies.claims import Claim
@@ -58,7 +59,10 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     started, cpu_started = time.perf_counter(), time.process_time()
     world, corpus, exam = make_world(settings), generate(settings), draw_exam(settings)
     # In the paper's world the exact reader weighs millions of tasks for each prompt on triples.
-    outcomes = [sheet.floor if sheet.kind == "triple" else sheet.baselines for sheet in exam]
+    outcomes = [
+        prompt_set.floor if prompt_set.kind == "triple" else prompt_set.baselines
+        for prompt_set in exam
+    ]
     tables = {
         "lengths": lengths(settings, corpus),
         "outcomes": pd.concat(outcomes, ignore_index=True),
@@ -83,12 +87,12 @@ def lengths(settings: Settings, corpus: AnnotatedCorpus) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def draw_exam(settings: Settings) -> list[Sheet]:
+def draw_exam(settings: Settings) -> list[PromptSet]:
     """Prompts of 4 shots on inputs of three premises."""
     world = make_world(settings)
     sizes = (settings.tasks, settings.queries, world.seed)
     return [
-        draw_sheet(world, kind, "branching-3", 4, chain, *sizes)
+        draw_prompt_set(world, kind, "branching-3", 4, chain, *sizes)
         for kind in KINDS
         for chain in (False, True)
     ]

@@ -14,8 +14,8 @@ from pelican_lib.errors import PelicanError
 from pelican_lib.experiments.calcutec.exam import (
     HEADLINE,
     VALIDATION_STREAM,
-    Sheet,
-    draw_sheet,
+    PromptSet,
+    draw_prompt_set,
     exam_digest,
 )
 from pelican_lib.experiments.calcutec.settings import Settings as ModelSettings
@@ -24,7 +24,8 @@ from pelican_lib.experiments.calcutec.trials import select
 from pelican_lib.experiments.experiment import Experiment
 from pelican_lib.files.storage import digest
 from pelican_lib.progress import progress
-from pelican_lib.records import Record, load_record, model_folder, open_record, save_record
+from pelican_lib.records import Record, load_record, model_folder, open_record
+from pelican_lib.records.writing import save_record
 from pelican_lib.settings import ExperimentSettings
 from pelican_lib.studies.estimates import accuracy
 from pelican_lib.studies.study import Study, Variant
@@ -70,14 +71,14 @@ def source_record(settings: Settings) -> Record:
     return open_record("calcutec")
 
 
-def draw_exam(settings: Settings, source: Record) -> list[Sheet]:
+def draw_exam(settings: Settings, source: Record) -> list[PromptSet]:
     """Prompts to rank the heads on, then the plain and chain-of-thought tests."""
     world = make_world(ModelSettings(**source.settings))
     sizes, seed = (settings.tasks, settings.queries), settings.seed
     return [
-        draw_sheet(world, *HEADLINE, 16, False, *sizes, seed + VALIDATION_STREAM),
-        draw_sheet(world, *HEADLINE, 16, False, *sizes, seed),
-        draw_sheet(world, *HEADLINE, 4, True, *sizes, seed),
+        draw_prompt_set(world, *HEADLINE, 16, False, *sizes, seed + VALIDATION_STREAM),
+        draw_prompt_set(world, *HEADLINE, 16, False, *sizes, seed),
+        draw_prompt_set(world, *HEADLINE, 4, True, *sizes, seed),
     ]
 
 
@@ -87,25 +88,25 @@ def fingerprint(settings: Settings, source: Record) -> str:
     return digest(weights.read_bytes(), exam_digest(draw_exam(settings, source)))
 
 
-def preferences(model: Any, sheet: Sheet) -> pd.DataFrame:
+def preferences(model: Any, prompt_set: PromptSet) -> pd.DataFrame:
     """Each head's attention from the query to demonstrations of its own and the other class."""
     from pelican_lib.training.hooks import attention
 
     totals = np.zeros((2, model.config.num_hidden_layers, model.config.num_attention_heads))
-    for prompt in sheet.prompts:
+    for prompt in prompt_set.prompts:
         tokens, start = prompt.tokens(), 0
         weights = attention(model, tokens)[:, :, -1]  # [layer, head, token], from the last token
         for example in prompt.demonstrations:
             end = tokens.index(SEMICOLON, start) + 1
             totals[int(example.label != prompt.query.label)] += weights[..., start:end].sum(-1)
             start = end
-    own, other = totals / len(sheet.prompts)
+    own, other = totals / len(prompt_set.prompts)
     rows = [(*head, own[head], other[head]) for head in np.ndindex(own.shape)]
     table = pd.DataFrame(rows, columns=["layer", "head", "own", "other"])
     return table.assign(preference=table["own"] - table["other"])
 
 
-def ablations(model: Any, heads: pd.DataFrame, count: int, tests: list[Sheet]) -> pd.DataFrame:
+def ablations(model: Any, heads: pd.DataFrame, count: int, tests: list[PromptSet]) -> pd.DataFrame:
     """Outcomes with no head removed, with each one alone, and with the best matchers together."""
     from pelican_lib.experiments.calcutec import stages
     from pelican_lib.training.hooks import without
@@ -118,9 +119,9 @@ def ablations(model: Any, heads: pd.DataFrame, count: int, tests: list[Sheet]) -
     tables = []
     for name, removed in progress(removals.items(), "Ablating"):
         ablated = without(model, removed)
-        for sheet in tests:
-            marks = stages.answer(ablated, sheet).rename(columns={"correct": "r1r2"})
-            tables.append(sheet.baselines.join(marks).assign(removed=name))
+        for prompt_set in tests:
+            marks = stages.answer(ablated, prompt_set).rename(columns={"correct": "r1r2"})
+            tables.append(prompt_set.baselines.join(marks).assign(removed=name))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -12,13 +12,14 @@ from pelican_lib.calcutec.vocabulary import ARROW, COMMA
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member
 from pelican_lib.experiments.calcutec.ablations import DEPTH_2
-from pelican_lib.experiments.calcutec.exam import Sheet, draw_sheet, exam_digest
+from pelican_lib.experiments.calcutec.exam import PromptSet, draw_prompt_set, exam_digest
 from pelican_lib.experiments.calcutec.paper import KINDS
 from pelican_lib.experiments.experiment import Experiment
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.studies.claims import Claim
+from pelican_lib.studies.comparisons import Lead
 from pelican_lib.studies.estimates import accuracy
-from pelican_lib.studies.evidence import Lead
 from pelican_lib.studies.rules import Beats
 from pelican_lib.studies.selection import Selection
 
@@ -41,16 +42,21 @@ def run(settings: Settings, out: Path | None = None) -> Record:
 
     exam, source = draw_exam(settings), settings.of_model()
     model = stages.train(source, stages.make_corpus(source)).model
-    parts = [finish(model, sheet, given, source.chain_tokens) for sheet in exam for given in HINTS]
+    parts = [
+        finish(model, prompt_set, given, source.chain_tokens)
+        for prompt_set in exam
+        for given in HINTS
+    ]
     tables, facts = {"outcomes": pd.concat(parts, ignore_index=True)}, settings.model_facts(model)
     return save_record(settings, tables, fingerprint=exam_digest(exam), facts=facts, out=out)
 
 
-def draw_exam(settings: Settings) -> list[Sheet]:
+def draw_exam(settings: Settings) -> list[PromptSet]:
     """The exam's own prompts of 4 chains of thought on balanced inputs."""
     world = make_world(settings.of_model())
     return [
-        draw_sheet(world, k, "balanced-4", 4, True, settings.tasks, 4, world.seed) for k in KINDS
+        draw_prompt_set(world, k, "balanced-4", 4, True, settings.tasks, 4, world.seed)
+        for k in KINDS
     ]
 
 
@@ -62,20 +68,22 @@ def hint(prompt: Prompt, given: int) -> list[int]:
     return tokens[len(prompt.query.premises) + 1 :]
 
 
-def finish(model: Any, sheet: Sheet, given: int, limit: int) -> pd.DataFrame:
+def finish(model: Any, prompt_set: PromptSet, given: int, limit: int) -> pd.DataFrame:
     """A row for each prompt: the model's credit, and whether its chain holds ``both`` branches."""
     from pelican_lib.inference.tokens import greedy
 
-    hints = [hint(prompt, given) for prompt in sheet.prompts]
-    texts = [p.tokens(chain=True) + start for p, start in zip(sheet.prompts, hints, strict=True)]
+    hints = [hint(prompt, given) for prompt in prompt_set.prompts]
+    texts = [
+        p.tokens(chain=True) + start for p, start in zip(prompt_set.prompts, hints, strict=True)
+    ]
     ends = greedy(model, texts, max_new_tokens=limit, stop_ids=stop_tokens(COMMON))
     marks = []
-    for prompt, start, end in zip(sheet.prompts, hints, ends, strict=True):
+    for prompt, start, end in zip(prompt_set.prompts, hints, ends, strict=True):
         branches = prompt.query.steps[-1].antecedents
         needed = prompt.task.inputs.world.vocabulary.atom_tokens(branches)
         right = end[-1] == prompt.verbalizer(prompt.query.label, COMMON)
         marks.append({"given": given, "r1r2": float(right), "both": {*needed} <= {*start, *end}})
-    return sheet.floor.join(pd.DataFrame(marks))
+    return prompt_set.floor.join(pd.DataFrame(marks))
 
 
 def summary(record: Record) -> pd.DataFrame:

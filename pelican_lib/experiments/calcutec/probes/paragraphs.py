@@ -14,12 +14,13 @@ from pelican_lib.calcutec.vocabulary import COMMA, FULL_STOP, SEMICOLON
 from pelican_lib.calcutec.world import make_world
 from pelican_lib.experiments.calcutec import member
 from pelican_lib.experiments.calcutec.ablations import DEEP, DEPTH_2, READINGS
-from pelican_lib.experiments.calcutec.exam import HEADLINE, Sheet, draw_sheet, exam_digest
+from pelican_lib.experiments.calcutec.exam import HEADLINE, PromptSet, draw_prompt_set, exam_digest
 from pelican_lib.experiments.experiment import Experiment
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.reporting import style
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Lead
+from pelican_lib.studies.comparisons import Lead
 from pelican_lib.studies.rules import Beats
 from pelican_lib.studies.selection import Selection
 
@@ -43,15 +44,17 @@ def run(settings: Settings, out: Path | None = None) -> Record:
 
     exam, source = draw_exam(settings), settings.of_model()
     model = stages.train(source, stages.make_corpus(source)).model
-    parts = [answer(model, sheet, joined) for sheet in exam for joined in LAYOUTS]
+    parts = [answer(model, prompt_set, joined) for prompt_set in exam for joined in LAYOUTS]
     tables, facts = {"outcomes": pd.concat(parts, ignore_index=True)}, settings.model_facts(model)
     return save_record(settings, tables, fingerprint=exam_digest(exam), facts=facts, out=out)
 
 
-def draw_exam(settings: Settings) -> list[Sheet]:
+def draw_exam(settings: Settings) -> list[PromptSet]:
     """Plain prompts of the exam's own single tasks, up to more shots than it has."""
     world = make_world(settings.of_model())
-    return [draw_sheet(world, *HEADLINE, n, False, settings.tasks, 4, world.seed) for n in SHOTS]
+    return [
+        draw_prompt_set(world, *HEADLINE, n, False, settings.tasks, 4, world.seed) for n in SHOTS
+    ]
 
 
 def join(tokens: list[int]) -> list[int]:
@@ -61,18 +64,18 @@ def join(tokens: list[int]) -> list[int]:
     return joined.tolist()
 
 
-def answer(model: Any, sheet: Sheet, joined: bool) -> pd.DataFrame:
+def answer(model: Any, prompt_set: PromptSet, joined: bool) -> pd.DataFrame:
     """A row for each prompt: the model's credit, and its probability of a full stop."""
     from pelican_lib.inference.tokens import log_probabilities
 
-    texts = [join(p.tokens()) if joined else p.tokens() for p in sheet.prompts]
+    texts = [join(p.tokens()) if joined else p.tokens() for p in prompt_set.prompts]
     rows, marks = log_probabilities(model, texts, [[-1]] * len(texts)), []
-    for prompt, (scores,) in zip(sheet.prompts, rows, strict=True):
+    for prompt, (scores,) in zip(prompt_set.prompts, rows, strict=True):
         label = prompt.query.label
         right, wrong = (scores[prompt.verbalizer(each, COMMON)] for each in (label, 1 - label))
         stop = round(float(np.exp(scores[FULL_STOP])), 2)
         marks.append({"joined": joined, "r1r2": credit(right, wrong), "full_stop": stop})
-    return sheet.floor.join(pd.DataFrame(marks))
+    return prompt_set.floor.join(pd.DataFrame(marks))
 
 
 def summary(record: Record) -> pd.DataFrame:

@@ -21,14 +21,15 @@ from pelican_lib.experiments.calcutec.data import (
     training_count,
     unplanned,
 )
-from pelican_lib.experiments.calcutec.exam import Sheet, draw_exam, exam_digest
+from pelican_lib.experiments.calcutec.exam import PromptSet, draw_exam, exam_digest
 from pelican_lib.experiments.calcutec.settings import Settings
 from pelican_lib.experiments.calcutec.stages.fitting import Trained, sample, train
 from pelican_lib.experiments.calcutec.stages.reading import answer, surprise_at_consequents
 from pelican_lib.inference.engine import Model
 from pelican_lib.inference.tokens import log_probabilities
 from pelican_lib.progress import progress
-from pelican_lib.records import ModelWriter, Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import ModelWriter, save_record
 from pelican_lib.training import models
 
 __all__ = [
@@ -56,7 +57,7 @@ def run(settings: Settings, out: Path | None = None) -> Record:
     return record(settings, corpus, trained, outcomes, out, exam=exam)
 
 
-def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFrame:
+def evaluate(settings: Settings, model: Model, exam: list[PromptSet]) -> pd.DataFrame:
     """Test a model on every prompt of an exam, beside the baselines and controls.
 
     Args:
@@ -84,14 +85,14 @@ def evaluate(settings: Settings, model: Model, exam: list[Sheet]) -> pd.DataFram
         getattr(model, "device", "cpu")
     )
     started, tables = time.process_time(), []
-    for sheet in progress(exam, "Testing"):
-        table, controlled = sheet.floor.copy(), sheet.first(settings.control_tasks)
+    for prompt_set in progress(exam, "Testing"):
+        table, controlled = prompt_set.floor.copy(), prompt_set.first(settings.control_tasks)
         table["bayes"] = (
-            controlled.baselines["bayes"] if sheet.kind in settings.bayes_kinds else nan
+            controlled.baselines["bayes"] if prompt_set.kind in settings.bayes_kinds else nan
         )
         for reading in settings.readings:
             reader = untrained if reading == "untrained" else model
-            part = sheet if reading in ("r1r2", "r3r4") else controlled
+            part = prompt_set if reading in ("r1r2", "r3r4") else controlled
             marks = answer(reader, part, reading, settings.chain_tokens)
             table[reading] = marks.pop("correct")
             if reading == "r1r2":
@@ -110,7 +111,7 @@ def record(
     outcomes: pd.DataFrame,
     out: Path | None = None,
     *,
-    exam: list[Sheet] | None = None,
+    exam: list[PromptSet] | None = None,
 ) -> Record:
     """Record a run, and note which of its queries were the openings of training paragraphs.
 
@@ -154,7 +155,7 @@ def record(
     if isinstance(corpus, AnnotatedCorpus):
         entries = corpus.entries[: training_count(settings, corpus)]
         openings = Openings(world, entries)
-        queries = [prompt.query.premises for sheet in exam for prompt in sheet.prompts]
+        queries = [prompt.query.premises for prompt_set in exam for prompt in prompt_set.prompts]
         outcomes = outcomes.assign(opening=[openings.familiarity(query) for query in queries])
         facts["distinct_proofs"] = distinct_proofs(world, entries)
 

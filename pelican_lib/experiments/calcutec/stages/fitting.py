@@ -83,8 +83,8 @@ def probe(model: PreTrainedModel, settings: Settings) -> dict[str, float]:
     """Accuracy on validation tasks. A model that has met no pronoun is given atoms instead."""
     reading: Reading = "atoms" if settings.pronouns == "none" else "r1r2"
     return {
-        "chain" if sheet.chain else "plain": float(
-            answer(model, sheet, reading, settings.chain_tokens)["correct"].mean()
+        "chain" if prompt_set.chain else "plain": float(
+            answer(model, prompt_set, reading, settings.chain_tokens)["correct"].mean()
         )
-        for sheet in draw_probe(settings)
+        for prompt_set in draw_probe(settings)
     }

@@ -8,24 +8,26 @@ from pelican_lib.calcutec.corpus import Corpus
 from pelican_lib.calcutec.prompts import COMMON, RARE, shuffle_labels, spare_atoms
 from pelican_lib.calcutec.scoring import find_slip, mark_chain, stop_tokens
 from pelican_lib.calcutec.vocabulary import ARROW, SEMICOLON, Vocabulary
-from pelican_lib.experiments.calcutec.exam import Sheet
+from pelican_lib.experiments.calcutec.exam import PromptSet
 from pelican_lib.experiments.calcutec.settings import Reading
 from pelican_lib.inference.engine import Model
 from pelican_lib.inference.tokens import greedy, log_probabilities
 
 
 def answer(
-    model: Model, sheet: Sheet, reading: Reading = "r1r2", chain_tokens: int = 40
+    model: Model, prompt_set: PromptSet, reading: Reading = "r1r2", chain_tokens: int = 40
 ) -> pd.DataFrame:
     """A row for each prompt: ``correct``, and for chains of thought the rest of their marks."""
-    rng, prompts = np.random.default_rng(0), sheet.prompts
+    rng, prompts = np.random.default_rng(0), prompt_set.prompts
     if reading == "shuffled":
         prompts = [shuffle_labels(prompt, rng) for prompt in prompts]
     pronouns = RARE if reading == "r3r4" else COMMON
     pairs = [spare_atoms(p, rng) if reading == "atoms" else pronouns for p in prompts]
-    tokens = [p.tokens(pair, chain=sheet.chain) for p, pair in zip(prompts, pairs, strict=True)]
+    tokens = [
+        p.tokens(pair, chain=prompt_set.chain) for p, pair in zip(prompts, pairs, strict=True)
+    ]
 
-    if sheet.chain:
+    if prompt_set.chain:
         # Atoms differ from prompt to prompt, so `mark_chain` cuts those chains at their answers.
         stops = stop_tokens(() if reading == "atoms" else pronouns)
         chains = greedy(model, tokens, max_new_tokens=chain_tokens, stop_ids=stops)

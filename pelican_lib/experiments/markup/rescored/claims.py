@@ -4,7 +4,7 @@ from pelican_lib.experiments.markup.rescored.figures import PAPER
 from pelican_lib.experiments.markup.rescored.study import STUDY
 from pelican_lib.markup.variants import Variant
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Lead, Score
+from pelican_lib.studies.comparisons import Lead, Score
 from pelican_lib.studies.rules import Beats, Reaches
 from pelican_lib.studies.selection import Constant, Selection
 

@@ -9,7 +9,8 @@ from pelican_lib.experiments.markup.rescored.settings import Settings
 from pelican_lib.files.storage import digest
 from pelican_lib.markup import authors, report
 from pelican_lib.markup.measures import measure
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 
 
 def rescore(log: authors.Log) -> pd.DataFrame:

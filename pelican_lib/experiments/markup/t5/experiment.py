@@ -5,7 +5,7 @@ from pelican_lib.experiments.markup.t5 import figures
 from pelican_lib.experiments.markup.t5.study import STUDY, read
 from pelican_lib.records import Record
 from pelican_lib.studies.claims import RATIONALES, Claim
-from pelican_lib.studies.evidence import Prerequisite, Score
+from pelican_lib.studies.comparisons import Prerequisite, Score
 from pelican_lib.studies.rules import Reaches
 from pelican_lib.studies.selection import Selection
 

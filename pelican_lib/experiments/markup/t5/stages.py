@@ -19,7 +19,8 @@ from pelican_lib.experiments.markup.t5.settings import Settings
 from pelican_lib.files.storage import digest, runs_root
 from pelican_lib.inference.loading import revision
 from pelican_lib.markup.addition import Addition
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.training.checkpoints import is_whole
 
 TASK = Addition()

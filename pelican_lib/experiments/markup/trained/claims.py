@@ -6,7 +6,8 @@ from pelican_lib.experiments.markup.trained.study import STUDY
 from pelican_lib.markup.scan_grammar import LONGEST_TRAINING_ANSWER
 from pelican_lib.markup.variants import Variant
 from pelican_lib.studies.claims import Claim
-from pelican_lib.studies.evidence import Lead, Prerequisite, Score, Test
+from pelican_lib.studies.comparisons import Lead, Prerequisite, Score
+from pelican_lib.studies.evidence import Test
 from pelican_lib.studies.rules import Beats, Reaches
 from pelican_lib.studies.selection import Selection
 

@@ -15,7 +15,8 @@ from pelican_lib.experiments.markup.trained.settings import Settings
 from pelican_lib.inference.engine import Model
 from pelican_lib.inference.tokens import greedy
 from pelican_lib.markup.variants import Variant
-from pelican_lib.records import ModelWriter, Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import ModelWriter, save_record
 from pelican_lib.settings import plugins
 from pelican_lib.training import loop
 from pelican_lib.training.data import Sequences

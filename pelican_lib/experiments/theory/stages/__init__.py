@@ -6,7 +6,8 @@ from pathlib import Path
 from pelican_lib.experiments.theory.settings import Settings
 from pelican_lib.experiments.theory.stages import finite
 from pelican_lib.files.storage import digest
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 from pelican_lib.theory import restaurant
 
 

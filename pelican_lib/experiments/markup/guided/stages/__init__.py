@@ -17,7 +17,8 @@ from pelican_lib.experiments.markup.guided.stages.guides import FormGuide, Verif
 from pelican_lib.experiments.markup.stages import token_limit
 from pelican_lib.inference.local import LocalModel
 from pelican_lib.markup.prompts import stop_strings
-from pelican_lib.records import Record, save_record
+from pelican_lib.records import Record
+from pelican_lib.records.writing import save_record
 
 
 def load_model(settings: Settings) -> LocalModel:
