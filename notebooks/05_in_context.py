@@ -15,7 +15,7 @@
 #
 # **The question.** <a data-page="04_training.ipynb">Our model</a> answers few-shot prompts above chance. But so does a rule that only counts shared atoms. Is the model doing more than that? And does it cope when a test looks unlike anything that it was trained on?
 #
-# **The answer.** @@ANSWER@@
+# **The answer.** Yes. With 8 examples our models clearly beat that rule, and they learn kinds of task that they never met in training. With 4 plain examples they score what the paper's model does. Worked examples help them further, but less than they help the paper's. <!-- calcutec-plain-over-overlap: holds --> <!-- calcutec-figure-2-triples: reproduced at smaller scale --> <!-- calcutec-table-1-plain: reproduced at smaller scale --> <!-- calcutec-table-1-chain: reproduced at smaller scale -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -151,7 +151,7 @@ page.say("**Per cent right, with 4 plain demonstrations**")
 page.show_table(summaries.four_shots(readings, "plain"))
 
 # %% [markdown]
-# **With plain demonstrations, our models are like the paper's.** Under either reading they learn a little from four examples: hardly more than the overlap rule on branching inputs, and clearly more on balanced ones. <!-- calcutec-table-1-plain: reproduced at smaller scale -->
+# **With plain demonstrations, our models are like the paper's.** Under either reading they learn a little from four examples: no more than the overlap rule on branching inputs, and more on balanced ones. <!-- calcutec-table-1-plain: reproduced at smaller scale -->
 
 # %% tags=["hide-input"]
 page.say("**Per cent right, with 4 chains of thought**")
@@ -161,7 +161,9 @@ page.show_table(summaries.four_shots(readings, "chain"))
 page.show_origin(*STUDY.runs("study"), *STUDY.runs("study-deep"))
 
 # %% [markdown]
-# @@CHAINS@@
+# **With chains of thought, our models fall short of the paper's.** On single tasks with branching inputs it has 91.7%. Our models of depth 2 get 70%, and those with deeper topics 81%. So deeper topics close about half of that gap. They close less of it on harder tasks, and with the rare verbalizers, where our seeds differ widely. Our models are also far smaller than the paper's. <!-- calcutec-table-1-paper-world: not reproduced; 91.7, 70, 81 -->
+#
+# One other reading would match the paper's Table 1: on inputs of *three* premises, the chains of depth 2 score 91%. But there our plain prompts lie 5 to 13 points above the paper's, so that reading is the less likely.
 #
 # ## Why chains stop short
 #
@@ -180,7 +182,7 @@ page.say(
 page.show_origin(*hints.STUDY.runs("study"))
 
 # %% [markdown]
-# **The models of depth 2 answer too soon.** They seldom take a false step. They stop after about two, as their corpus does, and guess. The models that have read deeper topics take about three. Their corpus also holds five times as many distinct proofs, and we haven't yet ruled out that this does part of the work. <!-- calcutec-balanced-hints: holds --> <!-- calcutec-depth-not-variety: not run -->
+# **The models of depth 2 answer too soon.** They seldom take a false step. They stop after about two, as their corpus does, and guess. The models that have read deeper topics take about three. Depth may not be the only cause of their gain. Their corpus also holds five times as many distinct proofs, and they were trained with other rounding, in bf16 and not in 16-bit integers. We have yet to rule out either. <!-- calcutec-deeper-topics: inconclusive --> <!-- calcutec-balanced-hints: holds --> <!-- calcutec-depth-not-variety: not run -->
 #
 # ## More demonstrations, and harder tests
 #
@@ -195,7 +197,9 @@ page.show_figure(
 )
 
 # %% [markdown]
-# @@FIGURES@@
+# **Accuracy rises with the demonstrations, on every kind of task.** Classes of three atoms are learnt, though no pronoun in training ever stood for three. *Unseen* doubles, which no pronoun ever meant, are learnt as well as seen ones. Balanced inputs, whose shape never led to a topic, do no worse than branching ones of three premises. <!-- calcutec-figure-2-shots: reproduced at smaller scale --> <!-- calcutec-figure-2-triples: reproduced at smaller scale --> <!-- calcutec-figure-2-unseen-pairs: reproduced at smaller scale --> <!-- calcutec-figure-5-balanced: reproduced at smaller scale -->
+#
+# Branching inputs of four premises are the hardest, as the paper finds. It also finds that the rare verbalizers work like the common ones. Some of our seeds do far worse with them, so we can't confirm that. <!-- calcutec-figure-5-length: reproduced at smaller scale --> <!-- calcutec-figure-2-rare-verbalizers: inconclusive -->
 #
 # ## When a prompt is too long
 #
@@ -225,7 +229,7 @@ page.show_figure(
 page.show_origin(*paragraphs.STUDY.runs("study"))
 
 # %% [markdown]
-# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. <!-- calcutec-joined-paragraphs: holds; 24 --> @@JOINED@@
+# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. <!-- calcutec-joined-paragraphs: holds; 24 -->
 #
 # ## Has it only memorised proofs?
 #
@@ -240,7 +244,7 @@ page.show_table(summaries.on_new_queries(worlds, ["branching-3", *FOUR_PREMISES]
 #
 # ## What we found
 #
-# @@FOUND@@ These are <a data-page="../book/ledger.md">the ledger's</a> rows, which also has every cell of the paper's Table 6, on 2 and 6 chains of thought.
+# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. How many steps it takes depends on how many its corpus took. We don't know what closes the rest of the gap to the paper's chains of thought: we haven't trained a model of its size. These are <a data-page="../book/ledger.md">the ledger's</a> rows. There you can also see each cell of the paper's Table 6, which has 2, 4 and 6 chains of thought.
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-5-paper-world", "table-6", "deeper-topics"]

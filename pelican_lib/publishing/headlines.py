@@ -39,15 +39,22 @@ HEADLINES = {
         "a reader that ignores the examples",
         "a theorem",
     ),
+    "calcutec-figure-2-learning": Headline(
+        "A model that has only read Calcutec learns new tasks from 8 examples",
+        "model",
+        "overlap rule",
+        "copying a similar example",
+        "above chance",
+    ),
     "calcutec-table-1-paper-world": Headline(
-        "Four worked examples teach a new task to a model that has only read Calcutec",
+        "With 4 worked examples, it solves the simplest tasks as often as the paper's model",
         None,
         "overlap rule",
         "copying a similar example",
         "91.7",
     ),
     "calcutec-cause-unstable": Headline(
-        "Ours: it learns from examples only if pronouns kept their meaning in training",
+        "Ours: it learns more from examples if pronouns kept their meaning in training",
         "the ordinary corpus",
         "unstable pronouns",
     ),
@@ -90,7 +97,7 @@ BLOCKS = {"pelican-soup": PELICAN_SOUP, "rationales": RATIONALES}
 def table(rows: Sequence[Row], paper: str, link: str = "") -> str:
     """One paper's headlines as Markdown. With ``link``, a verdict leads to its row on that page."""
     lines = [
-        "| Finding | Ours, % right | Baseline | The paper | Verdict |",
+        "| Claim | Ours, % right | Baseline | The paper | Verdict |",
         "|---|---|---|---|---|",
     ]
     known = {row.id: row for row in rows}

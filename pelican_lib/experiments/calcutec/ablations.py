@@ -56,7 +56,9 @@ class Contrast(NamedTuple):
     rule: Rule | Happens | LearnsMoreOften
     paper_value: str | None = None
     whose: Whose = "ours"
-    rival: str | None = DEPTH_2_BF16
+    # These models were trained in int16, so an ablation in bf16 gets a value and no verdict.
+    # DEPTH_2_BF16 is to take their place here once it has three seeds.
+    rival: str | None = DEPTH_2
     ahead: bool = False
     test: tuple[str, int] = ("plain", PLAIN_SHOTS)
     shapes: tuple[str, ...] = ("branching-3",)
@@ -93,11 +95,12 @@ _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
 _UNSTABLE = "In-context learning needs pronouns that keep their meaning through a document"
 
 
-def _mends_chains(name: str, claim: str) -> Contrast:
+def _mends_chains(name: str, claim: str, rival: str = DEPTH_2) -> Contrast:
     return Contrast(
         name,
         claim,
         Beats(),
+        rival=rival,
         ahead=True,
         test=("chain", 4),
         shapes=FOUR_PREMISES,
@@ -126,6 +129,7 @@ ABLATIONS = {
             _mends_chains(
                 "depth-not-variety",
                 "Deeper topics help even in a corpus with fewer distinct proofs.",
+                rival=DEPTH_2_BF16,
             ),
         ),
     ),
@@ -152,7 +156,6 @@ ABLATIONS = {
                 "precision",
                 "A model that is trained in bf16 learns like one that is trained in int16.",
                 Alike(),
-                rival=DEPTH_2,
                 ahead=True,
                 across_precisions=True,
             ),
@@ -162,7 +165,7 @@ ABLATIONS = {
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
         ships_model=True,
-        rows=(Contrast("cause-unstable", f"{_UNSTABLE}.", Beats(), rival=DEPTH_2),),
+        rows=(Contrast("cause-unstable", f"{_UNSTABLE}.", Beats()),),
     ),
     "study-no-pronouns": Ablation(
         "no pronouns",

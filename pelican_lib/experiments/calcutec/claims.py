@@ -29,6 +29,10 @@ from pelican_lib.studies.selection import Constant, Selection
 
 CHAPTER = "05_in_context"
 CHANCE = Constant("chance", 50)
+_THREE_PREMISES = (
+    "The paper doesn't say how many premises its inputs have. With three, our chains of thought "
+    "match its Table 1 but our plain prompts lie well above it, so that reading gives no verdict."
+)
 _FLOOR = CHANCE.points + MARGIN
 _SINGLE = {"format": "plain", "shots": PLAIN_SHOTS, "kind": "single", "shape": "branching-3"}
 
@@ -90,6 +94,7 @@ def _answers_to(cells: Sequence[Printed], variant: str, label: str = "model") ->
 
 def _table(name: str, text: str, printed: Sequence[Printed]) -> Claim:
     """A row on the mean of some of the paper's cells."""
+    in_table_1 = all(cell.shape == "branching-4" for cell in printed)
     cells = tuple(
         Cell(
             f"{cell.shape}, {cell.kind}, {cell.verbalizers}, {cell.shots} shots",
@@ -102,18 +107,20 @@ def _table(name: str, text: str, printed: Sequence[Printed]) -> Claim:
 
     def test(variant: str) -> Test:
         model = _answers_to(printed, variant)
+        shorter = model.but("model on three premises", shape="branching-3")
         return Score(
             first=model,
             rule=Reaches(_mean(printed)),
             chance=CHANCE.points,
             margin=paper_margin,
             cells=cells if len(cells) > 1 else (),
-            baselines=(_overlap(model), model.but("model on three premises", shape="branching-3")),
+            baselines=(_overlap(model), shorter) if in_table_1 else (_overlap(model),),
         )
 
     measure = "accuracy in per cent, on inputs of four premises"
     tests = _under_each_reading(test)
-    return Claim(f"calcutec-{name}", text, measure, tests, CHAPTER, _mean(printed))
+    note = _THREE_PREMISES if in_table_1 else ""
+    return Claim(f"calcutec-{name}", text, measure, tests, CHAPTER, _mean(printed), note=note)
 
 
 def _chains_over_plain() -> Claim:

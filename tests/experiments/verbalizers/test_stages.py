@@ -157,10 +157,10 @@ def test_more_classes_run_with_the_schemes_that_have_enough_words(own, classes, 
 
 def test_a_single_test_row_still_gives_valid_json(own):
     result = report.summarise(stages.run(own(limit=1, draws=1)))
-    assert json.loads(json.dumps(result, allow_nan=False))["schemes"]["direct"]["interval"] == [
-        0,
-        1,
-    ]
+    schemes = json.loads(json.dumps(result, allow_nan=False))["schemes"]
+    assert schemes["pronoun"]["interval"] == [0, 1]  # two answers to one sentence give no interval
+    low, high = schemes["direct"]["interval"]
+    assert high - low == pytest.approx(0.7935, abs=1e-4)  # Wilson's, for a single trial
 
 
 def test_too_few_rows_are_refused_before_a_model_is_loaded(own):
