@@ -140,7 +140,7 @@ page.show_leads(
 #
 # From here on, the numbers are from recorded models of <a data-page="04_training.ipynb">the paper's world</a>, with 0.7 million weights. There are two sets of five, one for each way to read how the paper wrote its corpus.
 #
-# - ***Depth 2.*** A paragraph always reaches its topic in two steps. The paper's appendix F.3 prints this, and the rest of the book uses it.
+# - ***Depth 2.*** A paragraph always reaches its topic in two steps. The paper's appendix F.3 prints this, and it is our default.
 # - ***Depth 2 or 3.*** Half of the paragraphs take three steps, as its Algorithm 1 allows.
 #
 # The paper also doesn't say how many premises its branching test inputs have. We take four. Its Figure 9 uses four, and only with four do its plain accuracies match ours, as this table shows (its Tables 1 and 5). Each line has a shape of input, a kind of task, and the verbalizers: the common pronouns or the rare ones. A class of a *double* or *triple* task is any of two or three atoms.
@@ -151,7 +151,7 @@ page.say("**Per cent right, with 4 plain demonstrations**")
 page.show_table(summaries.four_shots(readings, "plain"))
 
 # %% [markdown]
-# **With plain demonstrations, our models are like the paper's.** Under either reading they learn a little from four examples: no more than the overlap rule on branching inputs, and more on balanced ones. <!-- calcutec-table-1-plain: reproduced at smaller scale -->
+# **With plain demonstrations, our models are like the paper's.** Under either reading they learn a little from four examples: no more than the overlap rule on branching inputs, and more on balanced ones. We chose four premises partly because the models of depth 2 match, so only the other set, which was trained afterwards, is a fresh test. <!-- calcutec-table-1-plain: reproduced at smaller scale -->
 
 # %% tags=["hide-input"]
 page.say("**Per cent right, with 4 chains of thought**")
@@ -161,13 +161,13 @@ page.show_table(summaries.four_shots(readings, "chain"))
 page.show_origin(*STUDY.runs("study"), *STUDY.runs("study-deep"))
 
 # %% [markdown]
-# **With chains of thought, our models fall short of the paper's.** On single tasks with branching inputs it has 91.7%. Our models of depth 2 get 70%, and those with deeper topics 81%. So deeper topics close about half of that gap. They close less of it on harder tasks, and with the rare verbalizers, where our seeds differ widely. Our models are also far smaller than the paper's. <!-- calcutec-table-1-paper-world: not reproduced; 91.7, 70, 81 -->
+# **With chains of thought, our models fall short of the paper's.** On single tasks with branching inputs it has 91.7%. Our models of depth 2 get 70%, and those with deeper topics 81%. So deeper topics close about half of that gap. They close less of it on harder tasks, and with the rare verbalizers, where our seeds differ widely. Our models are probably far smaller too: the paper gives no width, but trained for hours on four GPUs. <!-- calcutec-table-1-paper-world: not reproduced; 91.7, 70, 81 -->
 #
 # One other reading would match the paper's Table 1: on inputs of *three* premises, the chains of depth 2 score 91%. But there our plain prompts lie 5 to 13 points above the paper's, so that reading is the less likely.
 #
 # ## Why chains stop short
 #
-# An input of four premises needs three steps. A model of depth 2 has never seen a pronoun that takes more than two. Here is what the two sets of models do on such inputs.
+# An input of four premises needs three steps. A model of depth 2 has never seen a topic that takes more than two. Here is what the two sets of models do on such inputs, pooled over both shapes and every kind of task.
 
 # %% tags=["hide-input"]
 page.show_table(summaries.chain_habits(readings, FOUR_PREMISES))
@@ -175,7 +175,8 @@ hinted = hints.STUDY.trials("study")
 unaided, helped = (accuracy(hinted[hinted["given"] == steps]).value for steps in (0, 2))
 page.say(
     "If we write the first two steps of a balanced proof for the models of depth 2, and leave them "
-    f"only the last, their accuracy rises from {unaided:.0f}% to {helped:.0f}%."
+    f"only the last, their mean over the three kinds of task rises from {unaided:.0f}% to "
+    f"{helped:.0f}%."
 )
 
 # %% tags=["hide-cell"]
@@ -229,7 +230,7 @@ page.show_figure(
 page.show_origin(*paragraphs.STUDY.runs("study"))
 
 # %% [markdown]
-# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. <!-- calcutec-joined-paragraphs: holds; 24 -->
+# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. The models with deeper topics suffer less from long prompts, and gain less from joining. <!-- calcutec-joined-paragraphs: holds; 24 -->
 #
 # ## Has it only memorised proofs?
 #
@@ -244,7 +245,7 @@ page.show_table(summaries.on_new_queries(worlds, ["branching-3", *FOUR_PREMISES]
 #
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, gets past overlap, and reasons beyond the proofs that it has read. How many steps it takes depends on how many its corpus took. We don't know what closes the rest of the gap to the paper's chains of thought: we haven't trained a model of its size. These are <a data-page="../book/ledger.md">the ledger's</a> rows. There you can also see each cell of the paper's Table 6, which has 2, 4 and 6 chains of thought.
+# A model that only predicts Calcutec learns tasks in context, and gets past overlap. In the paper's world it also reasons beyond the proofs that it has read. Its chains of thought seem to be as long as its corpus taught. We don't know what closes the rest of the gap to the paper's chains, and we haven't trained the paper's own model. These are <a data-page="../book/ledger.md">the ledger's</a> rows. There you can also see each cell of the paper's Table 6, which has 2, 4 and 6 chains of thought.
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-5-paper-world", "table-6", "deeper-topics"]

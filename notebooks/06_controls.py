@@ -96,7 +96,7 @@ show_document(pronouns="none")
 show_document(pronouns="unstable")
 
 # %% [markdown]
-# **Broken logic.** In half of the paragraphs, every atom but the topics is renamed at random. Such a paragraph has its usual form, and its pronoun is in the usual place. But its steps no longer follow from the rules. It contradicts nothing, since steps of this form can always be true together, so Assumption 3.2 still holds. What goes is derivability, and with it half of the sound proofs.
+# **Broken logic.** In half of the paragraphs, every atom but the topics is renamed at random. Such a paragraph has its usual form, and its pronoun is in the usual place. But its steps no longer follow from the rules. It contradicts nothing, since steps of this form can always be true together, so the paper's assumption of consistency (3.2) still holds. What goes is half of the sound proofs.
 
 # %%
 page.show_source(process.break_rules)
@@ -141,7 +141,7 @@ ablations = {
 page.show_table(summaries.comparison(ablations, ["branching-3"]))
 
 # %% [markdown]
-# - **If no step is skipped, the ability can still come,** as the paper's Figure 6 shows. It does in two of our three seeds. <!-- calcutec-figure-6: reproduced at smaller scale -->
+# - **If no step is skipped, the ability can still come,** as the paper's Figure 6 shows. Two of our three seeds beat chance, though their plain answers are little better than the overlap rule. <!-- calcutec-figure-6: reproduced at smaller scale -->
 # - **Without the rewritten first step, the seeds differ widely.** The paper finds plain prompts unharmed and chains of thought harmed (its Figure 7). Some of our seeds score well, but without reasoning: they jump straight to the answer. On balanced inputs, no seed gets more than 35% of its chains right. We chose to count those inputs after seeing this, so a verdict waits for fresh seeds. <!-- calcutec-figure-7: inconclusive --> <!-- calcutec-rewrite-for-chains: inconclusive -->
 # - **With a tenth of the documents, accuracy was lower:** 60% against 76%. These models read their corpus 32 times, and overfit it. The paper plots this in its Figure 8, and draws no conclusion. <!-- calcutec-figure-8: inconclusive; 60, 76 -->
 #
@@ -195,11 +195,11 @@ page.show_figure(
 page.show_origin(*patched, *unstable)
 
 # %% [markdown]
-# **Here it is one skill.** In each of the five ordinary models, one head of the sixteen carries a pronoun's meaning, and the same head carries most of a label. Its share can pass 100%, where another head pulls the other way. On the right we follow the four heads that matter most for prompts back through training: both effects set in during its first third. The models that read unstable pronouns have no such head. The same heads do both jobs in the models with deeper topics too. All these models are small, and a larger one might divide the work. <!-- calcutec-circuit: holds --> <!-- calcutec-circuit-deep: holds -->
+# **Here it is one skill.** In each of the five ordinary models, one head of the sixteen carries a pronoun's meaning, and the same head carries most of a label. Its share can pass 100%, where another head pulls the other way. The ledger's test takes the four heads that matter most for prompts, and on the right we follow those back through training: both effects set in during its first third. The models that read unstable pronouns have no such head. The same heads do both jobs in the models with deeper topics too. All these models are small, and a larger one might divide the work. <!-- calcutec-circuit: holds --> <!-- calcutec-circuit-deep: holds -->
 #
 # ## What we found
 #
-# At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, and keep it throughout. And the heads that read a prompt's labels are those that resolve pronouns. Every control had a fixed length of training. So it shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# At this size, learning more from a prompt than its shared words needed what the paper says it needs: pronouns that keep their meaning through a document. And the heads that read a prompt's labels are those that resolve pronouns. Every control had a fixed length of training. So it shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["cause-unstable", "cause-no-pronouns", "cause-broken", "circuit"]

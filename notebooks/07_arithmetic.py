@@ -15,7 +15,7 @@
 #
 # **The question.** A model is asked to combine things that it has only ever met apart. Does it do better if its training text worked problems out step by step? The paper says yes, and credits the steps with teaching how the pieces relate. Is there a simpler reason?
 #
-# **The answer.** Steps do help. The paper's text allows three ways to build its data, and under each a small model gains from steps: about as much as the paper's or more under two, and a fifth as much under the third. But steps help only under the paper's loss, which covers every token. A model that need not predict the question's numbers generalises without steps, and in our runs it did worse with them. <!-- arithmetic-over-single-step: reproduced at smaller scale -->
+# **The answer.** Steps do help. The paper's text allows three ways to build its data, and under each a small model gains from steps: about as much as the paper's or more under two, and a fifth as much under the third. That is with the paper's loss, which covers every token. With a loss on results alone, our three models of the paper's task generalised without steps, and did worse with them. <!-- arithmetic-over-single-step: reproduced at smaller scale -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -122,7 +122,7 @@ for arm in settings.arms:
 # %% [markdown]
 # ## A live run
 #
-# Both corpora are written from the same expressions. Both models have the same size, schedule and *objective*, which says what tokens the loss covers. The paper's is every token. By default this run predicts only the results, which follow each `=`. Keep an eye on this mask: it will matter more than the steps.
+# Both corpora are written from the same expressions. Both models have the same size, schedule and *objective*, which says what tokens the loss covers. The paper's is every token. By default this run predicts only the results, which follow each `=`. Keep an eye on this mask: we come back to it.
 
 # %%
 page.show_source(corpora.loss_mask)
@@ -141,12 +141,11 @@ page.show_table(figures.summary(live))
 if {"multi-step", "single-step"} <= set(runs):
     gap = lead_of_steps(trials.read(live))
     page.say(f"On the unseen test the lead of multi-step is {gap:+.1f} points.")
-    page.show_leads("multi-step data generalise better", gap)
 usual, seeds = lead_of_steps(STUDY.trials("small")), len(STUDY.runs("small"))
 page.say(f"Over {seeds} recorded seeds of this small task, the lead is {usual:+.1f}.")
 
 # %% [markdown]
-# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems, and not the luck of training. That can hide the lead: even another processor's rounding changes a run.
+# Always answering 0 is the best constant guess, because many products are 0. With one seed, an interval covers only the draw of the problems, and not the luck of training. Even another processor's rounding changes a run, so one run is no test of the finding.
 #
 # ## The paper's task, read three ways
 #
@@ -156,7 +155,7 @@ page.say(f"Over {seeds} recorded seeds of this small task, the lead is {usual:+.
 # |---|---|
 # | *merge-any*: `+` and `*`, and a step may absorb any earlier one | the prose of its appendix G.1 |
 # | *sums alone* | G.1 speaks only of sums, and the example in its Table 2 is right only if every sign is a plus |
-# | *Algorithm 3*: `+` and `*`, and a step absorbs only the one before it | its Algorithms 2 and 3 |
+# | *Algorithm 3*: `+` and `*`, and a step absorbs only the one before it. These are the *multi-step* data | its Algorithms 2 and 3 |
 #
 # All three have the paper's data sizes, and its loss on every token. Its model is GPT-2 small, and ours has 0.2 million parameters. The table gives accuracies in per cent, with steps and without (the paper's Table 3).
 
@@ -199,9 +198,9 @@ page.show_figure(
 # %% [markdown]
 # Knowing `1 * 14` as a lone fact is seldom enough to use it inside a longer expression. On sums alone, coverage gains nothing. With `+` and `*` it gains a few points in four seeds, and most of the gap in one, so there we can't rank it against Algorithm 3's steps. Length explains no more: the *equal-tokens* model reads single-step data until it has read as many tokens, and in three seeds it was no better for it. All this fits the paper's account, in which steps teach how the pieces join. It doesn't prove it, since merged steps also show the missing pairs *within* longer equations, and our control does not. <!-- arithmetic-sums-over-coverage: holds --> <!-- arithmetic-over-coverage: inconclusive -->
 #
-# ## The loss matters more
+# ## What if the loss covers less?
 #
-# Those models learnt to predict every token, the random numbers of the question included. To predict the next *operand*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Predicting the *signs* asks for no such thing. So we trained models on `+` and `*` with each part left out of the loss. These are their accuracies on the unseen test. The models of the last row took a fifth fewer steps.
+# Those models learnt to predict every token, the random numbers of the question included. To predict the next *operand*, a model must keep track of which range an expression is drawn from, and an unseen problem belongs to neither. Predicting the *signs* asks for no such thing. So we trained models on `+` and `*` with each part left out of the loss. These are their accuracies on the unseen test. The models of the last row were trained for a fifth less time.
 
 # %% tags=["hide-input"]
 losses = {
@@ -222,7 +221,7 @@ page.show_origin(*(run for name in ("sums", *losses.values()) for run in STUDY.r
 #
 # ## What we found
 #
-# The paper's conclusion holds for our small model under the paper's own loss, and best under the reading of its prose. It is a finding about that loss: with a loss on results alone, steps didn't help on the paper's task. Our model is hundreds of times smaller than the paper's, and has another optimizer. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# The paper's conclusion holds for our small model under the paper's own loss, and best under the reading of its prose. It may depend on that loss: with a loss on results alone, steps didn't help our models on the paper's task. Our model is hundreds of times smaller than the paper's, and has another optimizer. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["over-single-step", "seen", "sums-over-coverage", "loss-on-operands", "steps-hurt"]

@@ -32,15 +32,8 @@ class Headline(NamedTuple):
 
 
 HEADLINES = {
-    "theory-theorem": Headline(
-        "The bound on learning from examples holds (% of random worlds)",
-        None,
-        "a reader that ignores the history",
-        "a reader that ignores the examples",
-        "a theorem",
-    ),
     "calcutec-figure-2-learning": Headline(
-        "A model that has only read Calcutec learns new tasks from 8 examples",
+        "A model that has only read Calcutec learns new tasks, simple and hard, from 8 examples",
         "model",
         "overlap rule",
         "copying a similar example",
@@ -54,9 +47,10 @@ HEADLINES = {
         "91.7",
     ),
     "calcutec-cause-unstable": Headline(
-        "Ours: it learns more from examples if pronouns kept their meaning in training",
+        "Ours: it learns the simplest tasks better if pronouns kept their meaning in training",
         "the ordinary corpus",
         "unstable pronouns",
+        "pronouns that swap at random",
     ),
     "arithmetic-over-single-step": Headline(
         "Arithmetic that is shown in steps carries over to new mixtures of numbers",
@@ -84,8 +78,7 @@ HEADLINES = {
         "markup only",
     ),
     "markup-trained-100-digits": Headline(
-        "Ours: with both, letters that start anywhere and noisy attention, one that learnt on 5 "
-        "digits adds 100",
+        "Ours: with both, and two training tricks of ours, one that learnt on 5 digits adds 100",
         None,
         "markup only, at 14 digits",
     ),

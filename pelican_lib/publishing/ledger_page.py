@@ -62,7 +62,8 @@ def plot(rows: Sequence[Row]) -> Figure:
         axes.plot(theirs, place, "k|", markersize=9, label="the paper", zorder=3)
         axes.hlines(place, ours.low, ours.high, color=colour)
         axes.plot(ours.value, place, marker, color=colour, markersize=6, label=f"ours: {kind}")
-        axes.text(-4, place - 0.25, row.claim.rstrip("."), fontsize=9)
+        author = row.paper.split()[0]  # both papers have a Table 1
+        axes.text(-4, place - 0.25, f"{author}, {row.claim.rstrip('.')}", fontsize=9)
     axes.set(xlabel="accuracy or lead, in points", xlim=(-5, 102), yticks=[])
     axes.set_ylim(len(points) - 0.5, -0.8)
     axes.spines["left"].set_visible(False)

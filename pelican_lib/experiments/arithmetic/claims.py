@@ -92,7 +92,7 @@ CLAIMS = [
     ),
     _ours(
         "loss-on-operands",
-        "It is predicting the operands, not the signs, that costs that generalisation.",
+        "Bare results generalise badly for having to predict the operands, and not the signs.",
         _with_loss_on("signs", "results and signs"),
         _with_loss_on("operands", "results and operands"),
     ),

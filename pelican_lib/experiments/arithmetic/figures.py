@@ -26,7 +26,7 @@ def summary(record: Record) -> pd.DataFrame:
     columns = {
         "unseen": (trials, "unseen"),
         "seen": (trials, "seen"),
-        "seen, not in training": (trials[~trials["in_training"]], "seen"),
+        "seen, less repeats of training": (trials[~trials["in_training"]], "seen"),
     }
     arms = [arm for arm in ALL_ARMS if arm in record.arms]
     table = {

@@ -67,10 +67,11 @@ def _figure(
         own = model.but(**first)
         if second is None:
             return Lead(first=own, rivals=(CHANCE,), rule=rule, baselines=(_overlap(own),))
-        rival = model.but(**second)
-        return Lead(first=own, rivals=(rival,), rule=rule, floor=_FLOOR, margin=paper_margin)
+        rivals = (model.but(**second),)
+        return Lead(first=own, rivals=rivals, rule=rule, floor=_FLOOR, margin=paper_margin)
 
-    measure = f"lead in points, with {PLAIN_SHOTS} plain shots"
+    rival = second["label"] if second else CHANCE.label
+    measure = f"lead over {rival} in points, with {PLAIN_SHOTS} plain shots"
     return Claim(f"calcutec-{name}", text, measure, _under_each_reading(test), CHAPTER, paper_value)
 
 
@@ -153,12 +154,12 @@ def _contrast(variant: str, row: Contrast) -> Claim:
 
     test: Test
     if isinstance(row.rule, Happens):
-        what, test = "seeds that beat chance", CanHappen(first=own, rival=CHANCE)
+        what, test = "count of seeds that beat chance", CanHappen(first=own, rival=CHANCE)
     else:
         assert row.rival is not None
         rival = usual.but(ABLATIONS[row.rival].label, variant=row.rival)
         first, second = (own, rival) if row.ahead else (rival, own)
-        what = f"lead of {first.label} in points"
+        what = f"lead in points of {first.label}"
         if isinstance(row.rule, LearnsMoreOften):
             test = CountedSeeds(first=first, rival=second, threshold="overlap")
         else:
@@ -218,7 +219,7 @@ CLAIMS = [
     ),
     _figure(
         "figure-2-shots",
-        "Figure 2: accuracy rises with the count of demonstrations, in a trend like exp(c/T).",
+        "Figure 2: accuracy rises with the count of demonstrations.",
         "a rising curve",
         Beats(),
         {"label": f"{PLAIN_SHOTS} shots"},
@@ -253,7 +254,7 @@ CLAIMS = [
         "similar",
         Reaches(0),
         {"label": "balanced", "shape": "balanced-4"},
-        {"label": "branching"},
+        {"label": "branching-3"},
     ),
     _figure(
         "figure-5-length",
