@@ -18,9 +18,12 @@ def keep_runs_on_drive(folder: str = "pelican-runs") -> None:
         Anywhere but on Colab, it says what to do instead.
 
         >>> from pelican_lib import colab
-        >>> colab.keep_runs_on_drive()
-        Traceback (most recent call last):
-        pelican_lib.errors.PelicanError: Drive can be mounted only on Colab. Elsewhere, ...
+        >>> from pelican_lib.errors import PelicanError
+        >>> try:
+        ...     colab.keep_runs_on_drive()
+        ... except PelicanError as error:
+        ...     print(error)
+        Drive can be mounted only on Colab. Elsewhere, ...
     """
     try:
         from google.colab import drive

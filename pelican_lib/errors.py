@@ -23,10 +23,13 @@ class UnavailableError(PelicanError):
     """A data file, a record or a model can't be had here. It is a kind of ``PelicanError``.
 
     Example:
+        >>> from pelican_lib.errors import UnavailableError
         >>> from pelican_lib.records import open_record
-        >>> open_record("theroy")
-        Traceback (most recent call last):
-        pelican_lib.errors.UnavailableError: 'theroy' is neither ... Did you mean 'theory'?
+        >>> try:
+        ...     open_record("theroy")
+        ... except UnavailableError as error:
+        ...     print(error)
+        'theroy' is neither ... Did you mean 'theory'?
     """
 
 
