@@ -200,7 +200,7 @@ page.show_figure(
 # %% [markdown]
 # **Accuracy rises with the demonstrations, on every kind of task.** Classes of three atoms are learnt, though no pronoun in training ever stood for three. *Unseen* doubles, which no pronoun ever meant, are learnt as well as seen ones. Balanced inputs, whose shape never led to a topic, do no worse than branching ones of three premises. <!-- calcutec-figure-2-shots: reproduced at smaller scale --> <!-- calcutec-figure-2-triples: reproduced at smaller scale --> <!-- calcutec-figure-2-unseen-pairs: reproduced at smaller scale --> <!-- calcutec-figure-5-balanced: reproduced at smaller scale -->
 #
-# Branching inputs of four premises are the hardest, as the paper finds. It also finds that the rare verbalizers work like the common ones. Some of our seeds do far worse with them, so we can't confirm that. <!-- calcutec-figure-5-length: reproduced at smaller scale --> <!-- calcutec-figure-2-rare-verbalizers: inconclusive -->
+# Branching inputs of four premises are the hardest, as the paper finds. It also finds that the rare verbalizers work like the common ones. Ours are 6 points lower with them on average, and far lower in some seeds. That is within the luck of a single model, which is what the paper had, so the ledger counts it as alike, but only by a wide margin. <!-- calcutec-figure-5-length: reproduced at smaller scale --> <!-- calcutec-figure-2-rare-verbalizers: reproduced at smaller scale; 6 -->
 #
 # ## When a prompt is too long
 #
@@ -230,7 +230,7 @@ page.show_figure(
 page.show_origin(*paragraphs.STUDY.runs("study"))
 
 # %% [markdown]
-# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. The models with deeper topics suffer less from long prompts, and gain less from joining. <!-- calcutec-joined-paragraphs: holds; 24 -->
+# **Long prompts fail for their count of paragraphs, not of demonstrations.** Each line is one seed. With 24 demonstrations, joining the paragraphs adds 24 points. Short prompts gain nothing, so the comma is no help in itself. This is why we judge the paper's curves at 8 demonstrations, and not at 16. The models with deeper topics suffer less from long prompts, and their gain from joining varies too much for a verdict. <!-- calcutec-joined-paragraphs-deep: inconclusive --> <!-- calcutec-joined-paragraphs: holds; 24 -->
 #
 # ## Has it only memorised proofs?
 #
@@ -245,7 +245,7 @@ page.show_table(summaries.on_new_queries(worlds, ["branching-3", *FOUR_PREMISES]
 #
 # ## What we found
 #
-# A model that only predicts Calcutec learns tasks in context, and gets past overlap. In the paper's world it also reasons beyond the proofs that it has read. Its chains of thought seem to be as long as its corpus taught. We don't know what closes the rest of the gap to the paper's chains, and we haven't trained the paper's own model. These are <a data-page="../book/ledger.md">the ledger's</a> rows. There you can also see each cell of the paper's Table 6, which has 2, 4 and 6 chains of thought.
+# A model that only predicts Calcutec learns tasks in context, and gets past overlap. In the paper's world it also reasons beyond the proofs that it has read. Its chains of thought seem to be as long as its corpus taught. We don't know what closes the rest of the gap to the paper's chains, and we haven't trained the paper's own model. These are <a data-page="../book/ledger.md">the ledger's</a> rows. There you can also see each cell of the paper's Table 6, which has 2, 4 and 6 chains of thought. That row holds only on average: with 2 chains our models do far better than the paper's, and with 4 or 6 mostly worse. <!-- calcutec-table-6: reproduced at smaller scale -->
 
 # %% tags=["hide-input"]
 names = ["table-1-plain", "table-1-paper-world", "table-5-paper-world", "table-6", "deeper-topics"]
