@@ -183,7 +183,7 @@ page.say(
 page.show_origin(*hints.STUDY.runs("study"))
 
 # %% [markdown]
-# **The models of depth 2 answer too soon.** They seldom take a false step. They stop after about two, as their corpus does, and guess. The models that have read deeper topics take about three. Depth may not be the only cause of their gain. Their corpus also holds five times as many distinct proofs, and they were trained with other rounding, in bf16 and not in 16-bit integers. We have yet to rule out either. <!-- calcutec-deeper-topics: inconclusive --> <!-- calcutec-balanced-hints: holds --> <!-- calcutec-depth-not-variety: not run -->
+# **The models of depth 2 answer too soon.** They seldom take a false step. They stop after about two, as their corpus does, and guess. The models that have read deeper topics take about three. On single tasks of four premises, that is worth 9 points. Depth may not be the only cause: their corpus also holds five times as many distinct proofs, and we have yet to rule that out. <!-- calcutec-deeper-topics: holds; 9 --> <!-- calcutec-balanced-hints: holds --> <!-- calcutec-depth-not-variety: not run -->
 #
 # ## More demonstrations, and harder tests
 #

@@ -15,7 +15,7 @@
 #
 # **The question.** A model that is trained on Calcutec <a data-page="05_in_context.ipynb">learns in context</a>. The paper says that this is *because* paragraphs are consistent and pronouns keep their meaning. But it never trains on a corpus that lacks these. Perhaps any corpus would do?
 #
-# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and a model answers little better than chance. Inside the ordinary model, the attention head that resolves pronouns is also the one that reads a prompt's labels. <!-- calcutec-cause-unstable: holds --> <!-- calcutec-circuit: holds -->
+# **The answer.** No. Keep the pronouns, but let their meanings change from one paragraph to the next, and a model answers little better than chance. Take the pronouns out, and it does no better. <!-- calcutec-cause-no-pronouns: holds --> Inside the ordinary model, the attention head that resolves pronouns is also the one that reads a prompt's labels. <!-- calcutec-cause-unstable: holds --> <!-- calcutec-circuit: holds -->
 
 # %% cellView="form" tags=["setup", "remove-cell"]
 # @title Set-up: install the library where it is missing, as on Colab
@@ -123,9 +123,9 @@ page.show_origin(*(record for variant in corpora for record in STUDY.runs(varian
 # %% [markdown]
 # **With unstable pronouns, most of the ability goes.** With 8 plain demonstrations, accuracy falls from 76% to 57%, which is below the overlap rule. This is the sharpest control, since its corpus has the same proofs and as many pronouns. `pelican ask` knows one of these models as `calcutec-paper-world-unstable`. <!-- calcutec-cause-unstable: holds; 76, 57 -->
 #
-# **Without pronouns, our three models stayed at chance,** even with atoms as verbalizers. This says less, since atoms serve the ordinary model poorly too. These models, and all the variants below, were also trained with other rounding than the ordinary ones: in bf16, and not in 16-bit integers. We haven't yet measured whether that matters, so the ledger gives no verdict on a contrast between the two. <!-- calcutec-cause-no-pronouns: inconclusive -->
+# **Without pronouns, nothing is learnt in context,** even with atoms as verbalizers. This says less, since atoms serve the ordinary model poorly too. <!-- calcutec-cause-no-pronouns: holds -->
 #
-# **Broken logic may only delay the ability.** Two of our three models stay near chance, and the third begins to learn late in training. That is too few seeds to tell from luck, and these models have also read only half as many sound proofs. <!-- calcutec-cause-broken: inconclusive -->
+# **Broken logic may only delay the ability.** None of our three models beats the overlap rule with plain prompts, though one begins to learn late in training. Three seeds are too few to tell that from luck, and these models have also read only half as many sound proofs. <!-- calcutec-cause-broken: inconclusive -->
 #
 # ## The paper's ablations
 #
@@ -143,7 +143,7 @@ page.show_table(summaries.comparison(ablations, ["branching-3"]))
 # %% [markdown]
 # - **If no step is skipped, the ability can still come,** as the paper's Figure 6 shows. Two of our three seeds beat chance, though their plain answers are little better than the overlap rule. <!-- calcutec-figure-6: reproduced at smaller scale -->
 # - **Without the rewritten first step, the seeds differ widely.** The paper finds plain prompts unharmed and chains of thought harmed (its Figure 7). Some of our seeds score well, but without reasoning: they jump straight to the answer. On balanced inputs, no seed gets more than 35% of its chains right. We chose to count those inputs after seeing this, so a verdict waits for fresh seeds. <!-- calcutec-figure-7: inconclusive --> <!-- calcutec-rewrite-for-chains: inconclusive -->
-# - **With a tenth of the documents, accuracy was lower:** 60% against 76%. These models read their corpus 32 times, and overfit it. The paper plots this in its Figure 8, and draws no conclusion. <!-- calcutec-figure-8: inconclusive; 60, 76 -->
+# - **With a tenth of the documents, accuracy was lower:** 60% against 76%. These models read their corpus 32 times, and overfit it. The gap varies too much between three seeds for a verdict. The paper plots this in its Figure 8, and draws no conclusion. <!-- calcutec-figure-8: inconclusive; 60, 76 -->
 #
 # The fourth is the depth of the model (its Figure 9), on inputs of four premises. Our layers come in pairs, so we set 2 and 6 beside the ordinary 4.
 
@@ -199,7 +199,7 @@ page.show_origin(*patched, *unstable)
 #
 # ## What we found
 #
-# At this size, learning more from a prompt than its shared words needed what the paper says it needs: pronouns that keep their meaning through a document. And the heads that read a prompt's labels are those that resolve pronouns. Every control had a fixed length of training. So it shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
+# At this size, learning more from a prompt than its shared words needed what the paper says it needs: words that take a new meaning in each document, and keep it throughout. And the heads that read a prompt's labels are those that resolve pronouns. Every control had a fixed length of training. So it shows that the ability doesn't come as readily without a property, and not that it never could. These are <a data-page="../book/ledger.md">the ledger's</a> rows.
 
 # %% tags=["hide-input"]
 names = ["cause-unstable", "cause-no-pronouns", "cause-broken", "circuit"]

@@ -48,6 +48,7 @@ class Contrast(NamedTuple):
         test: The format of the prompts, and their count of shots.
         reading: The verbalizers that the ablation is given.
         seen_seeds: How many of the ablation's seeds had been seen when this test was chosen.
+        seeds: The only seeds that count on both sides, if they are paired by design.
         across_precisions: Whether the two may have been trained in different precisions.
     """
 
@@ -56,14 +57,13 @@ class Contrast(NamedTuple):
     rule: Rule | Happens | LearnsMoreOften
     paper_value: str | None = None
     whose: Whose = "ours"
-    # These models were trained in int16, so an ablation in bf16 gets a value and no verdict.
-    # DEPTH_2_BF16 is to take their place here once it has three seeds.
-    rival: str | None = DEPTH_2
+    rival: str | None = DEPTH_2_BF16
     ahead: bool = False
     test: tuple[str, int] = ("plain", PLAIN_SHOTS)
     shapes: tuple[str, ...] = ("branching-3",)
     reading: str = "r1r2"
     seen_seeds: int = 0
+    seeds: tuple[int, ...] | None = None
     across_precisions: bool = False
     chapter: str = "06_controls"
 
@@ -95,12 +95,11 @@ _WITH_ATOMS = {"readings": ("r1r2", "atoms")}
 _UNSTABLE = "In-context learning needs pronouns that keep their meaning through a document"
 
 
-def _mends_chains(name: str, claim: str, rival: str = DEPTH_2) -> Contrast:
+def _mends_chains(name: str, claim: str) -> Contrast:
     return Contrast(
         name,
         claim,
         Beats(),
-        rival=rival,
         ahead=True,
         test=("chain", 4),
         shapes=FOUR_PREMISES,
@@ -129,7 +128,6 @@ ABLATIONS = {
             _mends_chains(
                 "depth-not-variety",
                 "Deeper topics help even in a corpus with fewer distinct proofs.",
-                rival=DEPTH_2_BF16,
             ),
         ),
     ),
@@ -148,7 +146,7 @@ ABLATIONS = {
     ),
     DEPTH_2: Ablation("the ordinary corpus", _WATCHED | _WHOLE_EXAM, seeds=5, ships_model=True),
     DEPTH_2_BF16: Ablation(
-        "the ordinary corpus, in bf16",
+        "the ordinary corpus (bf16)",
         _BF16 | _EVERY_SHAPE,
         seeds=5,
         rows=(
@@ -156,7 +154,9 @@ ABLATIONS = {
                 "precision",
                 "A model that is trained in bf16 learns like one that is trained in int16.",
                 Alike(),
+                rival=DEPTH_2,
                 ahead=True,
+                seeds=(0, 1, 2),  # a seed has the same corpus, first weights and batches in both
                 across_precisions=True,
             ),
         ),
@@ -165,7 +165,7 @@ ABLATIONS = {
         "unstable pronouns",
         _SINGLE_TASKS | _WATCHED | _WITH_ATOMS | {"pronouns": "unstable"},
         ships_model=True,
-        rows=(Contrast("cause-unstable", f"{_UNSTABLE}.", Beats()),),
+        rows=(Contrast("cause-unstable", f"{_UNSTABLE}.", Beats(), rival=DEPTH_2),),
     ),
     "study-no-pronouns": Ablation(
         "no pronouns",

@@ -148,7 +148,7 @@ def _over_overlap(name: str, text: str, model: Selection) -> Claim:
 
 def _contrast(variant: str, row: Contrast) -> Claim:
     format, shots = row.test
-    usual = prompts(variant, format=format, shots=shots, shape=row.shapes)
+    usual = prompts(variant, format=format, shots=shots, shape=row.shapes, replicate=row.seeds)
     own = usual.but(ABLATIONS[variant].label, scores=(row.reading,))
     own = replace(own, seen_seeds=row.seen_seeds)
 
