@@ -215,9 +215,9 @@ page.show_table(figures.objective_table(losses))
 page.show_origin(*(run for name in ("sums", *losses.values()) for run in STUDY.runs(name)))
 
 # %% [markdown]
-# In the first column, the operands seem to do the harm. Without them, the model gets most of the unseen test right, and has not read one step. So single-step data can hold all that is needed. <!-- arithmetic-loss-on-operands: inconclusive -->
+# In the first column, the operands do the harm. Without them, most seeds get most of the unseen test right, and have not read one step. So single-step data can hold all that is needed. <!-- arithmetic-loss-on-operands: holds -->
 #
-# In the last row, **the lead of steps is reversed.** With a loss on results alone, Algorithm 3's steps cost about 25 points, and even merge-any data do no better than bare results. That is not so on every task: the live run's small one has the same loss, and there steps help on average. These rows have two or three seeds each, and the ledger asks five of so cheap a model, so it gives them no verdict. <!-- arithmetic-steps-hurt: inconclusive; 25 -->
+# In the last row, **the lead of steps is reversed.** With a loss on results alone, Algorithm 3's steps cost about 25 points, and even merge-any data do no better than bare results. That is not so on every task: the live run's small one has the same loss, and there steps help on average. This row has two or three seeds, and the ledger asks five of so cheap a model, so it gives no verdict. <!-- arithmetic-steps-hurt: inconclusive; 25 -->
 #
 # ## What we found
 #
