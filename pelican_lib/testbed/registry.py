@@ -21,10 +21,11 @@ def models() -> dict[str, ShippedModel]:
 
 def listing() -> list[dict[str, str]]:
     """The shipped models in plain values. ``from_pretrained`` takes each ``folder``."""
+    records = recorded()
     return [
         {
             "name": name,
-            "folder": str(model_folder(recorded()[model.record], model.arm)),
+            "folder": str(model_folder(records[model.record], model.arm)),
             "description": model.description,
         }
         for name, model in models().items()

@@ -8,6 +8,7 @@ from itertools import permutations
 import pandas as pd
 
 from pelican_lib.errors import PelicanError
+from pelican_lib.files.columns import some_lines
 from pelican_lib.verbalizers.datasets import Dataset
 
 CONTENT_FREE = "N/A"  # the input that Zhao et al. (2021) calibrate on
@@ -114,6 +115,5 @@ def without_long_rows(dataset: Dataset, count_tokens: CountTokens, window: int) 
 
 def left_out(lines: Sequence[int], part: str, reason: str) -> str:
     """The note on rows that were not used."""
-    shown = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
     plural = "s" if len(lines) > 1 else ""
-    return f"Left out {len(lines)} {part} row{plural} (line{plural} {shown}): {reason}."
+    return f"Left out {len(lines)} {part} row{plural} ({some_lines(lines)}): {reason}."
